@@ -10,26 +10,14 @@ import { RepoReader } from '../../src/github/reader.js';
 import { WORKFLOW_FILE, workflowProposal } from '../../src/onboarding/workflow.js';
 import { tower } from '../support/cli.js';
 import type { FakeGitHub } from '../support/github/index.js';
-import { replySchema, violation } from '../support/github/spec.js';
 import { scratchFolder } from '../support/scratch.js';
-import { SHOP_FILES, useShop } from '../support/shop.js';
+import { useShop } from '../support/shop.js';
 
 const SHOP = { owner: 'acme', repo: 'shop' };
 const WORKFLOW = workflowProposal('acme/tower@v1').content;
-const RULE = {
-  type: 'required_status_checks',
-  parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context: 'Squad Tower' }] },
-};
 
 function homeWith(env: Record<string, string>) {
   return { cwd: scratchFolder(), cacheFolder: scratchFolder(), env };
-}
-
-function serveRules(hub: FakeGitHub, body: object[] | undefined) {
-  const schema = replySchema('GET /repos/{owner}/{repo}/rules/branches/{branch}', 200);
-  if (body) expect(schema ? violation(schema, body) : 'no schema').toBeFalsy();
-  const reply = body ? { status: 200, body } : { status: 403, body: { message: 'Upgrade to GitHub Pro' } };
-  return hub.intercept(({ path }) => (path.includes('/rules/branches/') ? reply : undefined));
 }
 
 function amend(hub: FakeGitHub, ending: string, fields: object) {
@@ -55,24 +43,8 @@ test('a failure prints its remedy and exits 1', async () => {
   expect(exitCode).toBe(1);
 });
 
-/** The fake serves only a repository's top folder. */
-function serveContents(hub: FakeGitHub, files: Record<string, string>) {
-  hub.intercept(({ path }) => {
-    const wanted = decodeURIComponent(path).split('/contents/')[1];
-    if (wanted === undefined) return undefined;
-    const text = files[wanted];
-    if (text !== undefined)
-      return { status: 200, body: { type: 'file', size: text.length, encoding: 'base64', content: btoa(text) } };
-    const inside = Object.keys(files).filter((file) => file.startsWith(`${wanted}/`));
-    if (inside.length === 0) return { status: 404, body: { message: 'Not Found' } };
-    return { status: 200, body: inside.map((file) => ({ type: 'file', name: file.slice(wanted.length + 1) })) };
-  });
-}
-
 test('--repo examines the default branch and writes nothing', async () => {
-  const { hub } = await useShop();
-  serveRules(hub, []);
-  serveContents(hub, { ...SHOP_FILES, [WORKFLOW_FILE]: workflowProposal().content });
+  const { hub } = await useShop({ [WORKFLOW_FILE]: workflowProposal().content });
   const { results } = await diagnose(homeWith({ GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor() }), SHOP);
   expect(results.map(({ subject, status }) => `${subject} ${status}`)).toEqual(
     expect.arrayContaining([
@@ -97,21 +69,21 @@ test('a refused token fails, and what depends on it is not checked', async () =>
   });
 });
 
-test('the check may be required by a ruleset or by branch protection', async () => {
+test.each(['ruleset', 'protection'] as const)('the check may be required by %s', async (by) => {
+  const { repo, asApp } = await useShop();
+  const verdict = () => checkRequired(new RepoReader(asApp, SHOP));
+  repo.requireCheck('build', by);
+  expect(await verdict()).toMatchObject([{ status: 'warning' }]);
+  repo.requireCheck('Squad Tower', by);
+  expect(await verdict()).toMatchObject([{ status: 'ok', message: expect.stringContaining(by) }]);
+});
+
+test('on a plan without rulesets, whether the check is required stays open', async () => {
   const { hub, asApp } = await useShop();
-  async function verdict(rules: object[] | undefined) {
-    const stop = serveRules(hub, rules);
-    return (await checkRequired(new RepoReader(asApp, SHOP)).finally(stop))[0]?.status;
-  }
-  expect([await verdict([RULE]), await verdict([]), await verdict(undefined)]).toEqual([
-    'ok',
-    'warning',
-    'not-checked',
-  ]);
-  amend(hub, '/shop/branches/main', {
-    protection: { required_status_checks: { contexts: ['Squad Tower'], checks: [] } },
-  });
-  expect(await verdict([])).toBe('ok');
+  hub.intercept(({ path }) =>
+    path.includes('/rules/') ? { status: 403, body: { message: 'Upgrade to GitHub Pro' } } : undefined,
+  );
+  expect(await checkRequired(new RepoReader(asApp, SHOP))).toMatchObject([{ status: 'not-checked' }]);
 });
 
 test('the App and its installation are judged apart', async () => {
@@ -122,7 +94,7 @@ test('the App and its installation are judged apart', async () => {
     PRIVATE_KEY: hub.app.privateKey,
     WEBHOOK_SECRET: 's',
   };
-  amend(hub, '/app', { permissions: APP_PERMISSIONS, events: REPOSITORY_EVENTS });
+  expect((await checkApp(homeWith(env), SHOP)).findings).toMatchObject([{ status: 'ok' }, { status: 'ok' }]);
   amend(hub, '/shop/installation', {
     permissions: { ...APP_PERMISSIONS, checks: 'read' },
     events: REPOSITORY_EVENTS.slice(1),

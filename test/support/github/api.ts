@@ -99,11 +99,11 @@ export class Api {
     }
   }
 
-  private conform({ name, itemSchema }: Route, reply: Reply): Reply {
+  private conform({ name, itemSchema, filled }: Route, reply: Reply): Reply {
     const schema = replySchema(name, reply.status);
     if (!schema) return { ...reply, body: undefined };
     const shape = itemSchema ? { items: component(itemSchema) } : schema;
-    const body = reply.status < 400 ? fill(shape, reply.body) : reply.body;
+    const body = reply.status < 400 && !filled ? fill(shape, reply.body) : reply.body;
     const problem = violation(schema, body);
     if (problem) this.faults.push(`Off-schema ${reply.status} for ${name}: ${problem}`);
     return { ...reply, body };

@@ -47,6 +47,10 @@ export class Bare {
     return this.ask(['rev-parse', '-q', '--verify', '--end-of-options', `${revision}^{commit}`]);
   }
 
+  blob(sha: string) {
+    return execFileSync('git', ['-C', this.folder, 'cat-file', 'blob', sha], { env: gitEnvironment });
+  }
+
   contains(descendant: string, ancestor: string) {
     return this.ask(['merge-base', '--is-ancestor', ancestor, descendant]) !== undefined;
   }

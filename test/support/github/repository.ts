@@ -64,6 +64,11 @@ export class FakeRepository {
     this.state.protections.push(glob);
   }
 
+  /** On the default branch. It is only reported: `mergePull` does not wait for the check. */
+  requireCheck(name: string, by: 'ruleset' | 'protection') {
+    this.state.requiredChecks[by].push(name);
+  }
+
   setCollaborator(login: string, role: Role) {
     this.state.collaborators[login] = role;
   }

@@ -26,6 +26,8 @@ export interface Route {
   handle: (call: Call) => unknown;
   /** For a reply that GitHub's description gives no usable shape to fill in from. */
   itemSchema?: string;
+  /** For a reply with several shapes, of which the handler has chosen and filled in one. */
+  filled?: boolean;
 }
 
 export function route(name: string, handle: Route['handle'], status = name.startsWith('POST') ? 201 : 200): Route {

@@ -36,6 +36,8 @@ export class RepositoryState {
   readonly collaborators: Record<string, Role>;
   readonly tips = new Map<string, string>();
   readonly protections: string[] = [];
+  /** The checks that a ruleset, or classic branch protection, requires on the default branch. */
+  readonly requiredChecks = { ruleset: [] as string[], protection: [] as string[] };
   readonly issues: Issue[] = [];
   readonly labels: Label[] = [];
   readonly checks: CheckRun[] = [];
@@ -75,6 +77,7 @@ export class RepositoryState {
   }
 
   isProtected(branch: string) {
+    if (branch === this.defaultBranch && Object.values(this.requiredChecks).flat().length > 0) return true;
     return this.protections.some((glob) => picomatch.isMatch(branch, glob, { dot: true }));
   }
 

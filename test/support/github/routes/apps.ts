@@ -1,10 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
 import { APP_BOT, found, MAINTAINER, Refusal, timestamp } from '../model.js';
 import { type Call, route } from '../route.js';
 import { component, fill } from '../spec.js';
 import { appView, repositoryView, userView } from '../views.js';
 import { app, forbidden, type World } from '../world.js';
 
-const permissions = { metadata: 'read', checks: 'write', contents: 'write', issues: 'write', pull_requests: 'write' };
+/** The App is as if registered from the manifest that we ship. */
+const { default_permissions: permissions, default_events: events } = parse(
+  readFileSync(new URL('../../../../app.yml', import.meta.url), 'utf8'),
+) as { default_permissions: Record<string, string>; default_events: string[] };
 
 function asApp(name: string, handle: (call: Call) => unknown) {
   return route(name, (call) => {
@@ -23,6 +28,7 @@ function installationView(world: World, owner: string) {
     app_slug: app.slug,
     repository_selection: 'selected',
     permissions,
+    events,
   };
 }
 
@@ -36,6 +42,7 @@ export const appRoutes = [
       name: registration.manifest.name,
       html_url: `${world.url}/apps/${app.slug}`,
       permissions,
+      events,
       client_id: 'fake-client-id',
       client_secret: 'fake-client-secret',
       webhook_secret: app.webhookSecret,
@@ -48,7 +55,7 @@ export const appRoutes = [
     return userView(world, caller.login);
   }),
 
-  asApp('GET /app', ({ world }) => ({ ...appView(world, APP_BOT), permissions })),
+  asApp('GET /app', ({ world }) => ({ ...appView(world, APP_BOT), permissions, events })),
 
   asApp('GET /app/installations', ({ world, page }) => {
     const owners = new Set(world.installed().map((repo) => repo.owner));

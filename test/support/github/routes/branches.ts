@@ -22,6 +22,19 @@ export const branchRoutes = [
     const [committer, email, date, tree, message] = fields;
     const person = { name: committer, email, date };
     const commit = { author: person, committer: person, message, tree: { sha: tree } };
-    return { name, commit: { sha, commit }, protected: repo.isProtected(name) };
+    const contexts = name === repo.defaultBranch ? repo.requiredChecks.protection : [];
+    const required = { enforcement_level: contexts.length > 0 ? 'everyone' : 'off', contexts };
+    const protection = { required_status_checks: required };
+    return { name, commit: { sha, commit }, protected: repo.isProtected(name), protection };
   }),
+
+  {
+    ...repositoryRoute('GET /rules/branches/{branch}', 'read', ({ repo, params, page }) =>
+      page(params.branch === repo.defaultBranch ? repo.requiredChecks.ruleset : []).map((context) => ({
+        type: 'required_status_checks',
+        parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
+      })),
+    ),
+    filled: true,
+  },
 ];

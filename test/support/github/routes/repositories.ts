@@ -1,3 +1,4 @@
+import { contentsOf } from '../contents.js';
 import { found } from '../model.js';
 import { repositoryRoute, route } from '../route.js';
 import { repositoryView, userView } from '../views.js';
@@ -14,17 +15,10 @@ export const repositoryRoutes = [
     return page(owned.filter((repo) => repo.allows(caller, 'read'))).map(repositoryView);
   }),
 
-  // Only the listing of the root folder.
   {
-    ...repositoryRoute('GET /contents/{path}', 'read', ({ repo }) => {
-      const entries = repo.bare.git(['ls-tree', '-z', found(repo.bare.resolve(repo.defaultBranch))]).split('\0');
-      return entries.filter(Boolean).map((entry) => {
-        const [, kind, sha, name] = entry.split(/[ \t]/, 3).concat(entry.slice(entry.indexOf('\t') + 1));
-        return { type: kind === 'tree' ? 'dir' : 'file', name, path: name, sha };
-      });
-    }),
-    pattern: /^GET \/repos\/(?<owner>[^/]+)\/(?<repo>[^/]+)\/contents\/?$/,
-    itemSchema: 'content-tree',
+    ...repositoryRoute('GET /contents/{path}', 'read', ({ repo, params }) => contentsOf(repo, params.path ?? '')),
+    pattern: /^GET \/repos\/(?<owner>[^/]+)\/(?<repo>[^/]+)\/contents(?:\/|$)(?<path>.*)$/,
+    filled: true,
   },
 
   repositoryRoute('GET', 'read', ({ repo, caller }) => ({
