@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
 import { gitEnvironment } from '../test/support/repository.js';
-import { built, drained, errorsOf, type Stage, show, startReplica, TWO_TEAMS, withStage } from './stage.js';
+import { show } from './figures.js';
+import { built, drained, errorsOf, type Stage, startReplica, TWO_TEAMS, withStage } from './stage.js';
 
 const SIZES = [30, 120];
 const MOST_CALLS_FOR_A_PUSH = 15;

@@ -1,9 +1,10 @@
 import { deepStrictEqual } from 'node:assert';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { basename, join } from 'node:path';
 import { Git } from '../src/git/git.js';
 import { withScratchFolder } from '../src/git/local.js';
 import type { ScanResult } from '../src/scan/types.js';
+import { merge } from '../test/forecast/reference.js';
 import { buildMonorepo } from './monorepo.js';
 import { timedScan } from './timed-scan.js';
 
@@ -39,30 +40,10 @@ export async function run(args: string[]): Promise<void> {
 /** The conflicts of each pair that shares a file, merged in both orders. */
 async function baseline(repository: string, { baseSha, changes }: ScanResult): Promise<Map<string, string[]>> {
   const isolated = new Git(repository).isolated();
-  const env = { ...process.env, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
-  function merge(ours: string, theirs: string): string[] {
-    const command = [
-      '-C',
-      repository,
-      'merge-tree',
-      '--write-tree',
-      '--name-only',
-      '--no-messages',
-      '-z',
-      ours,
-      theirs,
-    ];
-    const { stdout, stderr, status } = spawnSync('git', command, { env, encoding: 'utf8' });
-    if (status !== 0 && status !== 1) throw new Error(stderr);
-    return stdout
-      .replace(/~[0-9a-f]{40}/g, '')
-      .split('\0')
-      .filter(Boolean);
-  }
   const baseTree = await isolated.text(['rev-parse', `${baseSha}^{tree}`]);
   const open = [];
   for (const { ref, sha } of changes) {
-    const [tree = '', ...behind] = merge(baseSha, sha);
+    const { tree, conflicts: behind } = merge(repository, baseSha, sha);
     if (tree === baseTree && behind.length === 0) continue;
     const landing = await isolated.text(['commit-tree', tree, '-p', baseSha, '-p', sha, '-m', 'Land']);
     const files = await isolated.fields(['diff', '--name-only', '--no-renames', '-z', `${baseSha}...${sha}`]);
@@ -71,7 +52,9 @@ async function baseline(repository: string, { baseSha, changes }: ScanResult): P
   const conflicts = new Map<string, string[]>();
   for (const [index, a] of open.entries()) {
     for (const b of open.slice(index + 1).filter(({ files }) => files.some((path) => a.files.includes(path)))) {
-      const paths = new Set([...merge(a.landing, b.sha).slice(1), ...merge(b.landing, a.sha).slice(1)]);
+      const paths = new Set<string>(
+        [merge(repository, a.landing, b.sha), merge(repository, b.landing, a.sha)].flatMap((it) => it.conflicts),
+      );
       const own = [...paths].filter((path) => !a.behind.includes(path) && !b.behind.includes(path));
       conflicts.set(`${a.ref} ${b.ref}`, own.toSorted());
     }

@@ -7,21 +7,9 @@ import { parseArgs } from 'node:util';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
 import { setBranch } from '../test/support/github/pulls.js';
 import { lines } from '../test/support/repository.js';
+import { percentile, show, sum, wholeNumber } from './figures.js';
 import type { Delivery, Receipt } from './sender.js';
-import {
-  drained,
-  errorsOf,
-  percentile,
-  type Replica,
-  type Stage,
-  show,
-  startReplica,
-  sum,
-  TWO_TEAMS,
-  until,
-  wholeNumber,
-  withStage,
-} from './stage.js';
+import { drained, errorsOf, type Replica, type Stage, startReplica, TWO_TEAMS, until, withStage } from './stage.js';
 
 /** Three pull requests are opened and labelled, and two pushes send two webhooks each. */
 const WEBHOOKS_EACH = 10;

@@ -2,12 +2,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { type FakeGitHub, startFakeGitHub } from '../test/support/github/index.js';
 import { gitEnvironment, lines } from '../test/support/repository.js';
+import { type LogLine, listening, serveEnvironment } from '../test/support/serve.js';
+import { sum } from './figures.js';
 
 export const TWO_TEAMS = {
   '.squad/workstreams.json': JSON.stringify({
@@ -42,13 +43,6 @@ export function built(path: string): string {
   return fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 }
 
-export interface LogLine {
-  level: string;
-  msg: string;
-  url?: string;
-  seconds?: number;
-}
-
 export interface Replica {
   webhookUrl: string;
   logs: LogLine[];
@@ -58,45 +52,23 @@ export interface Replica {
 }
 
 export async function startReplica(stage: Stage, env: Record<string, string | undefined> = {}): Promise<Replica> {
-  const { app, url: apiUrl } = stage.hub;
   const home = stage.folder();
   const child = execa(process.execPath, [built('cli/main.js'), 'serve'], {
     cwd: home,
     reject: false,
     extendEnv: false,
     forceKillAfterDelay: 20_000,
-    env: {
-      ...gitEnvironment,
-      HOME: home,
-      APP_ID: String(app.id),
-      PRIVATE_KEY: app.privateKey,
-      WEBHOOK_SECRET: app.webhookSecret,
-      GITHUB_API_URL: apiUrl,
-      HOST: '127.0.0.1',
-      PORT: '0',
-      SQUAD_TOWER_CACHE: join(home, 'cache'),
-      ...env,
-    },
+    env: { ...gitEnvironment, HOME: home, ...serveEnvironment(stage.hub, join(home, 'cache')), ...env },
   });
   stage.atEnd(() => {
     child.kill();
     return child;
   });
-  const logs: LogLine[] = [];
-  const url = await new Promise<string>((resolve, reject) => {
-    createInterface(child.stdout).on('line', (text) => {
-      const line = JSON.parse(text) as LogLine;
-      logs.push(line);
-      if (line.msg === 'listening') resolve(String(line.url));
-    });
-    void child.then(({ exitCode, stderr }) => reject(new Error(`serve exited with ${exitCode}: ${stderr}`)));
-  });
+  const server = await listening(child);
   return {
-    webhookUrl: `${url}/api/github/webhooks`,
-    logs,
-    runs: () => logs.filter(({ msg }) => msg === 'run ended'),
+    ...server,
     async metric(start) {
-      const page = await (await fetch(`${url}/metrics`)).text();
+      const page = await server.metrics();
       const samples = page.split('\n').filter((line) => line.startsWith(start));
       if (samples.length === 0) throw new Error(`/metrics has no ${start}`);
       return sum(samples.map((line) => Number(line.split(' ').at(-1))));
@@ -122,21 +94,4 @@ export async function drained(replicas: readonly Replica[], runs: number, second
 
 export function errorsOf(replicas: readonly Replica[]): LogLine[] {
   return replicas.flatMap(({ logs }) => logs.filter(({ level }) => level === 'error' || level === 'fatal'));
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-export function percentile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
-}
-
-export function wholeNumber(flag: string, text: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new Error(`--${flag} must be a whole number from ${least} to ${most}`);
-}
-
-export function show(label: string, figure: string): void {
-  console.log(`${label.padEnd(46)}${figure}`);
 }

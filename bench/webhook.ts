@@ -1,22 +1,12 @@
 /** From the webhook of a push to its check, with 300 open pull requests in a repository of 20,000 files. */
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
-import { gitEnvironment } from '../test/support/repository.js';
+import { git } from '../test/support/repository.js';
+import { percentile, show, wholeNumber } from './figures.js';
 import { buildMonorepo } from './monorepo.js';
-import {
-  drained,
-  errorsOf,
-  percentile,
-  type Replica,
-  type Stage,
-  show,
-  startReplica,
-  wholeNumber,
-  withStage,
-} from './stage.js';
+import { drained, errorsOf, type Replica, type Stage, startReplica, withStage } from './stage.js';
 
 /** So that the pushes go to different teams. */
 const PULL_STRIDE = 37;
@@ -26,10 +16,6 @@ interface Sample {
   fake: number;
   requests: number;
   run: number;
-}
-
-function git(folder: string, ...args: string[]): string {
-  return execFileSync('git', ['-C', folder, ...args], { env: gitEnvironment, encoding: 'utf8' });
 }
 
 export function populate(stage: Stage, pulls: number): FakeRepository {
@@ -46,8 +32,10 @@ export function populate(stage: Stage, pulls: number): FakeRepository {
 /** Adds a line to every file of the pull request, so that none of its merges can be reused. */
 export function pushTo(repo: FakeRepository, number: number): { ref: string; sha: string } {
   const { ref } = repo.pull(number).head;
-  const paths = git(repo.gitDir, 'diff', '--name-only', `main...${ref}`).trim().split('\n');
-  const edits = paths.map((path) => [path, `pushed to ${ref}\n${git(repo.gitDir, 'show', `${ref}:${path}`)}`] as const);
+  const paths = git(repo.gitDir, 'diff', '--name-only', `main...${ref}`).split('\n');
+  const edits = paths.map(
+    (path) => [path, `pushed to ${ref}\n${git(repo.gitDir, 'show', `${ref}:${path}`)}\n`] as const,
+  );
   return { ref, sha: repo.commit(ref, Object.fromEntries(edits)) };
 }
 

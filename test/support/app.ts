@@ -1,10 +1,8 @@
-import { createInterface } from 'node:readline';
 import { onTestFinished, vi } from 'vitest';
 import { tower } from './cli.js';
 import type { FakeGitHub } from './github/index.js';
 import { scratchFolder } from './scratch.js';
-
-export type LogLine = { level: string; msg: string } & Record<string, unknown>;
+import { listening, serveEnvironment } from './serve.js';
 
 /** Retries until `check` passes. The limit only ends a hang. */
 export function eventually<T>(check: () => T | Promise<T>) {
@@ -14,15 +12,9 @@ export function eventually<T>(check: () => T | Promise<T>) {
 /** What `serve` needs to run against the fake, on a free port and with an empty cache. */
 export function appEnvironment(hub: FakeGitHub) {
   return {
-    APP_ID: String(hub.app.id),
-    PRIVATE_KEY: hub.app.privateKey,
-    WEBHOOK_SECRET: hub.app.webhookSecret,
-    GITHUB_API_URL: hub.url,
-    HOST: '127.0.0.1',
-    PORT: '0',
+    ...serveEnvironment(hub, scratchFolder()),
     // Pacing would make a busy test wait for minutes.
     SQUAD_TOWER_WRITES_PER_MINUTE: '1000000',
-    SQUAD_TOWER_CACHE: scratchFolder(),
   };
 }
 
@@ -37,24 +29,10 @@ export async function startApp(hub: FakeGitHub, env: Record<string, string> = {}
     await stop();
   });
 
-  const logs: LogLine[] = [];
-  const url = await new Promise<string>((resolve, reject) => {
-    createInterface(child.stdout).on('line', (text) => {
-      const line = JSON.parse(text) as LogLine;
-      logs.push(line);
-      if (line.msg === 'listening') resolve(String(line.url));
-    });
-    void child.then(({ exitCode, stderr }) => reject(new Error(`serve exited with ${exitCode}: ${stderr}`)));
-  });
-  const metrics = async () => (await fetch(`${url}/metrics`)).text();
-  const runs = () => logs.filter((line) => line.msg === 'run ended');
-
+  const server = await listening(child);
+  const { logs, runs, metrics } = server;
   return {
-    url,
-    webhookUrl: `${url}/api/github/webhooks`,
-    logs,
-    runs,
-    metrics,
+    ...server,
     stop,
     /** Resolves when a run has ended and none is waiting or running. With `delayed`, none is planned either. */
     async idle({ delayed = false } = {}) {
