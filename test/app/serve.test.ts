@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { expect, test } from 'vitest';
 import { appEnvironment, eventually, startApp } from '../support/app.js';
 import { tower } from '../support/cli.js';
@@ -197,4 +198,47 @@ test('opening and labelling at once bring one label and one comment (repo-automa
   const posts = (to: string) => hub.writes().filter(({ path }) => path.endsWith(`/issues/${pull}/${to}`));
   expect([posts('labels').length, posts('comments').length]).toEqual([1, 1]);
   expect(repo.labelsOf(pull)).toEqual(['urgent', 'team:ui']);
+});
+
+/** The App, idle after it has posted the check of one pull request. No webhook reaches it but those of `send`. */
+async function appWithPull() {
+  const hub = await useFakeGitHub();
+  const { repo, open } = repositoryOn(hub);
+  const pull = open('one');
+  const app = await startApp(hub);
+  await app.idle();
+  async function send(event: string, payload: object, times = 1) {
+    const before = app.runs().length;
+    const answers = await pMap(Array.from({ length: times }), () => hub.deliver(app.webhookUrl, event, payload), {
+      concurrency: 25,
+    });
+    expect(answers.filter(({ status }) => status !== 200)).toEqual([]);
+    await eventually(() => expect(app.runs().length).toBeGreaterThan(before));
+    await app.idle();
+  }
+  return { hub, repo, pull, send };
+}
+
+test("a merge group's webhook brings the check to the group's commit (policy-bot#548)", async () => {
+  const { repo, pull, send } = await appWithPull();
+  const sha = repo.enqueue([pull]);
+  await send('merge_group', repo.payload({ action: 'checks_requested', merge_group: { head_sha: sha } }));
+  expect(repo.checkOf(sha)?.conclusion).toBe('success');
+});
+
+test("1,001 edits of another bot's comment leave the check written once (policy-bot#470)", async () => {
+  const { hub, repo, pull, send } = await appWithPull();
+  const comment = repo.comment(pull, 'Coverage: 90%', 'coverage[bot]');
+  await send('issue_comment', repo.payload({ action: 'edited', comment }, 'coverage[bot]'), 1001);
+  expect(hub.writes().filter(({ path }) => path.includes('/check-runs'))).toHaveLength(1);
+});
+
+test('a push that is announced after its pull request was closed brings no write (mergify#5110)', async () => {
+  const { hub, repo, pull, send } = await appWithPull();
+  repo.commit('one', { 'api/b.ts': 'out of lane\n' });
+  const late = repo.payload({ action: 'synchronize', pull_request: repo.pull(pull) });
+  repo.closePull(pull);
+  hub.clearLog();
+  await send('pull_request', late);
+  expect(hub.writes()).toEqual([]);
 });

@@ -68,6 +68,18 @@ test('abandoned, duplicate, cyclic and unreadable prerequisites keep the hold', 
   expect(said(stuck)).toContain('no longer waits');
 });
 
+test('a pull request releases what waits for it by being merged, not by being closed', async () => {
+  const { repo, run, propose, open, held } = await useBacklog();
+  const [merged, dropped] = [propose('a', { 'ui/a.ts': 'a' }), propose('b', { 'ui/b.ts': 'b' })];
+  const waiting = [merged, dropped].map((pull) => open(`Depends on #${pull}`));
+  await run();
+  expect(waiting.map(held)).toEqual([true, true]);
+  repo.mergePull(merged);
+  repo.closePull(dropped);
+  await run();
+  expect(waiting.map(held)).toEqual([false, true]);
+});
+
 test('links are keyed by repository and number, and the ambiguity is shown (aidevops#32011)', async () => {
   const { hub, repo, run, open, held, said } = await useBacklog();
   const other = hub.createRepository('acme/other');

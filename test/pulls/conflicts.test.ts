@@ -4,7 +4,7 @@ import { useShop } from '../support/shop.js';
 
 const types = (line: number, text: string) => ({ 'shared/types.ts': lines(30, { [line]: text }) });
 
-test('both sides get one comment, which says when the conflict is gone (librefang#2505)', async () => {
+test('both sides get one comment, which says when the conflict is gone', async () => {
   const { repo, run, propose } = await useShop();
   const [ui, api] = [propose('ui-team/a', types(7, 'ui')), propose('api-team/b', types(7, 'api'))];
   await run();
@@ -25,15 +25,25 @@ test('one clash with five, all by one author, is one comment (pr-conflict-detect
   await run();
   expect(pulls.map((pull) => repo.commentsOf(pull).length)).toEqual([1, 1, 1, 1, 1, 1]);
   expect(repo.commentsOf(1)[0]?.body.match(/conflicts with #\d/g)).toHaveLength(5);
+
+  const id = repo.commentsOf(1)[0]?.id;
+  repo.closePull(6);
+  await run();
+  expect(repo.commentsOf(1)).toMatchObject([{ id }]);
+  expect(repo.commentsOf(1)[0]?.body.match(/conflicts with #\d/g)).toHaveLength(4);
 });
 
 test('a draft hears nothing until it is ready (policy-bot#741)', async () => {
   const { repo, run, propose } = await useShop();
   const [draft, ready] = [propose('a', types(7, 'a'), { draft: true }), propose('b', types(7, 'b'))];
   await run();
+  repo.addLabel(draft, 'urgent');
+  repo.setStatus(repo.pull(draft).head.sha, 'build', 'success');
+  await run();
   expect(repo.commentsOf(draft)).toEqual([]);
   expect(repo.commentsOf(ready)[0]?.body).toContain(`Land #${ready} first`);
   repo.markReady(draft);
+  await run();
   await run();
   expect(repo.commentsOf(draft)).toHaveLength(1);
 });
@@ -64,6 +74,26 @@ test('a conflict with the base is told to that pull request alone', async () => 
   expect([...repo.commentsOf(behind), ...repo.commentsOf(fresh)]).toEqual([]);
 });
 
+test("a pushed fix clears the conflict, whatever GitHub's `mergeable` still says (librefang#2505)", async () => {
+  const { hub, repo, run, propose, writesOfNextRun } = await useShop();
+  const pull = propose('a', types(7, 'a'));
+  const conflicting = repo.pull(pull).head.sha;
+  repo.commit('main', types(7, 'main'));
+  await run();
+  const fixed = repo.commit('a', types(20, 'a'));
+  let mergeable: boolean | null = false;
+  hub.intercept(async ({ path }, proceed) => {
+    if (!/\/pulls(\/\d+)?$/.test(path)) return undefined;
+    const { status, body } = await proceed();
+    const stale = (fields: unknown) => ({ ...(fields as object), mergeable });
+    return { status, body: Array.isArray(body) ? body.map(stale) : stale(body) };
+  });
+  await run();
+  expect(repo.checkOf(conflicting)?.output.title).toBe('Conflicts with its base');
+  expect(repo.checkOf(fixed)?.output.summary).toContain('merges cleanly with its base');
+  for (mergeable of [null, true]) expect(await writesOfNextRun()).toEqual([]);
+});
+
 test('the Action and the App share one comment, and a copy by a person is left alone (claude-code-action#651)', async () => {
   const { repo, run, propose, asAction, writesOfNextRun } = await useShop();
   for (const name of ['a', 'b']) propose(name, types(7, name));
@@ -72,6 +102,8 @@ test('the Action and the App share one comment, and a copy by a person is left a
   for (let index = 0; index < 120; index++) repo.comment(1, `Remark ${index}`, 'outsider');
   await run({ connection: asAction });
   expect(await writesOfNextRun()).toEqual([]);
+  repo.commit('a', types(7, 'pushed again'));
+  await run();
   repo.closePull(2);
   await run();
   expect(repo.commentsOf(1)).toHaveLength(122);

@@ -113,6 +113,24 @@ test('the command shows a dry run and writes nothing (gh-aw#22409)', async () =>
   expect(hub.writes()).toEqual([]);
 });
 
+test('a dry run holds back every kind of write, also those to git and to another repository (gh-aw#22409)', async () => {
+  const { hub, repo, run, propose } = await useClash();
+  hub.createRepository('acme/infra');
+  repo.mergePull(propose('squad/1-landed', { a: 'a' }), 'squash');
+  propose('appends', { '.squad/decisions.md': '# Decisions\nours\n' });
+  repo.commit('main', {
+    '.squad/decisions.md': '# Decisions\ntheirs\n',
+    '.github/squad-tower.yml': 'sweep: { auto: true }\nupdate: { auto: true }\nboard: { issue: true }',
+  });
+  repo.comment(repo.openIssue({ body: 'Depends on #1' }).number, '/tower delegate acme/infra');
+  const { outcomes } = await run({ dryRun: true });
+  const kinds = outcomes.map(({ effect }) => effect.kind);
+  expect(kinds).toEqual(expect.arrayContaining(['check', 'comment', 'create-label', 'add-label']));
+  expect(kinds.filter((kind) => kind === 'push')).toHaveLength(2);
+  expect(kinds.filter((kind) => kind === 'create-issue')).toHaveLength(2);
+  expect(hub.writes()).toEqual([]);
+});
+
 test("with a person's token it comments once, and says why there is no check", async () => {
   const { hub, repo } = await useClash();
   const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor('maintainer') };

@@ -64,6 +64,29 @@ test('by the Action, likewise, and the App then repeats nothing', async () => {
   expect(await writesOfNextRun()).toEqual([]);
 });
 
+test('a request that two squads hand back and forth stops, and an echoing bot gets no answer (codex#37964)', async () => {
+  const { hub, repo, infra, origin, run, runInfra } = await useTwoSquads();
+  async function runBoth() {
+    await run();
+    await runInfra();
+  }
+  let [here, there, number] = [repo, infra, origin];
+  for (let hop = 0; hop < 4; hop++) {
+    here.comment(number, `/tower delegate ${there.fullName}`);
+    await runBoth();
+    if (hop < 3) [here, there, number] = [there, here, there.issues().length];
+  }
+  expect([repo.issues().length, infra.issues().length]).toEqual([2, 2]);
+  const said = here.commentsOf(number).map(({ body }) => body);
+  expect(said.filter((body) => body.includes('limit of 3 hops'))).toHaveLength(1);
+
+  await runBoth();
+  for (const body of said) here.comment(number, body, 'parrot[bot]');
+  hub.clearLog();
+  await runBoth();
+  expect(hub.writes()).toEqual([]);
+});
+
 test('a quoted answer mentions nobody, and is posted once', async () => {
   const { runInfra, quotes, answerRequestBy } = await useTwoSquads();
   answerRequestBy('writer');

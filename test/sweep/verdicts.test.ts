@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { DAY_MS } from '../../src/base/time.js';
+import { createClient } from '../../src/github/client.js';
 import { sweepGit, sweepGitHub } from '../../src/reconcile/sweep.js';
 import type { SweepReport } from '../../src/sweep/types.js';
 import { git, TestRepository } from '../support/repository.js';
@@ -97,18 +98,27 @@ describe('verdicts', () => {
   });
 
   it('keeps a merged branch until the pull request stacked on it is retargeted (kodiak#232)', async () => {
-    const { repo, land, propose, sweep } = await useSweep();
+    const { repo, asApp, land, propose, sweep } = await useSweep();
     land('squad/1-a');
     const stacked = propose('squad/2-b', { 'b.txt': 'b' }, { base: 'squad/1-a' });
     expectRulings(await sweep(true), { 'squad/1-a': /^keep: .*base of open pull request #2/ });
+    await createClient(asApp).pulls.update({ owner: 'acme', repo: 'shop', pull_number: stacked, base: 'main' });
+    await sweep(true);
+    expect(repo.branches()).toEqual(['main', 'squad/2-b']);
     expect(repo.pull(stacked).state).toBe('open');
   });
 
   it('says that a branch is protected (stale-branches#1277)', async () => {
     const { repo, land, sweep } = await useSweep();
     land('squad/1-a');
-    repo.protect('squad/*');
-    expectRulings(await sweep(true), { 'squad/1-a': /^keep: it is protected/ });
+    repo.commit('squad/2-left', { 'a.txt': 'a' }, LONG_AGO);
+    repo.protect('**');
+    expectRulings(await sweep(true), {
+      main: /^keep: .*default/,
+      'squad/1-a': /^keep: it is protected/,
+      'squad/2-left': /^keep: it is protected/,
+    });
+    expect(repo.branches()).toHaveLength(3);
   });
 
   it('keeps a branch whose look-up failed', async () => {
