@@ -1,12 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import pTimeout from 'p-timeout';
 import { onExit } from 'signal-exit';
 import type { Environment } from '../base/environment.js';
 import { messageOf, TowerError } from '../base/errors.js';
+import { makeScratchFolder } from '../base/scratch.js';
 import { printable } from '../text/terminal.js';
 import { count, shorten } from '../text/words.js';
 import { copilotArguments, type Permissions } from './copilot-arguments.js';
@@ -41,7 +39,7 @@ function deny({ options }: acp.RequestPermissionRequest): acp.RequestPermissionR
 }
 
 export async function launchAcp({ command, folder, env, options, onUpdate }: Launch): Promise<AcpProcess> {
-  const logFolder = await mkdtemp(join(tmpdir(), 'squad-tower-agent-'));
+  const { folder: logFolder, remove: removeLogs } = await makeScratchFolder();
   // Copilot refuses `--trust-folder` together with `--acp`.
   const usual = copilotArguments(folder, logFolder, { allowTools: options.allowTools });
   const args = ['--acp', ...usual.filter((flag) => !/^--(?:agent|output-format)=/.test(flag))];
@@ -50,7 +48,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
   const child = startGroup(command, args, folder, { ...cleanEnvironment(env), ...temporary });
   const { pid } = child;
   if (pid === undefined) {
-    await rm(logFolder, { recursive: true, force: true });
+    await removeLogs();
     throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
   }
   const forgetExit = onExit(() => killGroup(pid));
@@ -78,7 +76,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     forgetExit();
     connection.close();
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
-    await rm(logFolder, { recursive: true, force: true, maxRetries: 3 });
+    await removeLogs();
   }
   const stop = (): Promise<void> => (stopping ??= end(pid));
 

@@ -5,6 +5,7 @@ import PQueue from 'p-queue';
 import type { Environment } from '../base/environment.js';
 import { TowerError, UsageError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
+import { MINUTE_MS } from '../base/time.js';
 import { refuseHooks } from './acp-hooks.js';
 import { type AcpProcess, launchAcp } from './acp-process.js';
 import { AcpTurn } from './acp-turn.js';
@@ -28,8 +29,7 @@ export interface Session {
   close(): Promise<void>;
 }
 
-const MINUTE = 60_000;
-const IDLE_MS = { starting: 5 * MINUTE, thinking: 5 * MINUTE, tool: 15 * MINUTE };
+const IDLE_MS = { starting: 5 * MINUTE_MS, thinking: 5 * MINUTE_MS, tool: 15 * MINUTE_MS };
 /** Copilot runs a prompt that starts with `/` as a command, such as `/allow-all on`. */
 const HEADER = '[MESSAGE] Your last message is all that the sender sees, so put the whole answer in it.';
 const { initialize, session } = acp.methods.agent;

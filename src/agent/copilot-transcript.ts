@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonIn } from '../base/json.js';
 import type { Listeners, Phase, Transcript } from './transcript.js';
 
 const text = z.string().catch('');
@@ -18,14 +19,6 @@ const eventShape = z.object({
     .catch({}),
 });
 type CopilotEvent = z.infer<typeof eventShape>;
-
-function eventIn(line: string): CopilotEvent | undefined {
-  try {
-    return eventShape.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
-}
 
 /** Follows `copilot --output-format json`, whose exit code alone does not tell an answer from a failure. */
 export class CopilotTranscript implements Transcript {
@@ -52,7 +45,7 @@ export class CopilotTranscript implements Transcript {
     const [first = '', ...rest] = chunk.split('\n');
     this.partLine += first;
     for (const next of rest) {
-      const event = eventIn(this.partLine);
+      const event = eventShape.safeParse(jsonIn(this.partLine)).data;
       this.partLine = next;
       if (!event) continue;
       this.followWork(event);

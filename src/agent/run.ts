@@ -1,9 +1,9 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../base/environment.js';
 import { limits, MEGABYTE } from '../base/limits.js';
+import { withScratchFolder } from '../base/scratch.js';
+import { MINUTE_MS } from '../base/time.js';
 import { count, shorten } from '../text/words.js';
 import { copilotArguments, type Permissions } from './copilot-arguments.js';
 import { CopilotTranscript } from './copilot-transcript.js';
@@ -36,8 +36,7 @@ export interface AgentResult {
   reason?: string;
 }
 
-const MINUTE = 60_000;
-const IDLE_MS: Record<Phase, number> = { starting: 5 * MINUTE, thinking: 2 * MINUTE, tool: 15 * MINUTE };
+const IDLE_MS: Record<Phase, number> = { starting: 5 * MINUTE_MS, thinking: 2 * MINUTE_MS, tool: 15 * MINUTE_MS };
 const HEARTBEAT_MS = 15_000;
 const STDERR_CHARACTERS = 2000;
 const LINE_CHARACTERS = 300;
@@ -111,15 +110,14 @@ export async function runAgent(run: AgentRun): Promise<AgentResult> {
   if (agent.kind === 'none') return { outcome: 'failed', answer: '', reason: agent.reason };
   const isCopilot = agent.kind === 'copilot';
   run.onProgress?.(`starting ${isCopilot ? 'Copilot CLI' : basename(agent.command)}`);
-  const logFolder = await mkdtemp(join(tmpdir(), 'squad-tower-agent-'));
+
   const startedAt = performance.now();
   const heartbeat = setInterval(() => {
     run.onProgress?.(`still running after ${count(Math.round((performance.now() - startedAt) / 1000), 'second')}`);
   }, HEARTBEAT_MS);
   try {
-    return await converse(run, agent.command, isCopilot, logFolder);
+    return await withScratchFolder((logFolder) => converse(run, agent.command, isCopilot, logFolder));
   } finally {
     clearInterval(heartbeat);
-    await rm(logFolder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

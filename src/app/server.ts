@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
 import { createNodeMiddleware } from 'probot';
 import { hasCode, messageOf, UsageError } from '../base/errors.js';
+import { listen } from '../base/serving.js';
 import { version } from '../base/version.js';
 import { reconcile } from '../reconcile/reconcile.js';
 import type { Reaction } from './events.js';
@@ -51,7 +50,9 @@ export async function startApp(settings: AppSettings, queue: Queue, log: Logger)
     metrics,
     log,
   });
-  const url = await listen(server, settings);
+  const url = await listen(server, settings.host, settings.port).catch((error: unknown) => {
+    throw cannotListen(settings, error);
+  });
   const { cacheFolder, writesPerMinute } = settings;
   await queue.start(
     createWorker({ reconcile, installations, usage: queue, writesPerMinute, cacheFolder, metrics, log }),
@@ -80,12 +81,7 @@ async function refuseWrongCredentials(installations: Installations): Promise<voi
   }
 }
 
-async function listen(server: Server, { host, port }: AppSettings): Promise<string> {
-  try {
-    await once(server.listen(port, host), 'listening');
-  } catch (error) {
-    if (hasCode(error, 'EADDRINUSE')) throw new UsageError(`port ${port} is in use on ${host}; set PORT to another`);
-    throw new UsageError(`cannot listen on ${host}:${port}; check HOST and PORT (${messageOf(error)})`);
-  }
-  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+function cannotListen({ host, port }: AppSettings, error: unknown): UsageError {
+  if (hasCode(error, 'EADDRINUSE')) return new UsageError(`port ${port} is in use on ${host}; set PORT to another`);
+  return new UsageError(`cannot listen on ${host}:${port}; check HOST and PORT (${messageOf(error)})`);
 }

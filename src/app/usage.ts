@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { MINUTE_MS } from '../base/time.js';
 
 /** What one installation has used of GitHub's limits. Times are in milliseconds since 1970. */
 export interface Usage {
@@ -21,7 +22,6 @@ export function noUsage(): Usage {
   return { limitedUntil: 0, writes: [], runs: [], roundAt: 0 };
 }
 
-const MINUTE_MS = 60_000;
 /** Checks are written first, so these cover a push's check even when the run may write nothing else. */
 const SET_ASIDE = 3;
 /** Shares of a minute's writes. Past the first only webhooks' runs begin; past the second runs wind up. */

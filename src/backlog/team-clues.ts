@@ -1,10 +1,11 @@
+import escapeRegExp from 'escape-string-regexp';
+import type { Problem } from '../base/problem.js';
 import { CONFIG_FILE } from '../config/schema.js';
 import type { Settings } from '../config/settings.js';
 import { Lanes } from '../lanes/lanes.js';
 import type { Team } from '../squad/team.js';
 import { nearest, sameName } from '../text/words.js';
 import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
-import type { Problem } from '../base/problem.js';
 
 /** One piece of evidence, and the teams that it speaks for: several where lanes overlap, never none. */
 export interface Clue {
@@ -52,7 +53,7 @@ export function describeClue({ text, source, teams }: Clue, show: (text: string)
 }
 
 function wholeWords(phrase: string): RegExp {
-  const escaped = phrase.normalize().replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+  const escaped = escapeRegExp(phrase.normalize());
   return new RegExp(String.raw`(?<![\p{L}\p{N}_])${escaped.replace(/\s+/g, '\\s+')}(?![\p{L}\p{N}_])`, 'iu');
 }
 

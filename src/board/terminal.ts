@@ -1,5 +1,6 @@
-import type pc from 'picocolors';
 import { alignRows, wrap } from '../text/columns.js';
+import type { Screen } from '../text/screen.js';
+import { SCREEN_LINES } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
 import { listOf, shorten } from '../text/words.js';
 import { type Board, type BoardItem, STATES, type TeamBoard } from './types.js';
@@ -17,12 +18,6 @@ import {
   teamName,
 } from './words.js';
 
-interface Screen {
-  colors: ReturnType<typeof pc.createColors>;
-  columns: number;
-}
-
-const SCREEN_LINES = 40;
 const MOST_ROWS = 30;
 const MOST_REQUESTS = 5;
 const TONES = { stalled: 'red', blocked: 'yellow', running: 'cyan', ready: 'green', unvetted: 'dim' } as const;

@@ -1,3 +1,5 @@
+import escapeRegExp from 'escape-string-regexp';
+
 /** What a person wants of the bridge. */
 export type Wish =
   { kind: 'question'; text: string } | { kind: 'directive'; team: string; text: string } | { kind: 'help' };
@@ -18,7 +20,7 @@ export function referenceIn(text: string): string | undefined {
 
 /** Not within an e-mail address, nor the start of a longer name such as `@name-two`. */
 function mentionOf(name: string): RegExp {
-  const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '\\s+');
+  const literal = escapeRegExp(name).replace(/\s+/g, '\\s+');
   return new RegExp(`(?<![\\p{L}\\p{N}_/])@${literal}(?![-./]?[\\p{L}\\p{M}\\p{N}_])`, 'iu');
 }
 

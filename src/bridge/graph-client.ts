@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { TowerError, UsageError } from '../base/errors.js';
+import { jsonIn } from '../base/json.js';
+import { isLoopback } from '../base/serving.js';
 import { printable } from '../text/terminal.js';
 import { shorten } from '../text/words.js';
 
@@ -14,8 +16,8 @@ export class MaybePosted extends TowerError {}
 /** Both a token and a webhook's address are secrets, so neither may travel in the clear or be quoted. */
 export function secureUrl(address: string, name: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  const isLoopback = url?.protocol === 'http:' && ['127.0.0.1', 'localhost', '[::1]'].includes(url.hostname);
-  if (url && !url.username && !url.password && (url.protocol === 'https:' || isLoopback)) return url;
+  const staysHere = url?.protocol === 'http:' && isLoopback(url.hostname);
+  if (url && !url.username && !url.password && (url.protocol === 'https:' || staysHere)) return url;
   throw new UsageError(`${name} must be an https:// address, without a user name or password`);
 }
 
@@ -107,14 +109,6 @@ const REMEDIES = new Map([
   [403, 'the account must be in the channel, with consent to ChannelMessage.Read.All and ChannelMessage.Send'],
   [404, 'check teamId and channelId in teamsConfig, and that the thread still exists'],
 ]);
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 export async function callGraph<T>(call: Omit<Call, 'service'>, shape: z.ZodType<T>): Promise<T> {
   const { status, text } = await send({ ...call, service: 'Microsoft Graph' });

@@ -4,15 +4,9 @@ import type { Command } from 'commander';
 import pc from 'picocolors';
 import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
+import type { Screen } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
 import { jsonChunks } from './json.js';
-
-export type Colors = ReturnType<typeof pc.createColors>;
-
-export interface Screen {
-  colors: Colors;
-  columns: number;
-}
 
 /** What a command gets from the process that runs it. */
 export interface CliContext {

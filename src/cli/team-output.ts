@@ -1,9 +1,8 @@
-import { UsageError } from '../base/errors.js';
-import { describeProblem, errorsIn, type Problem } from '../base/problem.js';
+import { describeProblem, type Problem } from '../base/problem.js';
 import type { Team } from '../squad/team.js';
 import { alignRows } from '../text/columns.js';
+import type { Screen } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
-import type { Colors, Screen } from './context.js';
 
 export const NO_TEAMS = 'No teams are defined. Run `squad-tower init` to have some proposed.';
 
@@ -17,7 +16,7 @@ export function teamLines(teams: readonly Team[], { colors, columns }: Screen): 
   return alignRows(rows, columns);
 }
 
-export function problemLines(problems: readonly Problem[], colors: Colors): string[] {
+export function problemLines(problems: readonly Problem[], colors: Screen['colors']): string[] {
   const severities = { error: colors.red('error'), warning: colors.yellow('warning') };
   return problems.map((problem) => `${severities[problem.severity]}: ${printable(describeProblem(problem))}`);
 }
@@ -28,12 +27,4 @@ export function sections(...groups: readonly (readonly string[])[]): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
-}
-
-/** For commands whose answer would be wrong if defaults stood in for a broken file. */
-export function refuseErrors(problems: readonly Problem[]): void {
-  const [first, ...others] = errorsIn(problems);
-  if (!first) return;
-  const more = others.length > 0 ? ` (\`squad-tower validate\` lists ${others.length} more)` : '';
-  throw new UsageError(`${describeProblem(first)}${more}`);
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
+import { makeScratchFolder, removeFolder } from '../base/scratch.js';
 import { Git } from '../git/git.js';
 import { answered } from './batches.js';
 import { BYTES } from './paths.js';
@@ -45,7 +45,8 @@ export class Workspace {
       await writeFile(join(objects, 'info', 'alternates'), '../objects\n');
       return await use(this.git.withEnv({ GIT_OBJECT_DIRECTORY: objects }));
     } finally {
-      await discard(objects, objects);
+      await dropLooseObjects(objects);
+      await removeFolder(objects);
     }
   }
 
@@ -87,7 +88,7 @@ export class Workspace {
 export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const question = ['rev-parse', '--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
   const [format, objects, shallow] = await source.isolated().lines(question);
-  const folder = await mkdtemp(join(resolve(tmpdir()), 'squad-tower-merge-'));
+  const { folder, remove } = await makeScratchFolder();
   try {
     await mkdir(join(folder, 'objects', 'info'), { recursive: true });
     const shallowFile = resolve(source.folder, answered(shallow));
@@ -100,11 +101,12 @@ export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) 
     ]);
     return await use(new Workspace(folder, answered(format)));
   } finally {
-    await discard(folder, join(folder, 'objects'));
+    await dropLooseObjects(join(folder, 'objects'));
+    await remove();
   }
 }
 
-async function discard(folder: string, objects: string): Promise<void> {
+async function dropLooseObjects(objects: string): Promise<void> {
   try {
     // `rm` alone would look at each of thousands of loose objects before deleting it, at several times the cost.
     for (const name of await readdir(objects)) {
@@ -115,7 +117,6 @@ async function discard(folder: string, objects: string): Promise<void> {
   } catch {
     // Whatever is left falls to `rm`, which retries and reports.
   }
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
 function settings(objectFormat: string): string {

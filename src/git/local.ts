@@ -1,7 +1,7 @@
-import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../base/errors.js';
+import { withScratchFolder } from '../base/scratch.js';
 import { Git, GitError } from './git.js';
 import { originFirst, type Ref, readRefs } from './refs.js';
 
@@ -81,15 +81,6 @@ function explain(error: unknown, folder: string): unknown {
   }
   const remedy = /git config --global --add safe\.directory .*/.exec(error.stderr)?.[0];
   return remedy ? new UsageError(`${folder} belongs to another user: if you trust it, run ${remedy}`) : error;
-}
-
-export async function withScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(resolve(tmpdir()), 'squad-tower-'));
-  try {
-    return await use(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
 }
 
 /** Lends an empty bare repository that can read the objects of others, and has none of their settings. */

@@ -1,8 +1,9 @@
-import { readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { readdir, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { removeFolder } from '../base/scratch.js';
+import { DAY_MS } from '../base/time.js';
 import { withLock } from './lock.js';
 
-const DAY_MS = 24 * 3_600_000;
 const KEPT_UNUSED_MS = 28 * DAY_MS;
 /** A mirror, or what an interrupted clone or removal left beside it. */
 const OURS = /^([\da-f]{24}\.git)(\.new-\w+)?$/;
@@ -28,7 +29,7 @@ async function dropIfUnused(parent: string, name: string): Promise<void> {
     // Moved first, so that half a mirror is never taken for a whole one.
     const leaving = join(parent, `${mirror}.new-${Date.now()}`);
     await rename(path, leaving);
-    await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
+    await removeFolder(leaving);
   });
 }
 

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, TowerError } from '../base/errors.js';
+import { removeFolder } from '../base/scratch.js';
 import { Git, GitError } from './git.js';
 import { withLock } from './lock.js';
 import { dropUnusedMirrors, markUsed } from './mirror-expiry.js';
@@ -114,7 +115,7 @@ async function rebuild(remote: Remote, folder: string): Promise<void> {
   const prefix = `${basename(folder)}.new-`;
   const abandoned = (await readdir(parent)).filter((name) => name.startsWith(prefix));
   // The git of a killed process may still be writing to one; the next rebuild gets it.
-  await Promise.allSettled(abandoned.map((name) => remove(join(parent, name))));
+  await Promise.allSettled(abandoned.map((name) => removeFolder(join(parent, name))));
   const fresh = await mkdtemp(join(parent, prefix));
   try {
     await runRemote(new Git(parent, remoteEnvironment(remote)), remote.url, [
@@ -130,10 +131,10 @@ async function rebuild(remote: Remote, folder: string): Promise<void> {
       withoutCredentials(remote.url),
       fresh,
     ]);
-    await remove(folder);
+    await removeFolder(folder);
     await rename(fresh, folder);
   } finally {
-    await remove(fresh);
+    await removeFolder(fresh);
   }
 }
 
@@ -143,8 +144,4 @@ async function isDamaged(git: Git, error: unknown): Promise<boolean> {
     () => false,
     () => true,
   );
-}
-
-function remove(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { unique } from '../base/collections.js';
+import { jsonIn } from '../base/json.js';
 import { type Git, GitError } from './git.js';
 import { missingObjects } from './objects.js';
 import { originFirst } from './refs.js';
@@ -93,12 +94,4 @@ export async function readRecords<T>(
   );
   const subjects = new Map(lines.map((line) => [line.split(' ', 1)[0], line.slice(line.indexOf(' ') + 1)]));
   return [...refs].map(([ref, sha]) => ({ ref, sha, value: schema.safeParse(jsonIn(subjects.get(sha))).data }));
-}
-
-function jsonIn(text = ''): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 import { assertSize, decodeText, type Files } from '../base/files.js';
+import { withScratchFolder } from '../base/scratch.js';
 import { Git } from './git.js';
-import { withScratchFolder } from './local.js';
 import { type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
 
 export interface Tree extends Files {

@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { TowerError, UsageError } from '../base/errors.js';
+import { type TowerError, UsageError } from '../base/errors.js';
+import { withScratchFolder } from '../base/scratch.js';
 import { copiesIn, type Inventory, remotesIn, type Selection, selectBranches, USUAL_DEFAULTS } from './branches.js';
 import { Git, GitError } from './git.js';
-import { hasWholeHistory, type LocalRepository, readLocal, withBorrowedObjects, withScratchFolder } from './local.js';
+import { hasWholeHistory, type LocalRepository, readLocal, withBorrowedObjects } from './local.js';
 import { HEADS, REMOTES, readRefs } from './refs.js';
 import { isUrl, RemoteError, withoutCredentials } from './remote.js';
 import { requireModernGit } from './version.js';

@@ -1,18 +1,12 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
-import { isIPv4 } from 'node:net';
 import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
+import { bearerToken, isLoopback, SHORTEST_TOKEN, sameSecret } from '../base/serving.js';
 
 export const TOKENS_VARIABLE = 'SQUAD_TOWER_HOST_TOKENS';
-const SHORTEST_TOKEN = 16;
 
 export interface Caller {
   name: string;
-  digest: Buffer;
-}
-
-function digestOf(token: string): Buffer {
-  return createHash('sha256').update(token).digest();
+  token: string;
 }
 
 /** A name may have several tokens, so that one can be replaced without a gap. No message quotes an entry. */
@@ -30,24 +24,19 @@ export function callersFrom(env: Environment): Caller[] {
         `${where}: a token needs ${SHORTEST_TOKEN} characters or more; try \`openssl rand -hex 32\``,
       );
     }
-    const digest = digestOf(token);
-    if (callers.some((other) => other.digest.equals(digest))) {
+
+    if (callers.some((other) => other.token === token)) {
       throw new UsageError(`${where}: an earlier entry has the same token; give each caller its own`);
     }
-    callers.push({ name, digest });
+    callers.push({ name, token });
   }
   return callers;
 }
 
-/** The empty name where there are no tokens. Every token is compared, and as a digest, which hides its length. */
+/** The empty name where there are no tokens. Every token is compared, so that the time taken tells nothing. */
 export function callerWith(authorization: string | undefined, callers: readonly Caller[]): string | undefined {
   if (callers.length === 0) return '';
-  const given = digestOf(/^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1] ?? '');
-  return callers.filter(({ digest }) => timingSafeEqual(digest, given)).at(0)?.name;
-}
-
-export function isLoopback(host: string): boolean {
-  return ['localhost', '::1', '[::1]'].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith('127.'));
+  return callers.filter(({ token }) => sameSecret(bearerToken(authorization), token)).at(0)?.name;
 }
 
 /** A web page can reach loopback under a name of its own, which then shows in Host or Origin. */

@@ -1,21 +1,21 @@
 import { once } from 'node:events';
 import { access, constants } from 'node:fs/promises';
-import { createServer, type Server } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import type { AgentCard } from '@a2a-js/sdk';
 import pTimeout from 'p-timeout';
 import { findAgent, runAgent } from '../agent/run.js';
 import { messageOf, TowerError, UsageError } from '../base/errors.js';
+import { isLoopback, listen } from '../base/serving.js';
 import { withSquadFiles } from '../hq/open-squad.js';
 import { readSquad } from '../hq/profile.js';
-import { homeRoot, ownSquad } from '../hq/resolve.js';
 import { promptFor } from '../hq/prompt.js';
+import { homeRoot, ownSquad } from '../hq/resolve.js';
 import { stateFolder } from '../hq/state-folder.js';
 import { syncTransport } from '../hq/transports/sync.js';
 import type { AgentOptions, Home, Squad } from '../hq/types.js';
 import { readCrew, routeToMember } from '../routing/member.js';
-import { callersFrom, isLoopback, TOKENS_VARIABLE } from './access.js';
+import { callersFrom, TOKENS_VARIABLE } from './access.js';
 import { cardOf } from './card.js';
 import { Desk, type DeskOptions } from './desk.js';
 import { routesOf } from './routes.js';
@@ -62,13 +62,6 @@ async function isReadOnly({ env, cwd }: Home, { agent, agentIsReadOnly = false }
   return !agent.allowTools?.length && !agent.trust;
 }
 
-async function listen(server: Server, { host, port }: HostOptions): Promise<string> {
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new TowerError(`Cannot listen (${messageOf(error)}): choose another --port or --host`);
-  });
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
-}
-
 /** Serves the squad in which `home` stands. */
 export async function startHost(home: Home, options: HostOptions): Promise<Host> {
   const { publicUrl, log } = options;
@@ -103,9 +96,9 @@ export async function startHost(home: Home, options: HostOptions): Promise<Host>
   const desk = new Desk({ ...options, store, run, readOnly: await isReadOnly(home, options) });
   await desk.recover();
   const server = createServer(routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }));
-  const url = await listen(server, options).catch(async (error: unknown) => {
+  const url = await listen(server, options.host, options.port).catch(async (error: unknown) => {
     await store.close();
-    throw error;
+    throw new TowerError(`Cannot listen (${messageOf(error)}): choose another --port or --host`);
   });
   desk.start();
   return {

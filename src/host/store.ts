@@ -5,6 +5,7 @@ import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { hasCode, messageOf, TowerError } from '../base/errors.js';
+import { PRIORITIES } from '../base/priority.js';
 import { REQUEST_TYPES } from '../hq/types.js';
 
 const VERSION = 1;
@@ -18,7 +19,7 @@ const taskSchema = z.object({
   request: z.object({
     from: z.string(),
     type: z.enum(REQUEST_TYPES),
-    priority: z.enum(['high', 'normal', 'low']),
+    priority: z.enum(PRIORITIES),
     /** Emptied when the task ends. */
     text: z.string(),
     routingHint: z.string().optional(),

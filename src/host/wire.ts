@@ -7,6 +7,7 @@ import {
 } from '@a2a-js/sdk/errors';
 import { z } from 'zod';
 import { limits } from '../base/limits.js';
+import { PRIORITIES } from '../base/priority.js';
 import { REQUEST_TYPES } from '../hq/types.js';
 import type { Change, Submission } from './desk.js';
 import { type HostedTask, hasEnded } from './store.js';
@@ -20,7 +21,7 @@ const metadataSchema = z.object({
       hops: z.number().int().min(0).default(1),
       from: name,
       type: z.enum(REQUEST_TYPES).default('knowledge_query'),
-      priority: z.enum(['high', 'normal', 'low']).default('normal'),
+      priority: z.enum(PRIORITIES).default('normal'),
       routingHint: name,
     })
     .prefault({}),

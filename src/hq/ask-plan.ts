@@ -1,7 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { messageOf, TowerError } from '../base/errors.js';
+import { withScratchFolder } from '../base/scratch.js';
 import { since } from '../base/time.js';
 import { type Decision, decide } from './decide.js';
 import { lastWorker } from './mailbox/worker-presence.js';
@@ -26,13 +24,8 @@ export interface Plan extends Decision {
 export const DEFAULT_TYPE: RequestType = 'knowledge_query';
 
 /** How a request would travel, and why. It sends nothing and leaves nothing behind, not even in the cache. */
-export async function explain(squad: Squad, home: Home, wish: Wish = {}): Promise<Plan> {
-  const cacheFolder = await mkdtemp(join(tmpdir(), 'squad-tower-'));
-  try {
-    return await planFor(squad, { ...home, cacheFolder }, wish);
-  } finally {
-    await rm(cacheFolder, { recursive: true, force: true, maxRetries: 3 });
-  }
+export function explain(squad: Squad, home: Home, wish: Wish = {}): Promise<Plan> {
+  return withScratchFolder((cacheFolder) => planFor(squad, { ...home, cacheFolder }, wish));
 }
 
 async function planFor(squad: Squad, home: Home, { via, type = DEFAULT_TYPE }: Wish): Promise<Plan> {

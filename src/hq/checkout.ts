@@ -4,11 +4,11 @@ import type { Environment } from '../base/environment.js';
 import { hasCode } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { Git, GitError } from '../git/git.js';
 import { isUrl } from '../git/remote.js';
 import { asRepoName, fullName } from '../github/repo-name.js';
 import { type Manifest, readManifest } from '../squad/manifest.js';
-import { warning } from '../squad/squad-folder.js';
 import { type Address, nameAt, repositoryAt, safeUrl } from './address.js';
 import type { Squad } from './types.js';
 

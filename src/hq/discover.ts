@@ -4,9 +4,9 @@ import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { type Listing, listUnder, readEntries } from '../squad/entries.js';
 import { FEDERATION_FILE, readFederatedTeams } from '../squad/federation.js';
-import { warning } from '../squad/squad-folder.js';
 import { folderAddress, isFolder, listedAddress, safeUrl } from './address.js';
 import type { Mention } from './checkout.js';
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { githubToken } from '../base/environment.js';
 import { messageOf, RateLimited, TowerError } from '../base/errors.js';
 import { limits } from '../base/limits.js';
+import { PRIORITIES } from '../base/priority.js';
 import type { Config } from '../config/schema.js';
 import { loadSettings } from '../config/settings.js';
 import { commitFiles } from '../git/objects.js';
@@ -24,7 +25,7 @@ import { sourcesFor } from './issue-follow.js';
 import { ownSquad } from './resolve.js';
 import { type Home, type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from './types.js';
 
-const priorityMarker = z.object({ priority: z.enum(['high', 'normal', 'low']) });
+const priorityMarker = z.object({ priority: z.enum(PRIORITIES) });
 
 /** `note` is absent where there is nothing to tell, as for one that has its answer. */
 type Judgement = { status: RequestStatus; round: number } | { note?: string };

@@ -1,6 +1,6 @@
 import { unique } from '../base/collections.js';
 import type { Problem } from '../base/problem.js';
-import { warning } from '../squad/squad-folder.js';
+import { warning } from '../base/problem.js';
 import { sameName } from '../text/words.js';
 import { type Address, isFolder, remoteKey } from './address.js';
 import type { KnownSquad } from './checkout.js';

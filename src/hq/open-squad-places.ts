@@ -6,11 +6,12 @@ import { hasCode } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { parseJson } from '../config/data-file.js';
 import { type LocalRepository, readLocal } from '../git/local.js';
 import { HEADS, REMOTES } from '../git/refs.js';
 import { commitTree, type Tree } from '../git/sparse.js';
-import { readOptionalSquadFile, SQUAD_FOLDERS, warning } from '../squad/squad-folder.js';
+import { readOptionalSquadFile, SQUAD_FOLDERS } from '../squad/squad-folder.js';
 
 export const STATE_BRANCH = 'squad-state';
 

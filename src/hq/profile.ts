@@ -1,11 +1,11 @@
 import { TowerError } from '../base/errors.js';
 import { UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
-import { describeProblem, type Problem } from '../base/problem.js';
+import { describeProblem, type Problem, warning } from '../base/problem.js';
 import { type Decision, newestFirst, parseDecisions } from '../squad/decisions.js';
 import { readRoster } from '../squad/roster.js';
 import { readRouting } from '../squad/routing.js';
-import { readOptionalSquadFile, warning } from '../squad/squad-folder.js';
+import { readOptionalSquadFile } from '../squad/squad-folder.js';
 import { stackOf } from '../squad/stack.js';
 import { filesOf, withLayout } from './open-squad.js';
 import type { Place } from './open-squad-places.js';

@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import { unique } from '../base/collections.js';
 import { wordsOf } from '../routing/terms.js';
 
@@ -15,7 +16,7 @@ export function termsOf(about: string): RegExp[] {
 }
 
 function patternOf(word: string): RegExp {
-  const stem = word.replace(/(?<=[a-z]{4})(?:ing|ed|e|y)$/, '').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const stem = escapeRegExp(word.replace(/(?<=[a-z]{4})(?:ing|ed|e|y)$/, ''));
   if (!/^\w/.test(word)) return new RegExp(stem, 'i');
   // As a prefix, "ci" would find "city".
   return new RegExp(`\\b${stem}${word.length < 4 ? String.raw`s?(?![a-z])` : ''}`, 'i');

@@ -4,6 +4,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { hasCode, TowerError } from '../base/errors.js';
 import { readTextFile } from '../base/files.js';
+import { jsonIn } from '../base/json.js';
 import { stateFolder } from './state-folder.js';
 import { VIAS } from './transports/index.js';
 import type { Delivery, Home } from './types.js';
@@ -78,12 +79,4 @@ export async function loadRecord(id: string, home: Home): Promise<SentRecord> {
     throw new TowerError(`${file} was written by a newer squad-tower: upgrade to follow that request`);
   }
   throw new TowerError(`${file} is damaged: delete it to forget that request`);
-}
-
-function jsonIn(text = ''): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,4 +1,5 @@
 import type { Environment } from '../base/environment.js';
+import type { Priority } from '../base/priority.js';
 import type { Problem } from '../base/problem.js';
 
 /** Where the user stands: the repository from which other squads are found and asked. */
@@ -49,7 +50,7 @@ export interface SquadRequest {
   from: string;
   to: string;
   type: RequestType;
-  priority: 'high' | 'normal' | 'low';
+  priority: Priority;
   /** The question, then what was piped in. */
   text: string;
   /** A member or a role. */

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findAgent } from '../agent/run.js';
 import { messageOf, RateLimited, UsageError } from '../base/errors.js';
+import { mostUrgentFirst } from '../base/priority.js';
 import { Git } from '../git/git.js';
 import { readLocal } from '../git/local.js';
 import { issueInbox } from './issue-inbox.js';
@@ -36,10 +37,9 @@ const INTERVAL_MS = 30_000;
 const ANNOUNCE_MS = 2 * 60_000;
 /** Each try may run the agent again, so an answer that cannot be written is not tried for ever. */
 const MOST_TRIES = 3;
-const RANK = { high: 0, normal: 1, low: 2 };
 
 function byUrgency({ request: a }: Incoming, { request: b }: Incoming): number {
-  return RANK[a.priority] - RANK[b.priority] || Date.parse(a.createdAt) - Date.parse(b.createdAt);
+  return mostUrgentFirst(a.priority, b.priority) || Date.parse(a.createdAt) - Date.parse(b.createdAt);
 }
 
 async function workerFor(home: Home, options: WorkOptions): Promise<Worker> {

@@ -1,33 +1,18 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv4, isIPv6 } from 'node:net';
+import { createServer, type ServerResponse } from 'node:http';
 import { hostHeaderValidation, originValidation, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { messageOf, TowerError, UsageError } from '../base/errors.js';
+import { bearerToken, hostInUrl, isLoopback, listen, SHORTEST_TOKEN, sameSecret } from '../base/serving.js';
 import { Exchanges } from './exchanges.js';
 import { buildServer, type Door } from './server.js';
 
 const PATH = '/mcp';
-const SHORTEST_TOKEN = 16;
 
 interface HttpOptions {
   port?: number;
   host?: string;
   token?: string;
-}
-
-function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIPv4(host) && host.startsWith('127.'));
-}
-
-function digestOf(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
-}
-
-function carries(request: IncomingMessage, token: string): boolean {
-  const [, given = ''] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '') ?? [];
-  return timingSafeEqual(digestOf(given), digestOf(token));
 }
 
 function refuse(response: ServerResponse, status: number, message: string, headers = {}): void {
@@ -46,7 +31,7 @@ export async function serveHttp(
   if (token && token.length < SHORTEST_TOKEN) {
     throw new UsageError(`SQUAD_TOWER_MCP_TOKEN is easy to guess: use ${SHORTEST_TOKEN} characters or more`);
   }
-  const name = isIPv6(host) ? `[${host}]` : host;
+  const name = hostInUrl(host);
   const names = ['localhost', '127.0.0.1', '[::1]', name];
   // Beyond loopback we cannot know the names that lead here, and the token does the guarding.
   const guards = [...(isLoopback(host) ? [hostHeaderValidation(names)] : []), originValidation(names)];
@@ -55,18 +40,18 @@ export async function serveHttp(
   const server = createServer((request, response) => {
     if (!guards.every((passes) => passes(request, response))) return;
     if (request.url?.split('?', 1)[0] !== PATH) return refuse(response, 404, `MCP is served at ${PATH}`);
-    if (token && !carries(request, token)) {
+    if (token && !sameSecret(bearerToken(request.headers.authorization), token)) {
       return refuse(response, 401, 'Send the header Authorization: Bearer TOKEN', { 'www-authenticate': 'Bearer' });
     }
     const exchange = exchanges.open(request, response);
     const handler = createMcpHandler(() => buildServer(door, exchange), { onerror: door.onError });
     toNodeHandler(handler, { onerror: door.onError })(request, response).catch(door.onError);
   });
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+  const origin = await listen(server, host, port).catch((error: unknown) => {
     throw new TowerError(`Cannot listen on ${name}:${port}; choose another --port or --host (${messageOf(error)})`);
   });
   return {
-    url: `http://${name}:${(server.address() as AddressInfo).port}${PATH}`,
+    url: origin + PATH,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');

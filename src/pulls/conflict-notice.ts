@@ -5,7 +5,7 @@ import type { Notice } from '../rules/advice.js';
 import type { OpenPull, Snapshot } from '../rules/snapshot.js';
 import { pullWithTeam } from '../rules/wording.js';
 import { bullets, code, paragraphs } from '../text/markdown.js';
-import { count, listOf } from '../text/words.js';
+import { count, describeLines, listOf } from '../text/words.js';
 import type { Collision } from './collisions.js';
 
 const MOST_PULLS = 10;
@@ -34,19 +34,12 @@ export async function readConflicts(
   return conflicting.map((collision, index) => ({ ...collision, lines: lines[index] ?? new Map() }));
 }
 
-function describeLines(ranges: readonly LineRange[] = []): string {
-  const [first] = ranges;
-  if (!first) return '';
-  const spans = ranges.map(({ start, end }) => (start === end ? `${start}` : `${start}-${end}`));
-  return `, ${ranges.length === 1 && first.start === first.end ? 'line' : 'lines'} ${listOf(spans, 8)}`;
-}
-
 function describeConflict({ pull, other, first, conflicts, lines }: Conflict): string {
   const order =
     first === pull
       ? `Land #${pull.number} first; #${other.number} then merges ${code(pull.baseRef)} and resolves them.`
       : `Land #${other.number} first; then merge ${code(pull.baseRef)} into this branch and resolve them.`;
-  const files = conflicts.map((path) => `${code(path)}${describeLines(lines.get(path))}`);
+  const files = conflicts.map((path) => [code(path), describeLines(lines.get(path) ?? [])].filter(Boolean).join(', '));
   return paragraphs(`**This conflicts with ${pullWithTeam(other)}** in:`, bullets(files, MOST_FILES), order);
 }
 

@@ -1,8 +1,7 @@
 import { FileIndex } from '../backlog/evidence.js';
 import { ClueFinder, describeClue, soleTeam, strayKeywords } from '../backlog/team-clues.js';
-import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
-import { describeProblem, errorsIn } from '../base/problem.js';
+import { describeProblem, refuseErrors } from '../base/problem.js';
 import { loadSettings } from '../config/settings.js';
 import { parseRequest } from '../requests/format.js';
 import { readCrew, routeToMember } from '../routing/member.js';
@@ -47,8 +46,7 @@ async function routeToTeam(
   onNote: (message: string) => void,
 ): Promise<Omit<Decision, 'member'>> {
   const settings = await loadSettings(folderFiles(root));
-  const [error] = errorsIn(settings.problems);
-  if (error) throw new UsageError(describeProblem(error));
+  refuseErrors(settings.problems);
   for (const problem of strayKeywords(settings)) onNote(describeProblem(problem));
   if (settings.teams.length === 0) return { team: null, reasons: [] };
   const clues = new ClueFinder(settings, new FileIndex(await listWorkingFiles(root))).inText(text);

@@ -1,7 +1,7 @@
 import { chooseNext, type NextResult } from '../backlog/next.js';
 import { readWork } from '../backlog/work.js';
 import { TowerError, UsageError } from '../base/errors.js';
-import { describeProblem, errorsIn } from '../base/problem.js';
+import { refuseErrors } from '../base/problem.js';
 import type { Snapshot, Sources } from '../rules/snapshot.js';
 import type { Team } from '../squad/team.js';
 import { likelyMeant, listOf, sameName } from '../text/words.js';
@@ -17,8 +17,7 @@ export interface NextOptions extends Target {
 export function withSnapshot<T>(target: Target, use: (snapshot: Snapshot, sources: Sources) => Promise<T>): Promise<T> {
   return withRepository(target, async (open) => {
     const { snapshot, unread } = await readSnapshot(open);
-    const [problem] = errorsIn(snapshot.settings.problems);
-    if (problem) throw new UsageError(`${describeProblem(problem)} (on ${snapshot.repository.defaultBranch})`);
+    refuseErrors(snapshot.settings.problems, `on ${snapshot.repository.defaultBranch}`);
     if (unread.length > 0) {
       // Without them, claimed work would look free.
       const pulls = unread.map((number) => `#${number}`);

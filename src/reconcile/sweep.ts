@@ -1,7 +1,7 @@
 import { unique } from '../base/collections.js';
 import { TowerError, UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
-import { describeProblem, errorsIn } from '../base/problem.js';
+import { refuseErrors } from '../base/problem.js';
 import { loadSettings } from '../config/settings.js';
 import { USUAL_DEFAULTS } from '../git/branches.js';
 import type { Git } from '../git/git.js';
@@ -49,9 +49,7 @@ async function readGround(
   const [base] = defaults.flatMap((wanted) => branches.filter(({ name }) => name === wanted));
   if (!base) throw new UsageError(`cannot tell the default branch of ${repository}, so nothing was swept`);
   const settings = await loadSettings(commitFiles(git, base.sha));
-  const [problem] = errorsIn(settings.problems);
-  if (problem)
-    throw new UsageError(`${describeProblem(problem)} (on ${base.name}; nothing is swept until it is fixed)`);
+  refuseErrors(settings.problems, `on ${base.name}; nothing is swept until it is fixed`);
   return { now: new Date(), git, base, branches, settings };
 }
 

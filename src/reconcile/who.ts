@@ -1,5 +1,5 @@
 import { TowerError, UsageError } from '../base/errors.js';
-import { describeProblem, errorsIn } from '../base/problem.js';
+import { refuseErrors } from '../base/problem.js';
 import { loadSettings } from '../config/settings.js';
 import { commitFiles } from '../git/objects.js';
 import { findRoot } from '../squad/working-tree.js';
@@ -24,8 +24,7 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
     const base = wantedBase ?? repository.defaultBranch;
     const baseSha = tipOf(base);
     const settings = await loadSettings(commitFiles(git, tipOf(repository.defaultBranch)));
-    const [problem] = errorsIn(settings.problems);
-    if (problem) throw new UsageError(`${describeProblem(problem)} (on ${repository.defaultBranch})`);
+    refuseErrors(settings.problems, `on ${repository.defaultBranch}`);
     const caller = await readCaller(options, findRoot(options.cwd), settings.teams);
 
     const wanted = listed.filter(({ baseRef }) => wantedBase === undefined || baseRef === wantedBase);

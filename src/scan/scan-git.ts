@@ -1,6 +1,5 @@
-import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
-import { describeProblem, errorsIn } from '../base/problem.js';
+import { refuseErrors } from '../base/problem.js';
 import type { Settings } from '../config/settings.js';
 import { commitFiles } from '../git/objects.js';
 import { type Workspace, type WorkspaceOptions, withWorkspace } from '../git/workspace.js';
@@ -43,17 +42,12 @@ export async function workspaceSettings(
   onNote?: (message: string) => void,
 ): Promise<Settings> {
   const { loadSettings } = await import('../config/settings.js');
-  const committed = usable(await loadSettings(commitFiles(git, baseSha)), `on ${base}`);
+  const committed = await loadSettings(commitFiles(git, baseSha));
+  refuseErrors(committed.problems, `on ${base}`);
   if (committed.teams.length > 0 || workingTree === undefined) return committed;
-  const drafted = usable(await loadSettings(folderFiles(workingTree)), 'in the working tree');
+  const drafted = await loadSettings(folderFiles(workingTree));
+  refuseErrors(drafted.problems, 'in the working tree');
   if (drafted.teams.length === 0) return committed;
   onNote?.(`${base} has no teams yet, so those in the working tree are used. Commit them to ${base} to keep them.`);
   return drafted;
-}
-
-function usable(settings: Settings, where: string): Settings {
-  const [first, ...more] = errorsIn(settings.problems);
-  if (!first) return settings;
-  const rest = more.length > 0 ? `; "squad-tower validate" lists ${more.length} more` : '';
-  throw new UsageError(`${describeProblem(first)} (${where}${rest})`);
 }

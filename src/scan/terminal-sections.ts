@@ -1,17 +1,12 @@
-import type pc from 'picocolors';
 import { groupBy, unique } from '../base/collections.js';
 import { describeProblem, errorsIn } from '../base/problem.js';
 import { alignRows, wrap } from '../text/columns.js';
+import type { Screen } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
 import { count, listOf, shorten } from '../text/words.js';
 import { type Ranking, workFirst } from './ranking.js';
 import { baseOf, nameOf, ownersOf, shortNameOf, teamOf } from './ranking-words.js';
 import type { ScannedChange, ScanResult } from './types.js';
-
-export interface Screen {
-  colors: ReturnType<typeof pc.createColors>;
-  columns: number;
-}
 
 export interface Section {
   heading: string;

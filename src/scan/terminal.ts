@@ -1,13 +1,13 @@
 import { errorsIn } from '../base/problem.js';
 import { wrap } from '../text/columns.js';
+import type { Screen } from '../text/screen.js';
+import { SCREEN_LINES } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
 import { listOf } from '../text/words.js';
 import { type Ranking, rank } from './ranking.js';
 import { foldedPairs, overview, shortNameOf, uncheckedLanes } from './ranking-words.js';
-import { type Screen, type Section, sectionsOf } from './terminal-sections.js';
+import { type Section, sectionsOf } from './terminal-sections.js';
 import type { ScanResult } from './types.js';
-
-const SCREEN_LINES = 40;
 
 /** One screen that says what to do, the most urgent first, with counts of what did not fit. */
 export function renderScan(result: ScanResult, screen: Screen): string {

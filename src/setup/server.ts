@@ -1,9 +1,9 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { messageOf, UsageError } from '../base/errors.js';
+import { listen, sameSecret } from '../base/serving.js';
 import type { Manifest } from './manifest.js';
 import { donePage, problemPage, startPage } from './pages.js';
 import type { Registration } from './registration.js';
@@ -27,7 +27,9 @@ export async function runFlow(flow: Flow): Promise<Registration> {
   // The first page needs it too, so that neither a web site nor another user of this machine can learn it there.
   const state = randomBytes(24).toString('hex');
   const server = createServer();
-  const origin = await listen(server, flow.port);
+  const origin = await listen(server, '127.0.0.1', flow.port).catch((error: unknown) => {
+    throw new UsageError(`cannot listen on port ${flow.port}; give --port another (${messageOf(error)})`);
+  });
   const manifest = { ...flow.manifest, redirect_url: origin + CALLBACK_PATH };
   const done = new AbortController();
   let attempt: Promise<Registration> | undefined;
@@ -50,7 +52,7 @@ export async function runFlow(flow: Flow): Promise<Registration> {
   server.on('request', ({ method, url = '' }, response) => {
     const [path, search] = url.split('?');
     const query = new URLSearchParams(search);
-    if (method !== 'GET' || !timingSafeEqual(digest(query.get('state') ?? ''), digest(state))) {
+    if (method !== 'GET' || !sameSecret(query.get('state') ?? '', state)) {
       return answer(response, 403, problemPage('Open the whole address that squad-tower setup printed last.'));
     }
     if (path !== CALLBACK_PATH) {
@@ -72,10 +74,6 @@ export async function runFlow(flow: Flow): Promise<Registration> {
   throw flow.signal.reason;
 }
 
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
-}
-
 function answer(response: ServerResponse, status: number, page: string): void {
   response.writeHead(status, {
     'content-type': 'text/html; charset=utf-8',
@@ -84,13 +82,4 @@ function answer(response: ServerResponse, status: number, page: string): void {
     'x-frame-options': 'DENY',
   });
   response.end(page);
-}
-
-async function listen(server: Server, port: number): Promise<string> {
-  try {
-    await once(server.listen(port, '127.0.0.1'), 'listening');
-  } catch (error) {
-    throw new UsageError(`cannot listen on port ${port}; give --port another (${messageOf(error)})`);
-  }
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

@@ -6,7 +6,7 @@ import { hasCode, messageOf, TowerError } from '../base/errors.js';
 import { assertSize, decodeText, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
-import { warning } from '../squad/squad-folder.js';
+import { warning } from '../base/problem.js';
 import { parseSignal, type StoredSignal } from './format.js';
 
 export const ACK_SUFFIX = '.ack';

@@ -1,8 +1,8 @@
 import { messageOf } from '../base/errors.js';
 import type { Problem } from '../base/problem.js';
-import { warning } from '../squad/squad-folder.js';
+import { warning } from '../base/problem.js';
 import { sameName } from '../text/words.js';
-import { readFolder, signalFolder, type Skip } from './folder.js';
+import { readFolder, type Skip, signalFolder } from './folder.js';
 import { readReceipt } from './receipt.js';
 import { assertPresent, findTeam, lookUp, type SignalTeam, type TeamDirectory } from './teams.js';
 import { EVERY_TEAM, type Signal } from './types.js';

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { githubToken } from '../base/environment.js';
 import { TowerError, UsageError } from '../base/errors.js';
+import { removeFolder } from '../base/scratch.js';
 import { CONFIG_FILE } from '../config/schema.js';
 import type { Git } from '../git/git.js';
 import { isUrl } from '../git/remote.js';
@@ -10,7 +11,6 @@ import { absentOn } from '../github/errors.js';
 import { safeUrl } from '../hq/address.js';
 import { homeRoot, ownSquad } from '../hq/resolve.js';
 import type { Home, Squad } from '../hq/types.js';
-import { likelyMeant, listOf, sameName } from '../text/words.js';
 import {
   contentOf,
   foldersWith,
@@ -22,8 +22,9 @@ import {
   type SkillFiles,
 } from '../subscriptions/skill-files.js';
 import { recordText, type SkillRecord } from '../subscriptions/skill-record.js';
-import { hostOf, lookUp, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
 import { needsConsent, sharesWith } from '../subscriptions/source.js';
+import { likelyMeant, listOf, sameName } from '../text/words.js';
+import { hostOf, lookUp, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
 
 export interface AddedSkill {
   name: string;
@@ -107,7 +108,7 @@ async function writeSkill(target: string, git: Git, files: SkillFiles, record: S
     await writeFile(join(staged, RECORD_FILE), recordText(record));
     await rename(staged, target);
   } finally {
-    await rm(scratch, { recursive: true, force: true });
+    await removeFolder(scratch);
   }
 }
 

@@ -18,7 +18,7 @@ export function headingsOf(markdown: string, most: number): Heading[] {
   for (let mark = marks.exec(markdown); mark && headings.length < most; mark = marks.exec(markdown)) {
     const [, hashes, text = '', fence] = mark;
     if (hashes) {
-      headings.push({ depth: hashes.length, text: plain(text), start: mark.index, end: marks.lastIndex });
+      headings.push({ depth: hashes.length, text: withoutMarks(text), start: mark.index, end: marks.lastIndex });
       continue;
     }
     const opener = fence?.slice(0, 20) ?? '<!--';
@@ -33,7 +33,7 @@ export function headingsOf(markdown: string, most: number): Heading[] {
 }
 
 /** One line without its bold, code and link marks. */
-export function plain(line: string): string {
+export function withoutMarks(line: string): string {
   return line
     .slice(0, LONGEST_HEADING)
     .replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1')

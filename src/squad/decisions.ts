@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { count } from '../text/words.js';
 import { type Heading, headingsOf } from './decisions-headings.js';
 import { withoutEmoji } from './outline.js';
-import { evenedOut, warning } from './squad-folder.js';
+import { evenedOut } from './squad-folder.js';
 
 export interface Decision {
   title: string;

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { hasCode } from '../base/errors.js';
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { parseJson, readDataFile } from '../config/data-file.js';
 import { checkShape } from '../config/shape.js';
-import { warning } from './squad-folder.js';
 
 /** A JSON file that lists things. */
 export interface Listing<T> {

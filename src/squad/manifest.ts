@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { parseJson, readDataFile } from '../config/data-file.js';
-import { warning } from './squad-folder.js';
 
 const MANIFEST_FILES = ['.squad/manifest.json', '.ai-team/manifest.json'];
 

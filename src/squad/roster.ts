@@ -1,8 +1,9 @@
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { sameName, slugOf } from '../text/words.js';
 import { type Block, columnOf, isBlank, isUnfilled, outlineOf, type Row, withoutEmoji } from './outline.js';
-import { readOptionalSquadFile, warning } from './squad-folder.js';
+import { readOptionalSquadFile } from './squad-folder.js';
 
 export interface Member {
   name: string;

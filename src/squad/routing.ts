@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { unique } from '../base/collections.js';
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { parseJson } from '../config/data-file.js';
 import { likelyMeant } from '../text/words.js';
 import { columnOf, isBlank, isUnfilled, outlineOf, type Row, withoutEmoji } from './outline.js';
 import { isHelper, type Member } from './roster.js';
 import { memberFinder } from './roster-names.js';
-import { readOptionalSquadFile, type SquadFile, warning } from './squad-folder.js';
+import { readOptionalSquadFile, type SquadFile } from './squad-folder.js';
 
 export interface Route {
   /** A kind of work, or a module's path. */

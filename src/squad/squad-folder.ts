@@ -1,6 +1,7 @@
 import { type Files, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 
 /** The second is the folder's name in early versions of Squad. */
 export const SQUAD_FOLDERS = ['.squad', '.ai-team'];
@@ -36,8 +37,4 @@ export async function readOptionalSquadFile(
     if (error instanceof UnreadableFile) return { problems: [warning(error.file, error.reason)] };
     throw error;
   }
-}
-
-export function warning(file: string, message: string, line?: number): Problem {
-  return { severity: 'warning', file, line, message };
 }

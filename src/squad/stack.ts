@@ -1,5 +1,5 @@
 import { unique } from '../base/collections.js';
-import { headingsOf, plain } from './decisions-headings.js';
+import { headingsOf, withoutMarks } from './decisions-headings.js';
 import { isBlank, isUnfilled } from './outline.js';
 
 const STACK_LINE =
@@ -19,10 +19,10 @@ export function stackOf(markdown: string): string[] {
     const bullet = BULLET.exec(line);
     const indent = bullet?.[1]?.length ?? -1;
     if (listIndent !== undefined && indent > listIndent) {
-      written.push(plain(bullet?.[2] ?? '').replace(/^[^:]*: /, ''));
+      written.push(withoutMarks(bullet?.[2] ?? '').replace(/^[^:]*: /, ''));
       continue;
     }
-    const value = STACK_LINE.exec(plain(line))?.[1];
+    const value = STACK_LINE.exec(withoutMarks(line))?.[1];
     listIndent = value === '' ? indent : undefined;
     if (value) written.push(value.replace(/\|$/, ''));
   }

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unique } from '../base/collections.js';
+import { withScratchFolder } from '../base/scratch.js';
 import type { Git } from '../git/git.js';
-import { withScratchFolder } from '../git/local.js';
 import { clash, contentOf, type Entry, isPlainFile, type SkillFiles, sameEntry } from './skill-files.js';
 
 /** `git merge-file` exits with its count of conflicts, or with 255 for a binary file. */

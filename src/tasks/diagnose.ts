@@ -1,4 +1,5 @@
 import type { Problem } from '../base/problem.js';
+import { warning } from '../base/problem.js';
 import { dayOf, HOUR_MS, since } from '../base/time.js';
 import { likelyMeant, listOf, sameName } from '../text/words.js';
 import { allowListWarnings } from './allow-list.js';
@@ -11,10 +12,6 @@ import { ANY_MACHINE, TASKS_FOLDER } from './task.js';
 const MISSED_POLLS = 3;
 const SHOWN_NAMES = 10;
 const STATUSES = ['pending', 'executing', 'completed', 'failed', 'timeout', 'cancelled', 'rejected', 'interrupted'];
-
-function warning(file: string, message: string): Problem {
-  return { severity: 'warning', file, message };
-}
 
 /** Everything that is wrong with the queue, above all what would otherwise look like having nothing to do. */
 export function diagnose(state: QueueState, machine: Machine, now = new Date()): Problem[] {

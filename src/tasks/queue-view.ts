@@ -1,10 +1,11 @@
 import { UsageError } from '../base/errors.js';
+import type { Priority } from '../base/priority.js';
 import { describeProblem } from '../base/problem.js';
 import { since } from '../base/time.js';
 import { likelyMeant, sameName } from '../text/words.js';
 import { readTaskClaims, type TaskClaim } from './leases.js';
 import type { Queue, QueuedTask, QueueState } from './queue.js';
-import { claimName, type Priority } from './task.js';
+import { claimName } from './task.js';
 
 export interface ClaimedTask extends QueuedTask {
   claim?: TaskClaim;

@@ -1,3 +1,5 @@
+import type { Priority } from '../base/priority.js';
+import { PRIORITIES } from '../base/priority.js';
 import type { Problem } from '../base/problem.js';
 import { listOf, shorten } from '../text/words.js';
 import { type Fields, fieldsOf, readFields, scalar, textAt, withKey } from './task-yaml.js';
@@ -6,9 +8,6 @@ export const QUEUE_FOLDER = '.squad/cross-machine';
 export const TASKS_FOLDER = `${QUEUE_FOLDER}/tasks`;
 export const RESULTS_FOLDER = `${QUEUE_FOLDER}/results`;
 export const ANY_MACHINE = 'ANY';
-/** Most urgent first. */
-const PRIORITIES = ['high', 'normal', 'low'] as const;
-export type Priority = (typeof PRIORITIES)[number];
 
 export interface Task {
   id: string;

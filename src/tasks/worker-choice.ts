@@ -1,15 +1,14 @@
+import { mostUrgentFirst } from '../base/priority.js';
 import type { QueueState } from './queue.js';
 import { isFor, type Machine } from './settings.js';
 import type { Task } from './task.js';
 import { isOpen } from './worker-batch.js';
 
-const RANK = { high: 0, normal: 1, low: 2 };
-
 /** The unfinished tasks that a machine answers to: by priority, then oldest first, then those without a date. */
 export function openTasksFor({ tasks }: QueueState, machine: Machine): Task[] {
   return tasks
     .filter((task) => isOpen(task) && isFor(task, machine))
-    .sort((a, b) => RANK[a.priority] - RANK[b.priority] || timeOf(a) - timeOf(b) || (a.file < b.file ? -1 : 1));
+    .sort((a, b) => mostUrgentFirst(a.priority, b.priority) || timeOf(a) - timeOf(b) || (a.file < b.file ? -1 : 1));
 }
 
 function timeOf({ createdAt = '' }: Task): number {

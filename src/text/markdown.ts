@@ -4,7 +4,8 @@ import { count } from './words.js';
 /** GitHub refuses bodies and check summaries from 65,536 characters, and may count bytes. */
 export const GITHUB_TEXT_BYTES = 60_000;
 
-const WORD_JOINER = '\u2060';
+/** Invisible, and enough to stop GitHub from seeing a mention, a reference or a tag. */
+export const WORD_JOINER = '\u2060';
 
 /** Our markers are HTML comments, and are looked for in raw text, where a code span would not hide a forged one. */
 function withoutComments(text: string): string {

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { jsonIn } from '../base/json.js';
 
 /**
  * A marker is a hidden first line that carries facts we cannot derive: `<!-- squad-tower:v1 KIND {json} -->`.
@@ -23,12 +24,8 @@ export function writeMarker(kind: string, data: object = {}): string {
 /** Only a marker at the very start counts: anywhere else it is someone's quotation. */
 export function leadingMarker(text: string): Marker | undefined {
   const [, kind, json] = MARKER.exec(text) ?? [];
-  if (kind === undefined || json === undefined) return undefined;
-  try {
-    return { kind, data: JSON.parse(json) };
-  } catch {
-    return undefined;
-  }
+  const data = jsonIn(json);
+  return kind === undefined || data === undefined ? undefined : { kind, data };
 }
 
 export function readMarker<T>(text: string, kind: string, schema: z.ZodType<T>): T | undefined {

@@ -1,10 +1,8 @@
 import type { Nodes } from 'mdast';
 import { visit } from 'unist-util-visit';
+import { WORD_JOINER } from './markdown.js';
 import { parseMarkdown } from './prose.js';
 import { count } from './words.js';
-
-/** Invisible, and enough to stop GitHub from seeing a mention, a reference or a tag. */
-const WORD_JOINER = '\u2060';
 
 /** What comes just before the place for a joiner. GitHub looks at rendered text, so entities and escapes count. */
 const LIVE =

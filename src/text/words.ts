@@ -40,3 +40,10 @@ export function slugOf(text: string): string {
     .replace(/[^a-z0-9]+/g, '-')
     .replace(/^-|-$/g, '');
 }
+
+/** "line 3", or "lines 3-5 and 9". Empty for none. */
+export function describeLines(ranges: readonly { start: number; end: number }[]): string {
+  const spans = ranges.map(({ start, end }) => (start === end ? `${start}` : `${start}-${end}`));
+  if (spans.length === 0) return '';
+  return `${/^\d+$/.test(spans.join()) ? 'line' : 'lines'} ${listOf(spans, 8)}`;
+}

@@ -1,10 +1,9 @@
 import { printable } from '../text/terminal.js';
-import { count, listOf } from '../text/words.js';
+import { count, describeLines, listOf } from '../text/words.js';
 import type { PathAnswer, TouchedFile, TouchingChange, WhoResult } from './types.js';
 
 const MOST_CHANGES = 20;
 const MOST_FILES = 5;
-const MOST_RANGES = 8;
 
 /** Plain lines, since most of its readers are agents. */
 export function renderWho({ paths, activeTeam }: WhoResult): string {
@@ -52,8 +51,5 @@ function renderChange({ ref, pull, teams, own, files }: TouchingChange, path: st
 }
 
 function describeEdit({ action, lines }: TouchedFile): string {
-  const [first] = lines;
-  if (!first) return action;
-  const spans = lines.map(({ start, end }) => (start === end ? `${start}` : `${start}-${end}`));
-  return `${lines.length === 1 && first.start === first.end ? 'line' : 'lines'} ${listOf(spans, MOST_RANGES)}`;
+  return describeLines(lines) || action;
 }

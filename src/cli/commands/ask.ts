@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { PRIORITIES } from '../../base/priority.js';
 import { VIAS } from '../../hq/transports/index.js';
 import { REQUEST_TYPES } from '../../hq/types.js';
 import { defineCommand, lazily } from '../define.js';
@@ -18,9 +19,7 @@ export function defineAsk(program: Command): void {
     .usage('[options] <squad | --all> [question]')
     .addOption(new Option('--via <transport>', 'how it travels (default: see --explain)').choices(VIAS))
     .addOption(new Option('--type <type>', 'the kind of request').choices(REQUEST_TYPES).default(REQUEST_TYPES[0]))
-    .addOption(
-      new Option('--priority <level>', 'how urgent it is').choices(['high', 'normal', 'low']).default('normal'),
-    )
+    .addOption(new Option('--priority <level>', 'how urgent it is').choices(PRIORITIES).default('normal'))
     .option('--to <member>', 'the member or role that should answer')
     .option('--origin <owner/name#12>', 'the issue that the request comes from')
     .option('--explain', 'show which transport would be used, and why; send nothing')

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { PRIORITIES } from '../../base/priority.js';
 import { defineCommand, lazily } from '../define.js';
 
 export function defineTasks(program: Command): void {
@@ -19,11 +20,7 @@ export function defineTasks(program: Command): void {
   })
     .option('--to <machine>', 'the machine that is to run it', 'ANY')
     .option('--id <id>', 'its id (default: the time and a random ending)')
-    .addOption(
-      new Option('--priority <level>', 'workers take the highest first')
-        .choices(['high', 'normal', 'low'])
-        .default('normal'),
-    )
+    .addOption(new Option('--priority <level>', 'workers take the highest first').choices(PRIORITIES).default('normal'))
     .option('--description <text>', 'what it is for')
     .option('--timeout <minutes>', 'stop it after this long (default: task_timeout_minutes)')
     .option('--safe-to-repeat', 'let a worker run it again after it was interrupted')

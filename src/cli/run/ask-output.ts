@@ -3,8 +3,8 @@ import type { Plan } from '../../hq/ask-plan.js';
 import type { Followed } from '../../hq/follow.js';
 import { isOpen } from '../../hq/sent.js';
 import { wrap } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
-import type { Screen } from '../context.js';
 
 type Result = Followed | Unsent;
 

@@ -1,9 +1,10 @@
 import { type Diagnosis, diagnose } from '../../doctor/diagnose.js';
 import { parseRepoName } from '../../github/repo-name.js';
 import { alignRows } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import { count } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 
 const LINGER_MS = 200;

@@ -1,8 +1,9 @@
 import { type InitOptions, type InitResult, initialise } from '../../onboarding/init.js';
-import { findRoot } from '../../squad/working-tree.js';
-import type { CliContext, Screen } from '../context.js';
-import { problemLines, sections, teamLines } from '../team-output.js';
 import type { InitFile } from '../../onboarding/proposal.js';
+import { findRoot } from '../../squad/working-tree.js';
+import type { Screen } from '../../text/screen.js';
+import type { CliContext } from '../context.js';
+import { problemLines, sections, teamLines } from '../team-output.js';
 
 const VERBS: Record<InitFile['status'], string> = {
   created: 'Created',

@@ -1,9 +1,10 @@
 import type { NextIssue, NextResult } from '../../backlog/next.js';
 import { groupBy } from '../../base/collections.js';
 import { askNext } from '../../queries/next.js';
+import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
 import { count, listOf } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 
 function renderIssue({ number, title, unblocks, branch, resume }: NextIssue, { colors }: Screen): string {

@@ -4,11 +4,12 @@ import { readSquad } from '../../hq/profile.js';
 import { resolveSquad } from '../../hq/resolve.js';
 import { termsOf } from '../../hq/search.js';
 import type { Profile } from '../../hq/types.js';
-import { plain } from '../../squad/decisions-headings.js';
+import { withoutMarks } from '../../squad/decisions-headings.js';
 import { alignRows, wrap } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import { listOf, shorten } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 import { sections } from '../team-output.js';
 
@@ -64,5 +65,5 @@ function render(profile: Profile, { colors, columns }: Screen, { about, all }: R
 /** The line that matches, else the one that says what was decided. */
 function tellingLine(text: string, terms: readonly RegExp[]): string {
   const lines = text.split('\n', 2000).filter((line) => line.trim() && !/^(?:#|\*\*(?:by|date)\b)/i.test(line));
-  return plain(lines.find((line) => terms.some((term) => term.test(line))) ?? lines[0] ?? '');
+  return withoutMarks(lines.find((line) => terms.some((term) => term.test(line))) ?? lines[0] ?? '');
 }

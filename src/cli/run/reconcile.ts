@@ -5,8 +5,9 @@ import { parseRepoName } from '../../github/repo-name.js';
 import { describeEffect, textOfEffect } from '../../reconcile/describe.js';
 import type { Outcome } from '../../reconcile/execute.js';
 import { type RunReport, reconcile } from '../../reconcile/reconcile.js';
+import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 
 function renderOutcome({ effect, status }: Outcome, { colors }: Screen): string {
   const line = `${status.padEnd(8)} ${printable(describeEffect(effect))}`;

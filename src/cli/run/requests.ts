@@ -1,9 +1,10 @@
 import { cancelRequest, type Followed, listRequests, showRequest, waitForRequest } from '../../hq/follow.js';
 import { isOpen } from '../../hq/sent.js';
 import { alignRows } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
 import { shorten } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 
 function headline({ question }: Followed): string {

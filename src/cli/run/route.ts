@@ -4,8 +4,9 @@ import { assertSize, decodeText } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { askRoute, type Decision } from '../../queries/route.js';
 import { wrap } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 
 export async function runRoute(context: CliContext, { hint }: { hint?: string }): Promise<void> {
   const text = await readInput();

@@ -1,8 +1,8 @@
 import { lookUp, type SentSignal, type Signal, type TeamDirectory, type TeamStatus } from '../../signals/index.js';
 import { alignRows } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
 import { count, shorten } from '../../text/words.js';
-import type { Screen } from '../context.js';
 
 const LONGEST_DETAIL = 200;
 

@@ -3,8 +3,9 @@ import { describeProblem, type Problem } from '../../base/problem.js';
 import { addSquad, removeSquad } from '../../hq/registry.js';
 import { type ListedSquad, type Survey, surveySquads } from '../../hq/survey.js';
 import { alignRows, wrap } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 
 const LINGER_MS = 200;

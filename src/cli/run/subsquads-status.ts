@@ -1,15 +1,17 @@
 import { resolve } from 'node:path';
 import { cacheFolder } from '../../base/environment.js';
+import { refuseErrors } from '../../base/problem.js';
 import { findTeams } from '../../lanes/change-team.js';
 import type { Target } from '../../reconcile/read-snapshot.js';
 import type { ScannedChange, ScanResult } from '../../scan/types.js';
 import type { Team } from '../../squad/team.js';
 import { alignRows } from '../../text/columns.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import { count } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { startProgress } from '../progress.js';
-import { NO_TEAMS, refuseErrors, sections } from '../team-output.js';
+import { NO_TEAMS, sections } from '../team-output.js';
 
 /** A pull request or a branch that has not landed. */
 type Work = Pick<ScannedChange, 'ref' | 'pull' | 'teams' | 'guessedTeam'>;

@@ -1,5 +1,5 @@
 import { folderFiles } from '../../base/files.js';
-import { describeProblem } from '../../base/problem.js';
+import { describeProblem, refuseErrors } from '../../base/problem.js';
 import { DEFAULT_WORKFLOW, readTeams } from '../../config/team-file.js';
 import {
   ACTIVE_TEAM_FILE,
@@ -11,9 +11,10 @@ import {
 } from '../../squad/active-team.js';
 import type { Team } from '../../squad/team.js';
 import { findRoot } from '../../squad/working-tree.js';
+import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
-import type { CliContext, Screen } from '../context.js';
-import { NO_TEAMS, refuseErrors, sections } from '../team-output.js';
+import type { CliContext } from '../context.js';
+import { NO_TEAMS, sections } from '../team-output.js';
 
 interface TeamList {
   defaultWorkflow: string;

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { cacheFolder } from '../../base/environment.js';
+import type { Priority } from '../../base/priority.js';
 import { describeProblem, errorsIn } from '../../base/problem.js';
 import { diagnose } from '../../tasks/diagnose.js';
 import { addTask, cancelTask, type Edited, retryTask } from '../../tasks/edit.js';
@@ -8,7 +9,6 @@ import { type Queue, withQueue } from '../../tasks/queue.js';
 import { renderTaskDetails, renderTaskList } from '../../tasks/queue-terminal.js';
 import { findTask, summarise, viewQueue } from '../../tasks/queue-view.js';
 import { machineNames } from '../../tasks/settings.js';
-import type { Priority } from '../../tasks/task.js';
 import { printable } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
 

@@ -1,3 +1,4 @@
+import { strayKeywords } from '../../backlog/team-clues.js';
 import { folderFiles } from '../../base/files.js';
 import { errorsIn, type Problem } from '../../base/problem.js';
 import { loadSettings } from '../../config/settings.js';
@@ -5,10 +6,10 @@ import { scopeProblems } from '../../lanes/scope.js';
 import { readCrew } from '../../routing/member.js';
 import type { Team } from '../../squad/team.js';
 import { findRoot, listWorkingFiles } from '../../squad/working-tree.js';
+import type { Screen } from '../../text/screen.js';
 import { count } from '../../text/words.js';
-import type { CliContext, Screen } from '../context.js';
+import type { CliContext } from '../context.js';
 import { NO_TEAMS, problemLines, sections, teamLines } from '../team-output.js';
-import { strayKeywords } from '../../backlog/team-clues.js';
 
 interface Validation {
   teams: Team[];

@@ -2,6 +2,7 @@ import { isScalar, parseDocument, stringify } from 'yaml';
 import { z } from 'zod';
 import { type Files, UnreadableFile } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
+import { PRIORITIES } from '../../base/priority.js';
 import type { Problem } from '../../base/problem.js';
 import { parseYaml } from '../../config/data-file.js';
 import { orBlank } from '../../config/shape.js';
@@ -34,7 +35,7 @@ const requestFile = z.object({
   target_squad: word,
   target_repo: optionalWord,
   request_type: anyCase(z.enum(REQUEST_TYPES).default('knowledge_query')),
-  priority: anyCase(z.enum(['high', 'normal', 'low']).default('normal')),
+  priority: anyCase(z.enum(PRIORITIES).default('normal')),
   created_at: optionalWord,
   routing_hint: optionalWord,
   origin: optionalWord,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { limits } from '../../base/limits.js';
+import { PRIORITIES } from '../../base/priority.js';
 import type { Followed } from '../../hq/follow.js';
 import { VIAS } from '../../hq/transports/index.js';
 import { REQUEST_TYPES } from '../../hq/types.js';
@@ -53,7 +54,7 @@ export const ask = defineTool({
     question: words.max(limits.dataFileBytes),
     type: z.enum(REQUEST_TYPES).optional().describe('Default: knowledge_query'),
     via: z.enum(VIAS).optional().describe('How it travels; leave it out to have it chosen'),
-    priority: z.enum(['high', 'normal', 'low']).optional(),
+    priority: z.enum(PRIORITIES).optional(),
     to: words.optional().describe('The member or role that should answer'),
     origin: words.optional().describe('The issue that the request comes from, as owner/name#12'),
     timeout: seconds
