@@ -1,4 +1,5 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
+
 import { resolve } from 'node:path';
 import { cacheFolder, type Environment } from './base/environment.js';
 import { UsageError } from './base/errors.js';
@@ -9,9 +10,8 @@ import { loadSettings } from './config/settings.js';
 import { forecast as forecastHeads } from './forecast/forecast.js';
 import type { Forecast } from './forecast/types.js';
 import { Git } from './git/git.js';
-import { connectionFrom } from './github/connection.js';
-import { parseRepoName } from './github/repo-name.js';
 import type { Home } from './hq/types.js';
+import { targetNamed } from './queries/github-target.js';
 import { askScan } from './queries/scan.js';
 import { askWho } from './queries/who.js';
 import { describeEffect } from './reconcile/describe.js';
@@ -81,7 +81,7 @@ export interface Settings {
 function homeFrom(options: Options): Home {
   const { env = process.env } = options;
   const cwd = resolve(options.cwd ?? '');
-  return { cwd, env, cacheFolder: resolve(cwd, cacheFolder(env)) };
+  return { cwd, env, cacheFolder: cacheFolder({ cwd, env }) };
 }
 
 function quiet(): void {}
@@ -117,12 +117,7 @@ export async function forecast(options: ForecastOptions): Promise<Forecast> {
 
 /** Does once what the App does: brings checks, comments and labels up to date. */
 export async function reconcile(options: ReconcileOptions): Promise<ReconcileResult> {
-  const home = homeFrom(options);
-  const target = {
-    repo: parseRepoName(options.repo),
-    connection: connectionFrom(home.env),
-    cacheFolder: home.cacheFolder,
-  };
+  const target = targetNamed(homeFrom(options), options.repo);
   const { reconcile: run } = await import('./reconcile/reconcile.js');
   const { repository, skipped, outcomes, failures, again } = await run({
     ...target,

@@ -33,7 +33,7 @@ export function readTarget(env: Environment): Required<Target> {
   return {
     connection: { apiUrl, token },
     repo: parseRepoName(repository),
-    cacheFolder: cacheFolder(env),
+    cacheFolder: cacheFolder({ cwd: process.cwd(), env }),
     connectTo: async () => (crossRepoToken ? { apiUrl, token: crossRepoToken } : undefined),
   };
 }

@@ -40,7 +40,7 @@ export function readAppSettings(env: Environment, cwd: string): AppSettings {
     host: env['HOST'] || '127.0.0.1',
     port: wholeNumber(env, 'PORT', 0, 65_535) ?? 3000,
     apiUrl: apiUrl(env),
-    cacheFolder: resolve(cwd, cacheFolder(env)),
+    cacheFolder: cacheFolder({ cwd, env }),
     intervalSeconds: wholeNumber(env, 'SQUAD_TOWER_INTERVAL', 1, WEEK_SECONDS) ?? 900,
     concurrency: wholeNumber(env, 'SQUAD_TOWER_CONCURRENCY', 1, 64) ?? 4,
     writesPerMinute: wholeNumber(env, 'SQUAD_TOWER_WRITES_PER_MINUTE', 10, 1_000_000) ?? 80,

@@ -2,11 +2,11 @@ import pMap from 'p-map';
 import { groupBy, unique } from '../base/collections.js';
 import { readChanges } from '../forecast/changes.js';
 import { withWorkspace } from '../forecast/workspace.js';
-import type { Git } from '../git/git.js';
+import { readCommits } from '../git/objects.js';
 import type { Branch } from '../git/refs.js';
 import { issuesInBranch } from '../lanes/change-team.js';
 import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
-import { readHistory, readWork as readBranchWork } from '../sweep/read-work.js';
+import { readWork as readBranchWork, readHistory } from '../sweep/read-work.js';
 
 /** Where unfinished work stands. */
 export interface Resume {
@@ -67,19 +67,6 @@ async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot
     return [{ branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) }];
   }
   return (await pMap(live, tipOf, READS_AT_ONCE)).flat();
-}
-
-async function readCommits(git: Git, shas: string[]): Promise<Map<string, Pick<Resume, 'subject' | 'committedAt'>>> {
-  if (shas.length === 0) return new Map();
-  const input = `${unique(shas).join('\n')}\n`;
-  const rows = await git.isolated().lines(['log', '--no-walk', '--stdin', '--format=%H %ct %s'], { input });
-  return new Map(
-    rows.map((row) => {
-      const [sha = '', seconds, ...words] = row.split(' ');
-      const time = new Date(Number(seconds) * 1000);
-      return [sha, { subject: words.join(' '), committedAt: new Date(time.getTime() || 0).toISOString() }];
-    }),
-  );
 }
 
 /** The open issues that have a pull request, or a branch whose work has not landed. */

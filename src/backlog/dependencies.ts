@@ -2,12 +2,13 @@ import pMap from 'p-map';
 import { messageOf, RateLimited } from '../base/errors.js';
 import type { Item } from '../github/model.js';
 import type { Reference } from '../github/references.js';
+import { referenceText } from '../github/references.js';
 import type { Capability, Finding } from '../rules/advice.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { paragraphs } from '../text/markdown.js';
 import { count, listOf } from '../text/words.js';
 import { DependencyGraph, type Needs } from './dependency-graph.js';
-import { describeWait, OVERRIDE, referenceText, unfinished } from './dependency-wording.js';
+import { describeWait, OVERRIDE, unfinished } from './dependency-wording.js';
 
 export type { Prerequisite } from './dependency-graph.js';
 

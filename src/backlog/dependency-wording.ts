@@ -1,8 +1,9 @@
 import type { Reference } from '../github/references.js';
+import { referenceText } from '../github/references.js';
 import type { LabelDefinition } from '../rules/effects.js';
 import { OVERRIDE_LABEL } from '../rules/wording.js';
 import { bullets, code, paragraphs } from '../text/markdown.js';
-import { count, sameName } from '../text/words.js';
+import { count } from '../text/words.js';
 import type { Needs, Prerequisite } from './dependency-graph.js';
 
 interface Wait extends Needs {
@@ -21,11 +22,6 @@ const CLOSED_AS = {
   duplicate:
     'was closed as a duplicate, and it is not known of what (a comment there that starts with `Duplicate of` and the number passes the dependency on)',
 } as const;
-
-/** References hold only the characters of a repository's name, so they are safe in any text. */
-export function referenceText({ repository, number }: Reference, home: string): string {
-  return `${sameName(repository, home) ? '' : repository}#${number}`;
-}
 
 export function unfinished({ prerequisites }: Needs): Prerequisite[] {
   return prerequisites.filter(({ state }) => state !== 'done');

@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
-import { groupBy, unique } from '../base/collections.js';
+import { addTo, groupBy, unique } from '../base/collections.js';
+import { foldersAbove } from '../base/paths.js';
 import { listFiles } from '../git/objects.js';
 import type { Snapshot, Sources } from '../rules/snapshot.js';
 import { sameName } from '../text/words.js';
@@ -32,12 +33,7 @@ export class FileIndex {
   ) {
     this.byName = groupBy(allFiles, (file) => nameOf(file.normalize()));
     for (const file of allFiles) {
-      for (let end = file.indexOf('/'); end > 0; end = file.indexOf('/', end + 1)) {
-        const folder = file.slice(0, end).normalize();
-        const files = this.byFolder.get(folder);
-        if (files) files.push(file);
-        else this.byFolder.set(folder, [file]);
-      }
+      for (const folder of foldersAbove(file.normalize())) addTo(this.byFolder, folder, file);
     }
   }
 

@@ -32,7 +32,7 @@ export function pullsOf({ number }: Issue, { pulls }: Snapshot): OpenPull[] {
 }
 
 /** Such as the board. A request that we filed is someone's work like any other. */
-export async function isOurIssue(github: RepoReader, { body, author }: Issue): Promise<boolean> {
+async function isOurIssue(github: RepoReader, { body, author }: Issue): Promise<boolean> {
   const marker = leadingMarker(body);
   return marker !== undefined && marker.kind !== 'request' && (await github.speaksForUs(author));
 }

@@ -4,6 +4,7 @@ import { CONFIG_FILE } from '../config/schema.js';
 import type { Settings } from '../config/settings.js';
 import { Lanes } from '../lanes/lanes.js';
 import type { Team } from '../squad/team.js';
+import { teamNamed } from '../squad/team-names.js';
 import { nearest, sameName } from '../text/words.js';
 import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
 
@@ -13,14 +14,6 @@ export interface Clue {
   text: string;
   source: 'path' | 'keyword' | { pull: number };
   teams: Team[];
-}
-
-/** By its name, its label, or what follows `team:` in its label. */
-export function teamNamed(teams: readonly Team[], name: string): Team | undefined {
-  return (
-    teams.find((team) => sameName(team.name, name)) ??
-    teams.find(({ label }) => label && [label, label.replace(/^team:\s*/i, '')].some((it) => sameName(it, name)))
-  );
 }
 
 /** A line for each name under `triage.keywords` that is no team's, since its words would quietly do nothing. */

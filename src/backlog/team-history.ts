@@ -4,8 +4,8 @@ import type { Item } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
 import { COMMAND_LIFE_MS, commandIn, isAnswered } from '../rules/comment-command.js';
 import type { Team } from '../squad/team.js';
+import { teamNamed } from '../squad/team-names.js';
 import { sameName } from '../text/words.js';
-import { teamNamed } from './team-clues.js';
 
 export const CHECK_TEAM_LABEL = 'tower:check-team';
 

@@ -1,7 +1,9 @@
+import { addTo } from '../base/collections.js';
 import { dayOf } from '../base/time.js';
 import { hasLabel } from '../github/labels.js';
 import type { Issue } from '../github/model.js';
 import type { Reference } from '../github/references.js';
+import { referenceText } from '../github/references.js';
 import { listOf, sameName, slugOf } from '../text/words.js';
 import type { Claim } from './claims.js';
 import type { Dependencies, Prerequisite } from './dependencies.js';
@@ -42,8 +44,7 @@ export function unfinished(dependencies: Dependencies | undefined): Prerequisite
 }
 
 function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): string | undefined {
-  const nameOf = ({ repository, number }: Reference): string =>
-    `${sameName(repository, home) ? '' : repository}#${number}`;
+  const nameOf = (reference: Reference): string => referenceText(reference, home);
   if (dependencies?.waiting) {
     if (dependencies.cycle) return `waits in a cycle: ${dependencies.cycle.map(nameOf).join(' → ')}`;
     const names = unfinished(dependencies).map(({ reference, state }) => nameOf(reference) + TROUBLE[state]);
@@ -91,7 +92,7 @@ export function countUnblocked(all: ReadonlyMap<number, Dependencies>, home: str
   for (const [waiter, dependencies] of all) {
     for (const { reference } of unfinished(dependencies)) {
       if (!sameName(reference.repository, home)) continue;
-      waiters.set(reference.number, [...(waiters.get(reference.number) ?? []), waiter]);
+      addTo(waiters, reference.number, waiter);
     }
   }
   return (number) => {

@@ -6,7 +6,7 @@ import { REQUEST_LABEL } from '../requests/format.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { leadingMarker } from '../text/marker.js';
 import { sameName } from '../text/words.js';
-import { readClaims, type Resume } from './claims.js';
+import { type Resume, readClaims } from './claims.js';
 import { readDependencies } from './dependencies.js';
 import { HOLD_LABEL, holds } from './holds.js';
 import { isIdle } from './idle.js';
@@ -35,7 +35,7 @@ export interface WorkItem {
 }
 
 /** Requests have their own list, and our own issues are no work. */
-export function isWork(issue: Issue): boolean {
+function isWork(issue: Issue): boolean {
   return !hasLabel(issue, REQUEST_LABEL) && !leadingMarker(issue.body);
 }
 

@@ -1,10 +1,26 @@
-import envPaths from 'env-paths';
+import { resolve } from 'node:path';
+import envPaths, { type Paths } from 'env-paths';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+interface Place {
+  cwd: string;
+  env: Environment;
+}
+
 /** Everything in this folder may be deleted at any time. */
-export function cacheFolder(env: Environment): string {
-  return env['SQUAD_TOWER_CACHE'] || envPaths('squad-tower', { suffix: '' }).cache;
+export function cacheFolder({ cwd, env }: Place): string {
+  return resolve(cwd, env['SQUAD_TOWER_CACHE'] || usualFolders().cache);
+}
+
+/** For what cannot be fetched or computed again. */
+export function stateFolder({ cwd, env }: Place): string {
+  return resolve(cwd, env['SQUAD_TOWER_STATE'] || usualFolders().data);
+}
+
+/** Where this system keeps a program's cache, data and settings. */
+export function usualFolders(): Paths {
+  return envPaths('squad-tower', { suffix: '' });
 }
 
 export function githubToken(env: Environment): string | undefined {

@@ -1,8 +1,7 @@
-import { UsageError } from '../base/errors.js';
 import { rank, workFirst } from '../scan/ranking.js';
 import type { ScannedChange, ScanResult } from '../scan/types.js';
-import type { Team } from '../squad/team.js';
-import { listOf, sameName } from '../text/words.js';
+import { requireTeam } from '../squad/team-names.js';
+import { sameName } from '../text/words.js';
 import type { Board, BoardChange, BoardItem, Collision, Dependency, State, TeamBoard } from './types.js';
 
 export interface BoardFacts extends Pick<Board, 'source' | 'requests' | 'failures'> {
@@ -56,14 +55,6 @@ function dependenciesOf(items: readonly BoardItem[], home: string): Dependency[]
   });
 }
 
-function findTeam(teams: readonly Team[], wanted: string): string {
-  const team = teams.find(({ name, label }) => sameName(name, wanted) || sameName(label, wanted));
-  if (team) return team.name;
-  const names = teams.map(({ name }) => name);
-  const advice = names.length > 0 ? `choose ${listOf(names, 20, 'or')}` : 'run "squad-tower init" to define teams';
-  throw new UsageError(`there is no team "${wanted}": ${advice}`);
-}
-
 /** With `onlyTeam`, the landing order and the requests stay whole: they are everyone's. */
 export function assembleBoard({ scan, items, source, requests, failures }: BoardFacts, onlyTeam?: string): Board {
   const { conflicts, behind, landing } = rank(scan);
@@ -75,7 +66,7 @@ export function assembleBoard({ scan, items, source, requests, failures }: Board
     })),
     ...behind.map((change) => ({ change: changeOf(change), other: null, paths: workFirst(change.baseConflicts) })),
   ];
-  const chosen = onlyTeam === undefined ? undefined : findTeam(scan.teams, onlyTeam);
+  const chosen = onlyTeam === undefined ? undefined : requireTeam(scan.teams, onlyTeam).name;
   const names = chosen === undefined ? [...scan.teams.map(({ name }) => name), null] : [chosen];
   const shown = new Set(items.filter((item) => chosen === undefined || belongsTo(chosen, item)).map((it) => it.number));
   return {

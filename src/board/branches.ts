@@ -1,5 +1,6 @@
 import { dayOf, since } from '../base/time.js';
 import type { Git } from '../git/git.js';
+import { readCommits } from '../git/objects.js';
 import type { ScanResult } from '../scan/types.js';
 import type { BoardItem } from './types.js';
 
@@ -11,14 +12,12 @@ export async function readBranchItems(
   now: Date,
 ): Promise<BoardItem[]> {
   const open = changes.filter(({ landed }) => !landed);
-  if (open.length === 0) return [];
-  const input = open.map(({ sha }) => `${sha}\n`).join('');
-  const log = await git.fields(['log', '-z', '--no-walk', '--stdin', '--format=%H %ct %s'], { input });
-  const commits = new Map(log.map((line) => line.split(' ')).map(([sha, ...rest]) => [sha, rest]));
+  const commits = await readCommits(
+    git,
+    open.map(({ sha }) => sha),
+  );
   return open.map(({ ref, sha, teams, files }) => {
-    const [seconds = '0', ...words] = commits.get(sha) ?? [];
-    const committedAt = new Date(Number(seconds) * 1000).toISOString();
-    const subject = words.join(' ');
+    const { subject = '', committedAt = now.toISOString() } = commits.get(sha) ?? {};
     const stalled = since(committedAt, now) > stalledAfterMs;
     return {
       kind: 'branch',

@@ -1,8 +1,8 @@
+import { referenceText } from '../github/references.js';
 import { paragraphs } from '../text/markdown.js';
 import { printable } from '../text/terminal.js';
 import { count, shorten } from '../text/words.js';
 import type { Board, Dependency, State } from './types.js';
-import { referenceName } from './words.js';
 
 /** Mermaid refuses over 500 edges or 50,000 characters. A graph stops being readable well before that. */
 const MOST_EDGES = 100;
@@ -23,7 +23,7 @@ function draw(dependencies: readonly Dependency[], home: string): string {
     return found.id;
   }
   const edges = dependencies.map(
-    ({ item, waitsFor }) => `${node(referenceName(waitsFor, home), waitsFor)} --> ${node(`#${item.number}`, item)}`,
+    ({ item, waitsFor }) => `${node(referenceText(waitsFor, home), waitsFor)} --> ${node(`#${item.number}`, item)}`,
   );
   return ['```mermaid', 'flowchart LR', ...Array.from(nodes.values(), ({ line }) => line), ...edges, '```'].join('\n');
 }

@@ -1,16 +1,16 @@
 import { type Dependencies, readDependencies } from '../backlog/dependencies.js';
-import { unfinished } from '../backlog/work-state.js';
 import type { WorkItem } from '../backlog/work.js';
+import { unfinished } from '../backlog/work-state.js';
+import { referenceText } from '../github/references.js';
 import { type RequestStatus, surveyRequests } from '../requests/status.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
 import { listOf } from '../text/words.js';
 import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
-import { referenceName } from './words.js';
 
 function pullItem(pull: OpenPull, dependencies: Dependencies | undefined, home: string): BoardItem {
   const waitsFor = unfinished(dependencies).map(({ reference }) => reference);
-  const names = waitsFor.map((reference) => referenceName(reference, home));
+  const names = waitsFor.map((reference) => referenceText(reference, home));
   return {
     kind: 'pull',
     number: pull.number,

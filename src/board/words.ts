@@ -1,16 +1,11 @@
 import { dayOf } from '../base/time.js';
-import type { Reference } from '../github/references.js';
 import { workFirst } from '../scan/ranking.js';
-import { count, listOf, sameName, shorten } from '../text/words.js';
+import { count, listOf, shorten } from '../text/words.js';
 import { type Board, type BoardChange, type BoardItem, type BoardRequest, STATES, type TeamBoard } from './types.js';
 
 /** Wording that the views share. It holds others' text, which each view escapes in its own way. */
 
 export const NEEDS_GITHUB = 'From git alone. Issues, dependencies and requests need --repo OWNER/NAME and a token.';
-
-export function referenceName({ repository, number }: Reference, home: string): string {
-  return `${sameName(repository, home) ? '' : repository}#${number}`;
-}
 
 export function itemName({ number, branch }: BoardItem): string {
   return number === null ? branch : `#${number}`;

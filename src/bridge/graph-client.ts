@@ -94,7 +94,7 @@ export class Throttled extends TowerError {
   }
 }
 
-export class GraphRefusal extends TowerError {
+class GraphRefusal extends TowerError {
   constructor(
     readonly status: number,
     detail: string,

@@ -3,8 +3,6 @@ import { TowerError } from '../base/errors.js';
 import { channelHtml, textOfBody } from './channel-text.js';
 import { callGraph, secureUrl, Throttled } from './graph-client.js';
 
-export { GraphRefusal, MaybePosted, Throttled } from './graph-client.js';
-
 export interface ChannelMessage {
   id: string;
   /** The id of the post that began the thread. */

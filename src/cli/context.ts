@@ -4,6 +4,8 @@ import type { Command } from 'commander';
 import pc from 'picocolors';
 import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
+import type { Problem } from '../base/problem.js';
+import { describeProblem } from '../base/problem.js';
 import type { Screen } from '../text/screen.js';
 import { printable } from '../text/terminal.js';
 import { jsonChunks } from './json.js';
@@ -18,7 +20,9 @@ export interface CliContext {
   /** Prints the result: as JSON under `--json`, else as `render` words it. */
   print<T>(result: T, render: (result: T, screen: Screen) => string): void;
   /** One line on standard error. */
-  note(message: string): void;
+  note(this: void, message: string): void;
+  /** A line on standard error for each. */
+  warn(problems: readonly Problem[]): void;
   /** Sets the exit code to 1, for findings or work that partly failed. */
   fail(): void;
 }
@@ -32,6 +36,7 @@ export function contextOf(command: Command): CliContext {
     colors: pc.createColors(Boolean(stdout.isTTY) && stdout.hasColors() && !env['NO_COLOR']),
     columns: stdout.columns || Number(env['COLUMNS']) || 120,
   };
+  const note = (message: string): void => void stderr.write(`${printable(message)}\n`);
   return {
     cwd,
     env,
@@ -41,7 +46,10 @@ export function contextOf(command: Command): CliContext {
       for (const chunk of json ? jsonChunks(result) : [render(result, screen)]) stdout.write(chunk);
       stdout.write('\n');
     },
-    note: (message) => stderr.write(`${printable(message)}\n`),
+    note,
+    warn(problems) {
+      for (const problem of problems) note(`warning: ${describeProblem(problem)}`);
+    },
     fail: () => {
       process.exitCode = 1;
     },

@@ -3,5 +3,5 @@ import type { Home } from '../hq/types.js';
 import type { CliContext } from './context.js';
 
 export function homeOf({ cwd, env }: CliContext): Home {
-  return { cwd, env, cacheFolder: cacheFolder(env) };
+  return { cwd, env, cacheFolder: cacheFolder({ cwd, env }) };
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { AgentOptions } from '../hq/types.js';
 
 /** Node's timers fire at once when they are set for longer. */
 const MOST_SECONDS = 2_000_000;
@@ -31,4 +32,14 @@ export function withAgentOptions(command: Command): Command {
     .option('--idle-timeout <seconds>', 'end an agent that shows no life for this long', seconds)
     .option('--allow-tool <tool>', 'let Copilot use a tool beyond the read-only ones, or `all`; repeatable', repeated)
     .option('--trust', "load the squad's hooks and MCP servers");
+}
+
+export interface AgentFlags {
+  idleTimeout?: number;
+  allowTool?: string[];
+  trust?: boolean;
+}
+
+export function agentOptionsOf({ idleTimeout, allowTool, trust }: AgentFlags): AgentOptions {
+  return { idleTimeoutMs: idleTimeout && idleTimeout * 1000, allowTools: allowTool, trust };
 }

@@ -1,10 +1,8 @@
 import { loadSettings } from '../config/settings.js';
-import { Git } from '../git/git.js';
-import { apiUrlFrom } from '../github/connection.js';
 import { RepoReader } from '../github/reader.js';
 import { fullName, type RepoName } from '../github/repo-name.js';
 import type { Home } from '../hq/types.js';
-import { repoOfRemote } from '../queries/github-target.js';
+import { repoOfOrigin } from '../queries/github-target.js';
 import { findRoot } from '../squad/working-tree.js';
 import { checkApp, checkToken } from './access.js';
 import { checkAgent, checkGit, checkSquads } from './machine.js';
@@ -18,15 +16,10 @@ export interface Diagnosis {
   results: Result[];
 }
 
-async function originOf({ cwd, env }: Home): Promise<RepoName | undefined> {
-  // A missing git is reported by its own check.
-  const url = await new Git(cwd).text(['config', '--default=', '--get', 'remote.origin.url']).catch(() => '');
-  return repoOfRemote(url.trim(), apiUrlFrom(env));
-}
-
 /** The files of a repository that is `named` are read on GitHub; otherwise those of the folder that we run in. */
 export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis> {
-  const repo = named ?? (await originOf(home));
+  // A missing git is reported by its own check.
+  const repo = named ?? (await repoOfOrigin(home).catch(() => undefined));
   const [token, app] = await Promise.all([checkToken(home, repo), checkApp(home, repo)]);
   const connection = app.connection ?? token.connection;
   const reader = repo && connection && new RepoReader(connection, repo);

@@ -3,10 +3,11 @@ import { describeProblem, errorsIn } from '../base/problem.js';
 import type { Settings } from '../config/settings.js';
 import { PAGE_SIZE } from '../github/client.js';
 import { absentOn } from '../github/errors.js';
+import { hasLabel } from '../github/labels.js';
 import type { RepoReader } from '../github/reader.js';
 import { readCrew } from '../routing/member.js';
 import { CHECK_NAME } from '../rules/effects.js';
-import { count, listOf, sameName } from '../text/words.js';
+import { count, listOf } from '../text/words.js';
 import { type Finding, failed, notChecked, ok, warning } from './result.js';
 import type { Source } from './source.js';
 
@@ -28,9 +29,8 @@ export async function checkLabels(github: RepoReader, { teams, problems }: Setti
   if (errorsIn(problems).length > 0) return [notChecked('the configuration has errors')];
   const wanted = teams.map(({ label }) => label).filter(Boolean);
   if (wanted.length === 0) return [notChecked('no team has a label')];
-  const { octokit, name } = github;
-  const labels = await octokit.paginate(octokit.issues.listLabelsForRepo, { ...name, per_page: PAGE_SIZE });
-  const missing = wanted.filter((label) => !labels.some((each) => sameName(each.name, label)));
+  const labels = await github.labelNames();
+  const missing = wanted.filter((label) => !hasLabel({ labels }, label));
   if (missing.length === 0) return [ok("every team's label exists")];
   return [
     warning(

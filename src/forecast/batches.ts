@@ -30,10 +30,3 @@ export function answered<Answer>(answer: Answer | undefined): Answer {
   if (answer === undefined) throw new TowerError('git gave fewer answers than the forecast asked for: try again');
   return answer;
 }
-
-/** Appends to the list that an index holds for a key. */
-export function addTo<Key, Value>(index: Map<Key, Value[]>, key: Key, value: Value): void {
-  const values = index.get(key);
-  if (values) values.push(value);
-  else index.set(key, [value]);
-}

@@ -13,7 +13,7 @@ export interface Versions {
 
 export const FILES_PER_MERGE = 2000;
 
-export function keyOf({ ancestor, ours, theirs }: Versions): string {
+function keyOf({ ancestor, ours, theirs }: Versions): string {
   return ancestor + ours + theirs;
 }
 

@@ -1,11 +1,12 @@
-import { addTo, answered, inBatches } from './batches.js';
+import { addTo, unique } from '../base/collections.js';
+import { foldersAbove } from '../base/paths.js';
+import { answered, inBatches } from './batches.js';
 import { DIFFS_PER_PROCESS } from './changes.js';
 import { mergeBases } from './history.js';
 import type { StoredVerdict } from './memory.js';
-import { foldersAbove } from './paths.js';
+import { mergeAll } from './merges.js';
 import { diffTrees, type Entry } from './tree-diffs.js';
 import type { Trials } from './trials.js';
-import { mergeAll } from './merges.js';
 
 /** What follows from a head and the base alone. */
 export interface ChangeFacts {
@@ -102,7 +103,7 @@ export async function readUnsettled(
   { workspace, base, memory }: Trials,
   commits: readonly string[],
 ): Promise<Map<string, (path: string) => boolean>> {
-  const distinct = [...new Set(commits)];
+  const distinct = unique(commits);
   const missing = distinct.filter((commit) => memory.unsettled.get(base + commit) === undefined);
   const found = await inBatches(missing, DRIFTS_PER_PROCESS, async (batch) => {
     const steps = batch.map((commit) => [commit, base] as const);

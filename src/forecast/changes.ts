@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import { answered, inBatches } from './batches.js';
 import { type Lineage, lineages, mergeBases } from './history.js';
 import { type Merge, mergeAll } from './merges.js';
@@ -25,7 +26,7 @@ export interface Change extends Head {
 export const DIFFS_PER_PROCESS = 500;
 
 export async function readChanges(workspace: Workspace, base: string, heads: readonly Head[]): Promise<Change[]> {
-  const shas = [...new Set(heads.map((head) => head.sha))];
+  const shas = unique(heads.map((head) => head.sha));
   const [basesOf, lineageOf, baseTree] = await Promise.all([
     mergeBases(workspace, base, shas),
     lineages(workspace, base, shas),

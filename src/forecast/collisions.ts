@@ -1,4 +1,5 @@
-import { addTo, answered } from './batches.js';
+import { addTo } from '../base/collections.js';
+import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
 import { readUnsettled } from './change-facts.js';
 import { toStored } from './commit-chain.js';

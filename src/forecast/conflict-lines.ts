@@ -1,11 +1,12 @@
 import type { Git } from '../git/git.js';
+import { readBlobs } from '../git/objects.js';
 import { answered } from './batches.js';
 import { diffBlobs, type Hunk, type Span } from './hunks.js';
 import { mergeAll } from './merges.js';
 import { BYTES, readablePath } from './paths.js';
 import { diffTrees } from './tree-diffs.js';
 import type { LineRange } from './types.js';
-import { withWorkspace, type Workspace } from './workspace.js';
+import { type Workspace, withWorkspace } from './workspace.js';
 
 export interface LinesQuestion {
   base: string;
@@ -75,11 +76,11 @@ async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: s
       .filter(({ path }) => trial.found.get(path)?.length === 0),
   );
   const texts = await readBlobs(
-    workspace,
+    workspace.git,
     marked.map((entry) => entry.after),
   );
   const files = marked.map(({ trial, path, before }, index) => {
-    const { lines, spans } = keepMySide(answered(texts[index]), trial);
+    const { lines, spans } = keepMySide(answered(texts[index]).toString(BYTES), trial);
     return {
       trial,
       path,
@@ -99,17 +100,6 @@ async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: s
     const last = hunks.at(-1);
     trial.found.set(path, toRanges(moved, length + (last ? last.after.to - last.before.to : 0)));
   }
-}
-
-async function readBlobs(workspace: Workspace, blobs: readonly string[]): Promise<string[]> {
-  if (blobs.length === 0) return [];
-  const { stdout } = await workspace.git.run(['cat-file', '--batch=%(objectsize)'], { input: `${blobs.join('\n')}\n` });
-  let end = -1;
-  return blobs.map(() => {
-    const start = stdout.indexOf('\n', end + 1) + 1;
-    end = start + Number(stdout.toString(BYTES, end + 1, start));
-    return stdout.toString(BYTES, start, end);
-  });
 }
 
 /** The markers carry the two commit ids, which tells them from look-alikes in the file's own text. */

@@ -1,10 +1,11 @@
+import { unique } from '../base/collections.js';
+import { foldersAbove } from '../base/paths.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
 import { type ChangeFacts, readFacts } from './change-facts.js';
 import type { Change } from './changes.js';
 import { lineages } from './history.js';
 import type { Merge } from './merges.js';
-import { foldersAbove } from './paths.js';
 import type { Entry } from './tree-diffs.js';
 import type { Trials } from './trials.js';
 import type { Head } from './types.js';
@@ -19,7 +20,7 @@ type Outcome = Pick<Contender, 'merge' | 'effect'>;
 
 /** Sorted by ref, without those that share no history with the base. */
 export async function readContenders(trials: Trials, heads: readonly Head[]): Promise<Contender[]> {
-  const shas = [...new Set(heads.map((head) => head.sha))];
+  const shas = unique(heads.map((head) => head.sha));
   const [factsOf, lineageOf] = await Promise.all([
     readFacts(trials, shas),
     lineages(trials.workspace, trials.base, shas),

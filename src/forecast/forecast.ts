@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import type { Git } from '../git/git.js';
 import { type Collision, findCollisions } from './collisions.js';
 import { readContenders } from './contenders.js';
@@ -62,7 +63,7 @@ async function forecastWith(
 }
 
 async function unionAmong({ workspace, base, memory }: Trials, collisions: readonly Collision[]): Promise<Set<string>> {
-  const paths = [...new Set(collisions.flatMap((collision) => collision.paths))];
+  const paths = unique(collisions.flatMap((collision) => collision.paths));
   const missing = new Set(paths.filter((path) => memory.union.get(base + path) === undefined));
   const found = await unionPaths(workspace, base, missing);
   for (const path of missing) memory.union.set(base + path, found.has(path));

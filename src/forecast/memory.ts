@@ -85,7 +85,7 @@ export async function cacheGroup(git: Git, name = ''): Promise<string | undefine
   return shallow === 'true' ? undefined : `${version}\n${name}`;
 }
 
-export const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
+const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
 
 export async function withMemory<T>(
   git: Git,

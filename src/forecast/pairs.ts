@@ -1,4 +1,4 @@
-import { addTo } from './batches.js';
+import { addTo } from '../base/collections.js';
 import { type Collision, isBehind } from './collisions.js';
 import type { Contender } from './contenders.js';
 import { readablePaths } from './paths.js';

@@ -14,10 +14,3 @@ export function readablePaths(paths: Iterable<string>): string[] {
 export function readablePath(path: string): string {
   return /[\x80-\xff]/.test(path) ? Buffer.from(path, BYTES).toString() : path;
 }
-
-/** `a/b/c` gives `a` and `a/b`. */
-export function foldersAbove(path: string): string[] {
-  const folders: string[] = [];
-  for (let at = path.indexOf('/'); at >= 0; at = path.indexOf('/', at + 1)) folders.push(path.slice(0, at));
-  return folders;
-}

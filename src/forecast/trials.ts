@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import { answered } from './batches.js';
 import { BlobMerges } from './blob-merges.js';
 import { type Memory, newMemory } from './memory.js';
@@ -25,7 +26,7 @@ export class Trials {
 
   /** Afterwards each of the heads is in `landings`. */
   async land(heads: readonly string[]): Promise<void> {
-    const missing = [...new Set(heads)].filter((head) => !this.landings.has(head));
+    const missing = unique(heads).filter((head) => !this.landings.has(head));
     for (const [head, { tree }] of await mergeAll(this.workspace, missing, (sha) => [this.base, sha])) {
       this.landings.set(head, this.workspace.commit(tree, [this.base, head]));
     }

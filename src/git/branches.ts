@@ -3,7 +3,7 @@ import { groupBy, unique } from '../base/collections.js';
 import { UsageError } from '../base/errors.js';
 import type { Git } from './git.js';
 import { isAncestor } from './objects.js';
-import { type Branch, branchesUnder, HEADS, originFirst, REMOTES, type Ref } from './refs.js';
+import { type Branch, branchesUnder, branchName, HEADS, originFirst, REMOTES, type Ref } from './refs.js';
 
 /** A branch as one place has it: a remote, or the repository itself when `remote` is undefined. */
 export interface Copy extends Branch {
@@ -86,7 +86,7 @@ async function findBase(
     ),
   );
   if (exact) return exact;
-  const plain = byName.get(wanted.replace(/^(refs\/heads\/|(refs\/remotes\/)?origin\/)/, ''));
+  const plain = byName.get(branchName(wanted));
   if (plain) return newestBase(git, plain, note);
   const sha = await inventory.resolve(wanted);
   if (sha !== undefined) return { name: wanted, sha };

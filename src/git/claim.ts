@@ -15,7 +15,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { TowerError } from '../base/errors.js';
-import { commitAlone } from './commit-files.js';
+import { commitAlone } from './commit-alone.js';
 import type { Git } from './git.js';
 import { LeaseLost, pushLeased, type RefUpdate } from './push.js';
 import { readRecords, refPart, type Store, storeOf } from './side-refs.js';

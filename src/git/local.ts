@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../base/errors.js';
@@ -108,4 +109,9 @@ export async function hasWholeHistory(git: Git, commits: readonly string[]): Pro
   const input = commits.map((commit) => `${commit}\n`).join('');
   const { exitCode } = await git.run(['rev-list', '--objects', '--quiet', '--stdin'], { input, okCodes: [0, 1, 128] });
   return exitCode === 0;
+}
+
+/** By its looks alone, for a folder that may be no repository. */
+export function isBare(folder: string): boolean {
+  return ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)));
 }

@@ -1,8 +1,8 @@
 import { readdir, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withLock } from '../base/lock.js';
 import { removeFolder } from '../base/scratch.js';
 import { DAY_MS } from '../base/time.js';
-import { withLock } from './lock.js';
 
 const KEPT_UNUSED_MS = 28 * DAY_MS;
 /** A mirror, or what an interrupted clone or removal left beside it. */

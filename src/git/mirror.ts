@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, TowerError } from '../base/errors.js';
+import { withLock } from '../base/lock.js';
 import { removeFolder } from '../base/scratch.js';
+import { FETCH_ONLY } from './fetch.js';
 import { Git, GitError } from './git.js';
-import { withLock } from './lock.js';
 import { dropUnusedMirrors, markUsed } from './mirror-expiry.js';
 import { type Branch, branchesUnder, HEADS, type Ref, readRefs } from './refs.js';
 import { type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
@@ -25,7 +26,6 @@ export interface Mirror {
 
 const BRANCH_REFSPEC = '+refs/heads/*:refs/heads/*';
 const TOWER_REFSPEC = '+refs/tower/*:refs/tower/*';
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
 
 /** None of the user's hooks run here, and no housekeeping outlives the lock. */
 const MIRROR_SETTINGS = ['core.hooksPath=/dev/null', 'gc.autoDetach=false', 'maintenance.autoDetach=false'];
@@ -90,9 +90,11 @@ function mirrorAt(git: Git, url: string): Mirror {
     },
     async fetch(refspecs) {
       if (refspecs.length === 0) return;
-      await runRemote(git, url, [...FETCH, '--stdin', 'origin'], { input: `${refspecs.join('\n')}\n` }).finally(() => {
-        refs = undefined;
-      });
+      await runRemote(git, url, [...FETCH_ONLY, '--stdin', 'origin'], { input: `${refspecs.join('\n')}\n` }).finally(
+        () => {
+          refs = undefined;
+        },
+      );
     },
   };
 }
@@ -101,7 +103,7 @@ function mirrorAt(git: Git, url: string): Mirror {
 async function refresh(git: Git, url: string): Promise<boolean> {
   if (!existsSync(git.folder)) return false;
   try {
-    await runRemote(git, url, [...FETCH, '--prune', '--', withoutCredentials(url), BRANCH_REFSPEC, TOWER_REFSPEC]);
+    await runRemote(git, url, [...FETCH_ONLY, '--prune', '--', withoutCredentials(url), BRANCH_REFSPEC, TOWER_REFSPEC]);
     return true;
   } catch (error) {
     if (error instanceof GitError) return false;

@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import { assertSize, decodeText, type Files } from '../base/files.js';
 import type { Git } from './git.js';
 
@@ -36,4 +37,35 @@ export async function missingObjects(git: Git, ids: readonly string[]): Promise<
 
 export async function isAncestor(git: Git, ancestor: string, descendant: string): Promise<boolean> {
   return (await git.run(['merge-base', '--is-ancestor', ancestor, descendant], { okCodes: [0, 1] })).exitCode === 0;
+}
+
+/** The contents of blobs, in the order of their ids, from one process. */
+export async function readBlobs(git: Git, ids: readonly string[]): Promise<Buffer[]> {
+  if (ids.length === 0) return [];
+  const { stdout } = await git.run(['cat-file', '--batch=%(objectsize)'], { input: `${ids.join('\n')}\n` });
+  let end = -1;
+  return ids.map(() => {
+    const start = stdout.indexOf('\n', end + 1) + 1;
+    end = start + Number(stdout.toString('latin1', end + 1, start));
+    return stdout.subarray(start, end);
+  });
+}
+
+export interface CommitSummary {
+  subject: string;
+  committedAt: string;
+}
+
+/** By id. A date that no calendar holds counts as 1970. */
+export async function readCommits(git: Git, shas: readonly string[]): Promise<Map<string, CommitSummary>> {
+  if (shas.length === 0) return new Map();
+  const input = `${unique(shas).join('\n')}\n`;
+  const rows = await git.isolated().lines(['log', '--no-walk', '--stdin', '--format=%H %ct %s'], { input });
+  return new Map(
+    rows.map((row) => {
+      const [sha = '', seconds, ...words] = row.split(' ');
+      const time = new Date(Number(seconds) * 1000);
+      return [sha, { subject: words.join(' '), committedAt: new Date(time.getTime() || 0).toISOString() }];
+    }),
+  );
 }

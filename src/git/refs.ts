@@ -43,3 +43,8 @@ export function branchesUnder(refs: readonly Ref[], prefix: string): Branch[] {
 export function originFirst(remotes: readonly string[]): string[] {
   return [...remotes].sort((a, b) => Number(b === 'origin') - Number(a === 'origin'));
 }
+
+/** A branch as someone typed it, without `refs/heads/` or `origin/`. */
+export function branchName(typed: string): string {
+  return typed.replace(/^(refs\/heads|(refs\/remotes\/)?origin)\//, '');
+}

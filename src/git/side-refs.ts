@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { unique } from '../base/collections.js';
 import { jsonIn } from '../base/json.js';
+import { FETCH_ONLY } from './fetch.js';
 import { type Git, GitError } from './git.js';
 import { missingObjects } from './objects.js';
 import { originFirst } from './refs.js';
@@ -20,13 +21,8 @@ const FETCH = [
   // These commits share no history with ours, so there is nothing to negotiate.
   '-c',
   'fetch.negotiationAlgorithm=noop',
-  'fetch',
-  '--quiet',
-  '--no-tags',
-  '--no-write-fetch-head',
-  '--no-recurse-submodules',
+  ...FETCH_ONLY,
   '--no-auto-maintenance',
-  '--refmap=',
   '--stdin',
 ];
 const ATTEMPTS = 3;

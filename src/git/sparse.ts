@@ -1,5 +1,6 @@
 import { assertSize, decodeText, type Files } from '../base/files.js';
 import { withScratchFolder } from '../base/scratch.js';
+import { FETCH_ONLY } from './fetch.js';
 import { Git } from './git.js';
 import { type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
 
@@ -12,11 +13,7 @@ export interface Tree extends Files {
 
 const FETCH = [
   ...['core.hooksPath=/dev/null', 'fetch.negotiationAlgorithm=noop'].flatMap((setting) => ['-c', setting]),
-  'fetch',
-  '--quiet',
-  '--no-tags',
-  '--no-write-fetch-head',
-  '--no-recurse-submodules',
+  ...FETCH_ONLY,
   '--no-auto-gc',
   // A server without filters ignores this, and sends the files of the one commit.
   '--filter=blob:none',

@@ -169,4 +169,9 @@ export class RepoReader {
     if (author.isBot) return login === undefined || [login, ACTIONS_LOGIN].some((ours) => sameName(ours, author.login));
     return sameName(author.login, (await this.ownLogin()) ?? '');
   }
+
+  /** Anyone can copy a marker. A writer's counts, since another door may have acted with that writer's token. */
+  async mayCarryOurMarker(author: Actor): Promise<boolean> {
+    return (await this.speaksForUs(author)) || this.canWrite(author.login);
+  }
 }

@@ -27,3 +27,8 @@ export function closedIssues(body: string, home: string): number[] {
   const references = [...proseOf(body).matchAll(CLOSING)].flatMap(([, text]) => parseReference(text ?? '', home) ?? []);
   return unique(references.filter(({ repository }) => sameName(repository, home)).map(({ number }) => number));
 }
+
+/** As it is written in `home`. It holds only the characters of a repository's name, so it is safe in any text. */
+export function referenceText({ repository, number }: Reference, home: string): string {
+  return `${sameName(repository, home) ? '' : repository}#${number}`;
+}

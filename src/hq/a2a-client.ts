@@ -6,7 +6,7 @@ import { messageOf, TowerError, UsageError } from '../base/errors.js';
 import { limits, MEGABYTE } from '../base/limits.js';
 import { shorten } from '../text/words.js';
 
-export const TOKENS_VARIABLE = 'SQUAD_TOWER_A2A_TOKENS';
+const TOKENS_VARIABLE = 'SQUAD_TOWER_A2A_TOKENS';
 export const CALL_TIMEOUT_MS = 15_000;
 
 /** An answer at its limit, with room for JSON's escapes and for being streamed once before. */

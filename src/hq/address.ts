@@ -3,17 +3,17 @@ import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
 import { type Environment, githubToken } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
+import { isBare } from '../git/local.js';
 import { isUrl, type Remote, withoutCredentials } from '../git/remote.js';
+import { remoteParts } from '../git/remote-address.js';
 import { apiUrlFrom } from '../github/connection.js';
 import { asRepoName, fullName } from '../github/repo-name.js';
+import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import type { Squad } from './types.js';
 
 export type Address = Pick<Squad, 'path' | 'url' | 'ref' | 'repository' | 'a2a'>;
 
 const CARD_PATH = '/.well-known/agent-card.json';
-
-/** A URL with a scheme, or `user@host:path`. */
-const REMOTE = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(:\d+)?\/|(?:[^/@]*@)?([^/:]+):\/?)(.+?)(?:\.git)?\/*$/i;
 
 export function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
@@ -27,15 +27,9 @@ export function safeUrl(url: string): string {
   return /^https?:/i.test(mended) ? mended.replace(/[?#].*/, '') : mended;
 }
 
-function partsOf(url: string): { host: string; port: string; path: string } | undefined {
-  const [, hostInUrl, port = '', hostBeforeColon, path = ''] = REMOTE.exec(url) ?? [];
-  const host = /^file:/i.test(url) ? undefined : (hostInUrl ?? hostBeforeColon);
-  return host ? { host: host.toLowerCase().replace(/^(?:ssh|www)\./, ''), port, path } : undefined;
-}
-
 /** Equal for the HTTPS and SSH addresses of one repository. */
 export function remoteKey(url: string): string {
-  const parts = partsOf(url);
+  const parts = remoteParts(url);
   if (!parts) return url.replace(/^file:\/\//i, '').replace(/\/+$/, '');
   return `${parts.host}${/^http/i.test(url) ? parts.port : ''}/${parts.path.toLowerCase()}`;
 }
@@ -53,8 +47,8 @@ export function usualCloneUrl(repository: string, env: Environment): string {
 
 /** `owner/name`, if the remote is on the GitHub whose API we use. */
 export function repositoryAt(url: string, env: Environment): string | undefined {
-  const parts = partsOf(url);
-  const github = partsOf(usualCloneUrl('owner/name', env));
+  const parts = remoteParts(url);
+  const github = remoteParts(usualCloneUrl('owner/name', env));
   if (!parts || parts.host !== github?.host) return undefined;
   if (/^http/i.test(url) && parts.port !== github.port) return undefined;
   const name = asRepoName(parts.path.split('/').slice(-2).join('/'));
@@ -90,11 +84,11 @@ export function folderAddress(text: string, base: string, env: Environment): Add
     base,
     text.replace(/^~(?=$|[/\\])/, () => env['HOME'] ?? homedir()),
   );
-  const root = ['.squad', '.ai-team'].includes(basename(named)) ? dirname(named) : named;
+  const root = SQUAD_FOLDERS.includes(basename(named)) ? dirname(named) : named;
   if (!isFolder(root)) return { path: root };
   const path = realpathSync(root);
-  const bare = ['HEAD', 'objects', 'refs'].every((name) => existsSync(resolve(path, name)));
-  return bare ? { url: path } : { path };
+
+  return isBare(path) ? { url: path } : { path };
 }
 
 /** For a location in a file, where `a/b` is a folder even when it is missing, never someone's repository on GitHub. */

@@ -7,6 +7,7 @@ import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
 import { Git, GitError } from '../git/git.js';
 import { isUrl } from '../git/remote.js';
+import { originUrl } from '../git/remote-address.js';
 import { asRepoName, fullName } from '../github/repo-name.js';
 import { type Manifest, readManifest } from '../squad/manifest.js';
 import { type Address, nameAt, repositoryAt, safeUrl } from './address.js';
@@ -32,7 +33,7 @@ async function originOf(path: string): Promise<string | undefined> {
   // Without this, a folder inside a clone would be given that clone's remote.
   if (!existsSync(join(path, '.git'))) return undefined;
   try {
-    const url = (await new Git(path).text(['config', '--default=', '--get', 'remote.origin.url'])).trim();
+    const url = await originUrl(new Git(path));
     if (!url) return undefined;
     return isUrl(url) ? safeUrl(url) : resolve(path, url);
   } catch (error) {

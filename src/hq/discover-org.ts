@@ -7,6 +7,7 @@ import { createClient, PAGE_SIZE } from '../github/client.js';
 import { connectionFrom } from '../github/connection.js';
 import { absentOn, GitHubError } from '../github/errors.js';
 import { asRepoName, parseRepoName } from '../github/repo-name.js';
+import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import { count } from '../text/words.js';
 import type { KnownSquad } from './checkout.js';
 import type { Home } from './types.js';
@@ -16,7 +17,7 @@ async function hasSquad(octokit: Octokit, repository: string): Promise<boolean> 
   // A repository without commits answers 404.
   const root = await octokit.repos.getContent({ ...parseRepoName(repository), path: '' }).catch(absentOn(404));
   if (!Array.isArray(root?.data)) return false;
-  return root.data.some(({ name, type }) => type === 'dir' && (name === '.squad' || name === '.ai-team'));
+  return root.data.some(({ name, type }) => type === 'dir' && SQUAD_FOLDERS.includes(name));
 }
 
 /** The organisation's repositories that the token can see, are not archived, and have a Squad folder. */

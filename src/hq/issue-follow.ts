@@ -1,4 +1,5 @@
 import { TowerError } from '../base/errors.js';
+import { defaultConfig } from '../config/schema.js';
 import { loadSettings } from '../config/settings.js';
 import { Git } from '../git/git.js';
 import { connectionFrom } from '../github/connection.js';
@@ -86,9 +87,7 @@ async function deliveryOf(github: RepoReader, status: RequestStatus): Promise<De
 async function readDelivery(github: RepoReader, issue: Issue, sent: Sent, home: Home): Promise<Delivery> {
   // The squad's files are fetched only when its list of senders can matter.
   const needsSenders = issue.state === 'open' && !(await github.canWrite(issue.author.login));
-  const { config } = needsSenders
-    ? await withSquadFiles(sent.squad, home, loadSettings)
-    : await loadSettings({ read: () => Promise.resolve(undefined) });
+  const config = needsSenders ? (await withSquadFiles(sent.squad, home, loadSettings)).config : defaultConfig();
   const status = await readRequestStatus(sourcesFor(github, home), issue, config, new Date());
   return { ...(await deliveryOf(github, status)), location: issue.url };
 }

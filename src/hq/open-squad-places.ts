@@ -8,7 +8,7 @@ import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
 import { parseJson } from '../config/data-file.js';
-import { type LocalRepository, readLocal } from '../git/local.js';
+import { isBare, type LocalRepository, readLocal } from '../git/local.js';
 import { HEADS, REMOTES } from '../git/refs.js';
 import { commitTree, type Tree } from '../git/sparse.js';
 import { readOptionalSquadFile, SQUAD_FOLDERS } from '../squad/squad-folder.js';
@@ -110,10 +110,6 @@ async function layoutOf(
 }
 
 export const NO_FILES: Tree = { read: async () => undefined, list: async () => [], preload: async () => {} };
-
-function isBare(folder: string): boolean {
-  return ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)));
-}
 
 async function headTree({ git, refs }: LocalRepository): Promise<Tree | undefined> {
   // `git init --bare` may leave HEAD on a branch that nobody ever pushed.

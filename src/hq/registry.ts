@@ -4,10 +4,11 @@ import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
+import { withLock } from '../base/lock.js';
 import { describeProblem, type Problem, warning } from '../base/problem.js';
 import { parseJson, readDataFile } from '../config/data-file.js';
-import { withLock } from '../git/lock.js';
 import { isUrl } from '../git/remote.js';
+import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import { listOf, sameName } from '../text/words.js';
 import { isFolder, listedAddress, safeUrl, typedAddress } from './address.js';
 import { describeSquad } from './checkout.js';
@@ -75,7 +76,7 @@ export async function addSquad(location: string, home: Home, chosenName?: string
   if (!address) throw new UsageError(`there is no folder "${text}": give a squad's folder, OWNER/NAME or a git URL`);
   const local = await describeSquad(address, home.env);
   const { path } = address;
-  if (path !== undefined && !['.squad', '.ai-team'].some((folder) => isFolder(join(path, folder)))) {
+  if (path !== undefined && !SQUAD_FOLDERS.some((folder) => isFolder(join(path, folder)))) {
     throw new UsageError(
       `${path} has no .squad folder: name the root of a squad's repository, or run \`squad init\` there`,
     );

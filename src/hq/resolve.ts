@@ -6,6 +6,7 @@ import { TowerError, UsageError } from '../base/errors.js';
 import { describeProblem, type Problem } from '../base/problem.js';
 import { connectionFrom } from '../github/connection.js';
 import { parseRepoName } from '../github/repo-name.js';
+import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import { likelyMeant, listOf, sameName } from '../text/words.js';
 import { folderAddress, repositoryAt, typedAddress, usualCloneUrl } from './address.js';
 import { describeSquad, type KnownSquad } from './checkout.js';
@@ -13,7 +14,7 @@ import { listedSquads } from './discover.js';
 import { mergeSquads, samePlace } from './merge-squads.js';
 import type { Home, Squad } from './types.js';
 
-const ROOT_MARKS = ['.git', '.squad', '.ai-team', 'mesh.json'];
+const ROOT_MARKS = ['.git', ...SQUAD_FOLDERS, 'mesh.json'];
 
 /** The nearest folder at or above ours that is a clone or a squad; failing that, ours. */
 export function homeRoot({ cwd }: Home): string {

@@ -2,10 +2,10 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { stateFolder } from '../base/environment.js';
 import { hasCode, TowerError } from '../base/errors.js';
 import { readTextFile } from '../base/files.js';
 import { jsonIn } from '../base/json.js';
-import { stateFolder } from './state-folder.js';
 import { VIAS } from './transports/index.js';
 import type { Delivery, Home } from './types.js';
 

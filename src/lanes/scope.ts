@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { unique } from '../base/collections.js';
+import { foldersAbove } from '../base/paths.js';
 import type { Problem } from '../base/problem.js';
 import type { Settings } from '../config/settings.js';
 import { TEAM_FILE } from '../config/team-file.js';
@@ -58,11 +60,7 @@ function entryTest(entry: string): PathTest {
   const glob = pattern.replace(/[()|+"]/g, '\\$&');
   const options = { dot: true, nonegate: true, noextglob: true, windows: false, flags: 's' };
   const matches = picomatch(glob, options);
-  return (path) => literally(path) || matches(path) || foldersOf(path).some((parent) => matches(parent));
-}
-
-function foldersOf(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), (slash) => path.slice(0, slash.index));
+  return (path) => literally(path) || matches(path) || foldersAbove(path).some((parent) => matches(parent));
 }
 
 function suggestion(pattern: string, files: readonly string[], teams: readonly Team[]): string | undefined {
@@ -72,7 +70,7 @@ function suggestion(pattern: string, files: readonly string[], teams: readonly T
     const file = nearest(stem, files);
     return file && `the nearest file is "${file}"`;
   }
-  const folders = [...new Set(files.flatMap(foldersOf))];
+  const folders = unique(files.flatMap(foldersAbove));
   const namesakes = folders.filter((folder) => sameName(posix.basename(folder), posix.basename(stem)));
   const folder = nearest(stem, namesakes.length > 0 ? namesakes : folders);
   if (!folder) return undefined;

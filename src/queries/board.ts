@@ -1,8 +1,15 @@
-import { resolve } from 'node:path';
+import { readWork } from '../backlog/work.js';
+import { HOUR_MS } from '../base/time.js';
+import { assembleBoard } from '../board/assemble.js';
+import { readBranchItems } from '../board/branches.js';
+import { readBoard } from '../board/read.js';
 import type { Board } from '../board/types.js';
 import type { Home } from '../hq/types.js';
-import { boardGit, boardGitHub } from '../reconcile/board.js';
+import type { Target } from '../reconcile/read-snapshot.js';
+import type { ScanGitOptions } from '../scan/scan-git.js';
+import { withGitScan } from '../scan/scan-git.js';
 import { githubTarget } from './github-target.js';
+import { withSnapshot } from './snapshot.js';
 
 interface BoardQuestion {
   repo?: string;
@@ -12,6 +19,19 @@ interface BoardQuestion {
 
 export async function askBoard(home: Home, { repo, team, onNote }: BoardQuestion): Promise<Board> {
   const target = await githubTarget(home, repo);
-  if (target) return boardGitHub({ ...target, team });
-  return boardGit({ cwd: home.cwd, cacheFolder: resolve(home.cwd, home.cacheFolder), team, onNote });
+  return target ? boardGitHub(target, team) : boardGit({ ...home, onNote }, team);
+}
+
+export function boardGitHub(target: Target, team?: string): Promise<Board> {
+  return withSnapshot(target, async (snapshot, sources) =>
+    readBoard(await readWork(snapshot, sources), snapshot, sources, team),
+  );
+}
+
+/** What git alone knows: branches, their collisions and the landing order. */
+export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
+  return withGitScan(options, async (scan, git, { config }) => {
+    const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
+    return assembleBoard({ source: 'git', scan, items, requests: [], failures: [] }, team);
+  });
 }

@@ -1,12 +1,15 @@
 import type { NextResult } from '../backlog/next.js';
+import { chooseNext } from '../backlog/next.js';
+import { readWork } from '../backlog/work.js';
 import { githubToken } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import type { Home } from '../hq/types.js';
-import { nextGitHub } from '../reconcile/read-backlog.js';
 import { activeTeam } from '../squad/active-team.js';
+import { requireTeam } from '../squad/team-names.js';
 import { findRoot } from '../squad/working-tree.js';
 import { githubTarget } from './github-target.js';
+import { withSnapshot } from './snapshot.js';
 
 export async function askNext(home: Home, question: { team?: string; repo?: string }): Promise<NextResult> {
   const target = await githubTarget(home, question.repo);
@@ -16,5 +19,8 @@ export async function askNext(home: Home, question: { team?: string; repo?: stri
   }
   // Only the name is wanted here: the teams themselves come from the default branch.
   const team = question.team ?? (await activeTeam([], folderFiles(findRoot(home.cwd)), home.env))?.team.name;
-  return nextGitHub({ ...target, team });
+  return withSnapshot(target, async (snapshot, sources) => {
+    const chosen = team === undefined ? null : requireTeam(snapshot.settings.teams, team).name;
+    return chooseNext(snapshot.repository.fullName, await readWork(snapshot, sources), chosen);
+  });
 }

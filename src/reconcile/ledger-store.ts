@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { TowerError } from '../base/errors.js';
 import { MEGABYTE } from '../base/limits.js';
+import { commitAlone } from '../git/commit-alone.js';
 import type { Git } from '../git/git.js';
 import { commitFiles } from '../git/objects.js';
 import { LeaseLost, PushRefused, pushLeased } from '../git/push.js';
@@ -41,12 +42,10 @@ export async function saveLedger(
   { commit: from }: StoredLedger,
   entries: LedgerEntries,
 ): Promise<string | undefined> {
-  const local = git.isolated();
   const json = JSON.stringify(entries);
-  const blob = await local.text(['hash-object', '-w', '--stdin'], { input: `"${checksum(json)}"\n${json}\n` });
-  const tree = await local.text(['mktree'], { input: `100644 blob ${blob}\t${LEDGER_FILE}\n` });
+  const file = { path: LEDGER_FILE, text: `"${checksum(json)}"\n${json}\n` };
   // No parent: older ledgers are of no use, and would only grow the repository.
-  const to = await local.text(['commit-tree', tree, '-m', 'Squad Tower ledger']);
+  const to = await commitAlone(git.isolated(), 'Squad Tower ledger', file);
   try {
     await pushLeased(git, [{ ref: LEDGER_REF, from, to }]);
     return undefined;

@@ -10,6 +10,7 @@ import { RepoReader } from '../github/reader.js';
 import type { RepoName } from '../github/repo-name.js';
 import type { Snapshot } from '../rules/snapshot.js';
 import { assess } from '../scan/assess.js';
+import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import { dropClosedHeads, fetchHeads, readPullTeams } from './read-pulls.js';
 
 export interface Target {
@@ -75,8 +76,7 @@ export async function usesSquad({ mirror, repository }: OpenRepository): Promise
     '--name-only',
     base.sha,
     '--',
-    '.squad',
-    '.ai-team',
+    ...SQUAD_FOLDERS,
     ...SETTINGS_FILES,
   ]);
   return found.length > 0;

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { PAGE_SIZE } from '../github/client.js';
 import { toIssue } from '../github/convert.js';
+import { hasLabel } from '../github/labels.js';
 import type { Issue } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
 import type { Reference } from '../github/references.js';
 import { fullName } from '../github/repo-name.js';
 import type { Effect } from '../rules/effects.js';
-import { sameName } from '../text/words.js';
 import {
   composeRequest,
   type Filing,
@@ -31,8 +31,8 @@ export async function findFiled(target: RepoReader, id: string, since: string): 
   for await (const page of octokit.paginate.iterator(octokit.issues.listForRepo, query)) {
     for (const issue of page.data.map(toIssue)) {
       if (issue.isPull || filingIn(issue.body)?.id !== id) continue;
-      // Anyone can work out an id. A writer counts, because another door may have filed it with that writer's token.
-      if ((await target.speaksForUs(issue.author)) || (await target.canWrite(issue.author.login))) return issue;
+
+      if (await target.mayCarryOurMarker(issue.author)) return issue;
     }
   }
   return undefined;
@@ -52,6 +52,8 @@ export async function filingEffects(
     labels: [REQUEST_LABEL],
     followUp,
   };
-  const hasLabel = (await target.labelNames()).some((name) => sameName(name, REQUEST_LABEL));
-  return hasLabel ? [create] : [{ kind: 'create-label', repository, ...REQUEST_LABEL_DEFINITION }, create];
+  const labels = await target.labelNames();
+  return hasLabel({ labels }, REQUEST_LABEL)
+    ? [create]
+    : [{ kind: 'create-label', repository, ...REQUEST_LABEL_DEFINITION }, create];
 }

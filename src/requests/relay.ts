@@ -23,7 +23,7 @@ const relayMarker = z.object({ request: z.string() });
 async function isRelayed(origin: RepoReader, issue: Issue, request: string): Promise<boolean> {
   for (const { body, author } of await origin.comments(issue)) {
     if (!sameName(readMarker(body, 'relay', relayMarker)?.request ?? '', request)) continue;
-    if ((await origin.speaksForUs(author)) || (await origin.canWrite(author.login))) return true;
+    if (await origin.mayCarryOurMarker(author)) return true;
   }
   return false;
 }

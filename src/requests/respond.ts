@@ -39,7 +39,7 @@ export async function readRequestIssue(github: RepoReader, number: number): Prom
 export async function findAnswer(github: RepoReader, issue: Issue, { digest }: Answer): Promise<Comment | undefined> {
   for (const comment of await github.comments(issue)) {
     if (answerDigest(comment) !== digest) continue;
-    if ((await github.speaksForUs(comment.author)) || (await github.canWrite(comment.author.login))) return comment;
+    if (await github.mayCarryOurMarker(comment.author)) return comment;
   }
   return undefined;
 }

@@ -46,7 +46,7 @@ export function markReplyTo(command: Comment): string {
 }
 
 /** The id of the command that a text is marked as answering, whoever wrote it. */
-export function repliedTo(body: string): number | undefined {
+function repliedTo(body: string): number | undefined {
   return readMarker(body, 'reply', replyMarker)?.to;
 }
 

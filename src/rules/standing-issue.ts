@@ -14,9 +14,8 @@ export async function findStandingIssue<T>(
   for (const issue of issues) {
     const facts = issue.isPull ? undefined : readMarker(issue.body, kind, schema);
     if (facts === undefined) continue;
-    // A maintainer may have run us from a terminal before the App or the Action did.
-    if ((await github.speaksForUs(issue.author)) || (await github.canWrite(issue.author.login)))
-      return { issue, facts };
+
+    if (await github.mayCarryOurMarker(issue.author)) return { issue, facts };
   }
   return undefined;
 }

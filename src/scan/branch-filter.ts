@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { UsageError } from '../base/errors.js';
+import { branchName } from '../git/refs.js';
 
 /** As in `git branch --list`, `*` crosses slashes. A glob that starts with `!` leaves branches out. */
 export function branchFilter(globs: readonly string[]): (ref: string) => boolean {
@@ -9,7 +10,7 @@ export function branchFilter(globs: readonly string[]): (ref: string) => boolean
 }
 
 function matcher(glob: string): (ref: string) => boolean {
-  const pattern = glob.replace(/^(refs\/heads|origin)\//, '');
+  const pattern = branchName(glob);
   if (pattern === '') throw new UsageError('--branches needs a glob, such as "squad/*"');
   return picomatch(pattern, { bash: true, dot: true });
 }

@@ -1,3 +1,4 @@
+import { addTo } from '../base/collections.js';
 import { isRoutine } from '../lanes/lanes.js';
 import type { ScannedChange, ScannedPair, ScanResult } from './types.js';
 
@@ -114,9 +115,7 @@ function containingOf(pairs: readonly RankedPair[]): Ranking['containing'] {
   for (const { pair, first, second } of pairs) {
     if (pair.contains === null) continue;
     const [outer, inner] = pair.contains === first.ref ? [first, second] : [second, first];
-    const others = contained.get(outer) ?? [];
-    others.push(inner);
-    contained.set(outer, others);
+    addTo(contained, outer, inner);
   }
   return Array.from(contained, ([change, others]) => ({ change, others }));
 }

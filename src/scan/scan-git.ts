@@ -1,12 +1,13 @@
 import { folderFiles } from '../base/files.js';
 import { refuseErrors } from '../base/problem.js';
 import type { Settings } from '../config/settings.js';
+import type { Git } from '../git/git.js';
 import { commitFiles } from '../git/objects.js';
-import { type Workspace, type WorkspaceOptions, withWorkspace } from '../git/workspace.js';
+import { type GitRepository, type OpenOptions, withGitRepository } from '../git/open-repository.js';
 import type { Candidate } from './assess.js';
 import type { ScanResult } from './types.js';
 
-export interface ScanGitOptions extends WorkspaceOptions {
+export interface ScanGitOptions extends OpenOptions {
   /** A path or a URL. Default: the repository around `cwd`. */
   target?: string;
   branches?: (ref: string) => boolean;
@@ -14,6 +15,14 @@ export interface ScanGitOptions extends WorkspaceOptions {
 
 /** Scans with git alone: every branch is a change, and only its name can tell its team. */
 export function scanGit(options: ScanGitOptions): Promise<ScanResult> {
+  return withGitScan(options, async (scan) => scan);
+}
+
+/** For a caller that has more to ask of the scanned commits. */
+export function withGitScan<T>(
+  options: ScanGitOptions,
+  use: (scan: ScanResult, git: Git, settings: Settings) => Promise<T>,
+): Promise<T> {
   const { target, branches: isWanted = () => true, cacheFolder, onNote, onProgress } = options;
   // These take as long to load as git takes to list the branches, so the two go side by side.
   const loading = Promise.all([
@@ -21,9 +30,9 @@ export function scanGit(options: ScanGitOptions): Promise<ScanResult> {
     import('../lanes/change-team.js'),
     import('../config/settings.js'),
   ]);
-  return withWorkspace(target, options, async (workspace) => {
-    const { git, name, base, baseSha, branches } = workspace;
-    const settings = await workspaceSettings(workspace, onNote);
+  return withGitRepository(target, options, async (repository) => {
+    const { git, name, base, baseSha, branches } = repository;
+    const settings = await settingsOf(repository, onNote);
     const [{ assess }, { findTeams }] = await loading;
     const candidates = branches
       .filter((branch) => isWanted(branch.name))
@@ -32,13 +41,14 @@ export function scanGit(options: ScanGitOptions): Promise<ScanResult> {
         return { ref, sha, base, pull: null, teams, teamSource: source };
       });
     const tips = new Map([[base, baseSha]]);
-    return assess({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
+    const scan = await assess({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
+    return use(scan, git, settings);
   });
 }
 
 /** The base's settings or, while it has no teams, the working tree's, so that they can be tried before a commit. */
-export async function workspaceSettings(
-  { git, base, baseSha, workingTree }: Workspace,
+export async function settingsOf(
+  { git, base, baseSha, workingTree }: GitRepository,
   onNote?: (message: string) => void,
 ): Promise<Settings> {
   const { loadSettings } = await import('../config/settings.js');

@@ -73,7 +73,7 @@ export async function readTeamDirectory(cwd: string, env: Environment = {}): Pro
   return { teams, meta, here, sender: activated ?? here, problems };
 }
 
-export function answersTo(team: SignalTeam, name: string | null): boolean {
+function answersTo(team: SignalTeam, name: string | null): boolean {
   return name !== null && (sameName(team.name, name.trim()) || sameName(team.id, name.trim()));
 }
 

@@ -1,11 +1,9 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../base/environment.js';
-import { UsageError } from '../base/errors.js';
 import type { Files } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { DEFAULT_WORKFLOW } from '../config/team-file.js';
-import { likelyMeant, listOf, sameName } from '../text/words.js';
 import type { Team } from './team.js';
 
 export const ACTIVE_TEAM_FILE = '.squad-workstream';
@@ -30,20 +28,6 @@ export async function activeTeam(
   if (fromFile) return resolve(teams, fromFile, 'file');
   const [only] = teams;
   return only && teams.length === 1 ? { team: only, source: 'config', defined: true } : undefined;
-}
-
-/** The team that a user typed the name of. Throws a `UsageError` that names the likely one. */
-export function teamNamed(teams: readonly Team[], name: string): Team {
-  const team = teams.find((candidate) => sameName(candidate.name, name.trim()));
-  if (team) return team;
-  throw new UsageError(describeUnknownTeam(teams, name));
-}
-
-export function describeUnknownTeam(teams: readonly Team[], name: string): string {
-  const names = teams.map((team) => team.name);
-  if (names.length === 0) return `no team is named "${name}", as none is defined; run \`squad-tower init\``;
-  const meant = likelyMeant(name, names);
-  return `no team is named "${name}"; ${meant ? `did you mean "${meant}"?` : `choose ${listOf(names, 20, 'or')}`}`;
 }
 
 export async function activate(root: string, team: Team): Promise<void> {

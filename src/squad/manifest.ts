@@ -3,8 +3,9 @@ import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
 import { parseJson, readDataFile } from '../config/data-file.js';
+import { SQUAD_FOLDERS } from './squad-folder.js';
 
-const MANIFEST_FILES = ['.squad/manifest.json', '.ai-team/manifest.json'];
+const MANIFEST_FILES = SQUAD_FOLDERS.map((folder) => `${folder}/manifest.json`);
 
 /** Squad checks only the required keys, so a fault elsewhere must not make us refuse a manifest that it takes. */
 const words = z.array(z.unknown()).transform((items) => items.filter((item) => typeof item === 'string'));

@@ -17,7 +17,7 @@ export function evenedOut(text: string): string {
 }
 
 /** `undefined` when neither folder has it. Throws `UnreadableFile`. */
-export async function readSquadFile(files: Files, name: string, maxBytes: number): Promise<SquadFile | undefined> {
+async function readSquadFile(files: Files, name: string, maxBytes: number): Promise<SquadFile | undefined> {
   for (const folder of SQUAD_FOLDERS) {
     const file = `${folder}/${name}`;
     const text = await files.read(file, maxBytes);

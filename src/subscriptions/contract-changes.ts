@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unique } from '../base/collections.js';
 import type { Git } from '../git/git.js';
 import { isAncestor, missingObjects } from '../git/objects.js';
 import type { PathTest } from '../lanes/scope.js';
@@ -85,11 +86,13 @@ export async function changesSince(git: Git, start: Point, tip: string, isSubscr
   const base = rewritten ? await commitAsOf(git, tip, start.time) : start.sha;
   const [before, after] = [await filesAt(git, base, isSubscribed), await filesAt(git, tip, isSubscribed)];
   const baseIsExact = digestOf(before) === start.digest;
-  const files = [...new Set([...before.keys(), ...after.keys()])].sort().flatMap((path): Changes['files'] => {
-    if (!after.has(path)) return [{ path, change: 'deleted' }];
-    if (!baseIsExact) return [{ path, change: 'may have changed' }];
-    if (!before.has(path)) return [{ path, change: 'added' }];
-    return before.get(path) === after.get(path) ? [] : [{ path, change: 'changed' }];
-  });
+  const files = unique([...before.keys(), ...after.keys()])
+    .sort()
+    .flatMap((path): Changes['files'] => {
+      if (!after.has(path)) return [{ path, change: 'deleted' }];
+      if (!baseIsExact) return [{ path, change: 'may have changed' }];
+      if (!before.has(path)) return [{ path, change: 'added' }];
+      return before.get(path) === after.get(path) ? [] : [{ path, change: 'changed' }];
+    });
   return { commits: await commitsBetween(git, base, tip, isSubscribed), files, rewritten };
 }

@@ -51,7 +51,7 @@ export async function lastFiled(github: RepoReader, key: string): Promise<Filed 
   for (const filed of candidates) {
     // Anyone can copy a marker, and would silence the subscription with it.
     const { author } = filed.issue;
-    if ((await github.speaksForUs(author)) || (await github.canWrite(author.login))) return filed;
+    if (await github.mayCarryOurMarker(author)) return filed;
   }
   return undefined;
 }

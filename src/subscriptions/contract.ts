@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unique } from '../base/collections.js';
 import { parseYaml, readDataFile } from '../config/data-file.js';
 import { CONFIG_FILE, type Config } from '../config/schema.js';
 import type { Git } from '../git/git.js';
@@ -16,7 +17,7 @@ const pastConfig = z.object({
 
 /** A subscription is its source and its paths. Whom it goes to may change. */
 export function keyOf({ from, paths }: Pick<Contract, 'from' | 'paths'>): string {
-  return filingId('contract', from.toLowerCase(), ...[...new Set(paths)].sort());
+  return filingId('contract', from.toLowerCase(), ...unique(paths).sort());
 }
 
 /** Since when, in seconds, the configuration at `sha` has held the subscription without a break. */

@@ -53,7 +53,7 @@ export async function endedPulls(github: RepoReader, branch: string): Promise<Pu
   for (const pull of (await octokit.paginate(octokit.pulls.list, query)).map(toPull)) {
     if (pull.fromFork || pull.head.ref !== branch) continue;
     const { author } = pull;
-    if (pull.mergedAt || (await github.speaksForUs(author)) || (await github.canWrite(author.login))) ended.push(pull);
+    if (pull.mergedAt || (await github.mayCarryOurMarker(author))) ended.push(pull);
   }
   return ended;
 }

@@ -12,8 +12,8 @@ import { HEADS } from '../git/refs.js';
  * `a/b`, nor `A` on a file system that ignores case.
  */
 export const TOWER_REFS = 'refs/tower/';
-export const ARCHIVE_REFS = `${TOWER_REFS}archive/`;
-export const RESTORED_REFS = `${TOWER_REFS}restored/`;
+const ARCHIVE_REFS = `${TOWER_REFS}archive/`;
+const RESTORED_REFS = `${TOWER_REFS}restored/`;
 
 const ENTRY = /^v1\/(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-[0-9a-f]{8}\/(.+)$/s;
 

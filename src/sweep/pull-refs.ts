@@ -1,3 +1,4 @@
+import { FETCH_ONLY } from '../git/fetch.js';
 import type { Git } from '../git/git.js';
 
 const FETCH_TIMEOUT_MS = 10 * 60_000;
@@ -15,8 +16,8 @@ export async function readTipsInPulls(git: Git): Promise<Map<string, number>> {
   }
   if (merges.size === 0) return new Map();
   const input = [...merges.keys()].map((sha) => `${sha}\n`).join('');
-  const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', '--stdin', 'origin'];
-  await git.run(fetch, { ...options, input });
+
+  await git.run([...FETCH_ONLY, '--stdin', 'origin'], { ...options, input });
   const rows = await git.lines(['rev-list', '--no-walk', '--parents', '--stdin'], { input });
   return new Map(
     rows.flatMap((row) => {

@@ -1,3 +1,4 @@
+import { FETCH_ONLY } from '../git/fetch.js';
 import type { Git } from '../git/git.js';
 import { isAncestor, missingObjects } from '../git/objects.js';
 import type { Branch } from '../git/refs.js';
@@ -71,8 +72,7 @@ function listProtected(github: RepoReader): Promise<string[]> {
 /** Whether the later pull request's head holds the commit. Its branch may be gone, but GitHub keeps its ref. */
 async function carries(git: Git, later: Merge, commit: string): Promise<boolean> {
   if ((await missingObjects(git, [later.headSha])).size > 0) {
-    const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap='];
-    await git.run([...fetch, 'origin', `refs/pull/${later.number}/head`], {
+    await git.run([...FETCH_ONLY, 'origin', `refs/pull/${later.number}/head`], {
       okCodes: [0, 1, 128],
       timeoutMs: FETCH_TIMEOUT_MS,
     });

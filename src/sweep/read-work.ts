@@ -1,5 +1,4 @@
-import { unique } from '../base/collections.js';
-import { addTo } from '../forecast/batches.js';
+import { addTo, unique } from '../base/collections.js';
 import { readChanges } from '../forecast/changes.js';
 import { lineages } from '../forecast/history.js';
 import { diffTrees } from '../forecast/tree-diffs.js';

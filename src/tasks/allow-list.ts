@@ -1,4 +1,5 @@
 import { posix, win32 } from 'node:path';
+import { unique } from '../base/collections.js';
 import { printable } from '../text/terminal.js';
 import { listOf, shorten } from '../text/words.js';
 import { splitCommand } from './allow-list-split.js';
@@ -134,7 +135,7 @@ function dangerOf([program = '', ...rest]: readonly string[]): string | undefine
 
 /** One line for each pattern that allows anything, or can never match. */
 export function allowListWarnings(patterns: readonly string[]): string[] {
-  return [...new Set(patterns)].flatMap((written) => {
+  return unique(patterns).flatMap((written) => {
     const pattern = splitCommand(written);
     if ('fault' in pattern) return `the pattern ${shown(written)} allows nothing: it ${pattern.fault}`;
     const danger = dangerOf(pattern.argv);

@@ -1,8 +1,8 @@
 import { lstat } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
-import envPaths from 'env-paths';
 import { z } from 'zod';
 import type { Environment } from '../base/environment.js';
+import { usualFolders } from '../base/environment.js';
 import { hasCode, messageOf } from '../base/errors.js';
 import { readTextFile, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
@@ -35,7 +35,7 @@ async function isAbsent(file: string): Promise<boolean> {
 /** This machine's own allow-list, which replaces the repository's. `undefined` when it has none. */
 export async function readPinned(env: Environment): Promise<Pinned | undefined> {
   const named = env['SQUAD_TOWER_ALLOW_LIST'];
-  const file = named || join(envPaths('squad-tower', { suffix: '' }).config, 'allow-list.json');
+  const file = named || join(usualFolders().config, 'allow-list.json');
   if (!named && (await isAbsent(file))) return undefined;
   // A relative path would be found in the repository, where anyone who can add a task can write.
   if (!isAbsolute(file)) return allowingNothing(file, 'SQUAD_TOWER_ALLOW_LIST must be an absolute path');

@@ -2,14 +2,15 @@ import { assertSize, decodeText, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
 import type { Git } from '../git/git.js';
+import { readBlobs } from '../git/objects.js';
 import {
   parseResult,
   parseTask,
   QUEUE_FOLDER,
   RESULTS_FOLDER,
+  TASKS_FOLDER,
   type Task,
   type TaskResult,
-  TASKS_FOLDER,
 } from './task.js';
 
 export interface QueuedTask extends Task {
@@ -116,19 +117,12 @@ export class QueueReader {
     });
   }
 
-  private async load(entries: readonly Entry[]): Promise<Map<string, Buffer>> {
-    const blobs = new Map<string, Buffer>();
-    if (entries.length === 0) return blobs;
-    const { stdout } = await this.git.run(['cat-file', '--batch'], {
-      input: entries.map(({ blob }) => `${blob}\n`).join(''),
-    });
-    let offset = 0;
-    for (const { blob, bytes } of entries) {
-      const start = stdout.indexOf('\n', offset) + 1;
-      blobs.set(blob, stdout.subarray(start, start + bytes));
-      offset = start + bytes + 1;
-    }
-    return blobs;
+  private async load(entries: readonly Entry[]): Promise<Map<string, Buffer | undefined>> {
+    const contents = await readBlobs(
+      this.git,
+      entries.map(({ blob }) => blob),
+    );
+    return new Map(entries.map(({ blob }, index) => [blob, contents[index]]));
   }
 }
 

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { unique } from '../base/collections.js';
 import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
+import { foldersAbove } from '../base/paths.js';
 import type { Problem } from '../base/problem.js';
+import { FETCH_ONLY } from '../git/fetch.js';
 import { type Git, GitError, TOWER_IDENTITY } from '../git/git.js';
 import { readLocal, withBorrowedObjects } from '../git/local.js';
 import { withMirror } from '../git/mirror.js';
@@ -48,7 +51,6 @@ export interface QueueOptions {
 }
 
 const FETCHED = 'refs/remotes/origin/';
-const FETCH = ['fetch', '--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 
 /** The queue's repository only borrows the mirror's objects, so the mirror is locked for no longer than one fetch. */
 export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) => Promise<T>): Promise<T> {
@@ -109,7 +111,7 @@ function stateReader(git: Git, url: string, defaultBranch: string, chosen?: stri
     if (!checked.has(branch)) await assertBranchName(git, branch);
     checked.add(branch);
     // A pattern, unlike a name, may match nothing.
-    await runRemote(git, url, [...FETCH, 'origin', `+refs/heads/${branch}*:${FETCHED}${branch}*`]);
+    await runRemote(git, url, [...FETCH_ONLY, '--prune', 'origin', `+refs/heads/${branch}*:${FETCHED}${branch}*`]);
     return (await git.text(['rev-parse', '--quiet', '--verify', `${FETCHED}${branch}`], { okCodes: [0, 1] })) || null;
   }
 
@@ -165,8 +167,7 @@ async function commitOn(
 }
 
 async function assertFolders(git: Git, tip: string, paths: readonly string[]): Promise<void> {
-  const above = (path: string): string[] => (path.includes('/') ? [dirname(path), ...above(dirname(path))] : []);
-  const folders = [...new Set(paths.flatMap(above))];
+  const folders = unique(paths.flatMap(foldersAbove));
   const input = folders.map((folder) => `${tip}:${folder}\n`).join('');
   const kinds = await git.lines(['cat-file', '--batch-check=%(objecttype)'], { input });
   const blocked = folders[kinds.indexOf('blob')];

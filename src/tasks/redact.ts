@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.js';
 import type { Environment } from '../base/environment.js';
 
 const MARK = '[redacted]';
@@ -28,7 +29,7 @@ export function secretsOf(env: Environment): string[] {
     // The round trip replaces lone surrogates, on which `encodeURIComponent` throws.
     return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(Buffer.from(value).toString())];
   });
-  return [...new Set(spellings)];
+  return unique(spellings);
 }
 
 function secretSpans(text: string, secrets: readonly string[]): [number, number][] {

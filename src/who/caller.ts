@@ -2,8 +2,9 @@ import { unique } from '../base/collections.js';
 import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import { Git } from '../git/git.js';
-import { activeTeam, describeUnknownTeam } from '../squad/active-team.js';
+import { activeTeam } from '../squad/active-team.js';
 import type { Team } from '../squad/team.js';
+import { describeUnknownTeam } from '../squad/team-names.js';
 import { repositoryPath } from './paths.js';
 import type { WhoQuestion } from './types.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readWork, readWorkAfterRun } from '../../src/backlog/work.js';
 import { DAY_MS } from '../../src/base/time.js';
-import { withSnapshot } from '../../src/reconcile/read-backlog.js';
+import { withSnapshot } from '../../src/queries/snapshot.js';
 import { scratchFolder } from '../support/scratch.js';
 import { useShop } from '../support/shop.js';
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { graphChannel, MaybePosted } from '../../src/bridge/graph.js';
+import { graphChannel } from '../../src/bridge/graph.js';
+import { MaybePosted } from '../../src/bridge/graph-client.js';
 import { postToWebhook } from '../../src/bridge/webhook.js';
 import { SIGNED_IN, startGraph } from '../support/graph.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ClaimLost, claim, listClaims, readClaim, removeClaim } from '../../src/git/claim.js';
-import { commitAlone } from '../../src/git/commit-files.js';
+import { commitAlone } from '../../src/git/commit-alone.js';
 import { Git } from '../../src/git/git.js';
 import { LeaseLost } from '../../src/git/push.js';
 import { git, TestRepository } from '../support/repository.js';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { withWorkspace } from '../../src/git/workspace.js';
+import { withGitRepository } from '../../src/git/open-repository.js';
 import { git, TestRepository } from '../support/repository.js';
 import { scratchFolder } from '../support/scratch.js';
 
@@ -21,7 +21,7 @@ function cloneOf(origin: TestRepository, ...flags: string[]) {
 async function open(target: string, base?: string) {
   const notes: string[] = [];
   const options = { cwd: scratchFolder(), cacheFolder: scratchFolder(), base, onNote: (n: string) => notes.push(n) };
-  return withWorkspace(target, options, async (workspace) => {
+  return withGitRepository(target, options, async (workspace) => {
     const branches = Object.fromEntries(workspace.branches.map(({ name, sha }) => [name, sha]));
     await workspace.git.run(['log', '--patch', workspace.baseSha, ...Object.values(branches)]);
     return { base: workspace.base, baseSha: workspace.baseSha, branches, notes: notes.join('\n') };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { whoGitHub } from '../../src/reconcile/who.js';
+import { whoGitHub } from '../../src/queries/who-github.js';
 import { whoGit } from '../../src/who/who-git.js';
 import { tower } from '../support/cli.js';
 import { lines, TestRepository } from '../support/repository.js';

@@ -1,14 +1,8 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { defineCommand, lazily } from '../define.js';
+import { seconds } from '../options.js';
 
-const MOST_SECONDS = 86_400;
 const TEAM = ['--team <team>', "use this team's signals, by name or domainId (default: this repository's)"] as const;
-
-function seconds(text: string): number {
-  const value = Number(text);
-  if (value > 0 && value <= MOST_SECONDS) return value;
-  throw new InvalidArgumentError(`Give a number of seconds above 0 and up to ${MOST_SECONDS}.`);
-}
 
 export function defineSignal(program: Command): void {
   const signal = defineCommand(program, {

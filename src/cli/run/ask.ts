@@ -1,7 +1,6 @@
 import { constants } from 'node:os';
 import pMap from 'p-map';
 import { TowerError, UsageError } from '../../base/errors.js';
-import { assertSize } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { describeProblem, errorsIn } from '../../base/problem.js';
 import { type AskOptions, ask, askAll, DEFAULT_CONCURRENCY, waitsFor } from '../../hq/ask.js';
@@ -12,20 +11,20 @@ import { isOpen } from '../../hq/sent.js';
 import type { Squad } from '../../hq/types.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
+import type { AgentFlags } from '../options.js';
+import { agentOptionsOf } from '../options.js';
+import { readStandardInput } from '../standard-input.js';
+import { untilStopped } from '../stopping.js';
 import { labelled, outcomeOf, renderPlan, writeAnswer } from './ask-output.js';
-import { untilStopped } from './until-stopped.js';
 
-interface Flags extends Pick<AskOptions, 'via' | 'type' | 'priority' | 'origin' | 'wait' | 'trust'> {
+interface Flags extends Pick<AskOptions, 'via' | 'type' | 'priority' | 'origin' | 'wait'>, AgentFlags {
   to?: string;
   explain?: boolean;
   timeout?: number;
-  idleTimeout?: number;
-  allowTool?: string[];
+
   all?: boolean;
   concurrency?: number;
 }
-
-const SILENT_INPUT_MS = 5000;
 
 export async function runAsk(
   context: CliContext,
@@ -43,15 +42,14 @@ export async function runAsk(
   const squads = one ? [one] : await everySquad(context);
   if (flags.explain) return showPlans(context, squads, flags);
 
-  const { to, timeout, idleTimeout, allowTool, ...same } = flags;
+  const { to, timeout, ...same } = flags;
   const options: AskOptions = {
     ...same,
     question: one ? second : first,
     input: await readInput(context),
     member: to,
     timeoutMs: timeout && timeout * 1000,
-    idleTimeoutMs: idleTimeout && idleTimeout * 1000,
-    allowTools: allowTool,
+    ...agentOptionsOf(flags),
     onProgress: (message, squad) => context.note(`${squad}: ${message}`),
   };
   await untilInterrupted(context, async (signal) => {
@@ -86,22 +84,11 @@ async function showPlans(context: CliContext, squads: Squad[], flags: Flags): Pr
   if (plans.some(({ via }) => via === null)) context.fail();
 }
 
+/** Byte for byte, with any byte-order mark: it may be a diff. */
 async function readInput(context: CliContext): Promise<string> {
-  if (process.stdin.isTTY) return '';
-  const reminder = setTimeout(() => context.note('Waiting for standard input to end'), SILENT_INPUT_MS);
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const bytes = await readStandardInput(context, limits.markdownBytes);
   try {
-    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      assertSize('standard input', size, limits.markdownBytes);
-      chunks.push(chunk);
-    }
-  } finally {
-    clearTimeout(reminder);
-  }
-  try {
-    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(Buffer.concat(chunks));
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
     throw new UsageError('Standard input is not UTF-8 text: convert it first, for example with iconv');
   }

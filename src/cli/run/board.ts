@@ -16,7 +16,7 @@ interface BoardFlags {
 
 export async function runBoard(context: CliContext, { repo, team, html }: BoardFlags): Promise<void> {
   if (html === '') throw new UsageError('--html needs a file name, such as board.html');
-  const onNote = (message: string): void => context.note(message);
+  const { note: onNote } = context;
   const progress = startProgress(onNote, 'Reading the repository');
   const board = await askBoard(homeOf(context), { repo, team, onNote }).finally(() => progress.stop());
 

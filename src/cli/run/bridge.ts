@@ -1,36 +1,33 @@
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cacheFolder } from '../../base/environment.js';
+import { stateFolder as stateFolderOf } from '../../base/environment.js';
 import { TowerError, UsageError } from '../../base/errors.js';
 import { type BridgeConfig, CONFIG_FILE, readBridgeConfig } from '../../bridge/config.js';
 import { conversationOf } from '../../bridge/conversation.js';
-import { secureUrl } from '../../bridge/graph-client.js';
 import { type Channel, graphChannel } from '../../bridge/graph.js';
+import { secureUrl } from '../../bridge/graph-client.js';
 import type { Audience } from '../../bridge/intake.js';
 import { type Bridge, type RoundReport, runRound } from '../../bridge/round.js';
 import { graphToken } from '../../bridge/sign-in.js';
 import { openStore } from '../../bridge/state.js';
 import { boardSummary } from '../../bridge/summaries.js';
 import { postToWebhook } from '../../bridge/webhook.js';
-import { stateFolder as stateFolderOf } from '../../hq/state-folder.js';
+import { boardGit, boardGitHub } from '../../queries/board.js';
 import { githubTarget } from '../../queries/github-target.js';
-import { boardGit, boardGitHub } from '../../reconcile/board.js';
 import { readTeamDirectory } from '../../signals/teams.js';
 import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
+import type { AgentFlags } from '../options.js';
+import { agentOptionsOf } from '../options.js';
+import { untilStopped } from '../stopping.js';
 
-interface BridgeFlags {
+interface BridgeFlags extends AgentFlags {
   poll?: number;
   sender?: string[];
   once?: boolean;
   repo?: string;
-  idleTimeout?: number;
-  allowTool?: string[];
-  trust?: boolean;
 }
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Between looks at the squad's own files, when the channel is not read. */
 const POSTING_SECONDS = 60;
 const NOTHING: RoundReport = { replies: 0, summaries: 0, ignored: 0, waiting: 0, failures: [] };
@@ -73,7 +70,7 @@ function audienceOf(
 
 async function boardReader(context: CliContext, root: string, repo: string | undefined): Promise<Bridge['board']> {
   const target = await githubTarget(homeOf(context), repo);
-  const local = { cwd: root, cacheFolder: resolve(context.cwd, cacheFolder(context.env)), onNote: () => {} };
+  const local = { cwd: root, cacheFolder: homeOf(context).cacheFolder, onNote: () => {} };
   let lastExcuse: string | undefined;
   return async () => {
     try {
@@ -92,7 +89,7 @@ async function boardReader(context: CliContext, root: string, repo: string | und
 
 async function signIn(context: CliContext, { teamId, channelId }: BridgeConfig, stateFolder: string): Promise<Channel> {
   const { env } = context;
-  const token = await graphToken({ env, stateFolder, onPrompt: (message) => context.note(message) });
+  const token = await graphToken({ env, stateFolder, onPrompt: context.note });
   return graphChannel({ teamId, channelId, baseUrl: env['SQUAD_TOWER_GRAPH_URL'] || undefined, token });
 }
 
@@ -133,11 +130,7 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
     context.fail();
     stop();
   });
-  const options = {
-    idleTimeoutMs: flags.idleTimeout && flags.idleTimeout * 1000,
-    allowTools: flags.allowTool,
-    trust: flags.trust,
-  };
+  const options = agentOptionsOf(flags);
   const conversation = conversationOf(store, { folder: root, env, options }, stopping.signal);
   try {
     const webhook = env['SQUAD_TOWER_TEAMS_WEBHOOK'];
@@ -153,12 +146,18 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
         listening: audience && { ...audience, channel, ask: conversation.ask },
       };
     }
-    for (const name of STOP_SIGNALS) process.once(name, stop);
+
     const directory: Bridge['directory'] = () => readTeamDirectory(root);
-    const note = (message: string): void => context.note(message);
-    await runRounds(context, { ...doors, store, board, directory, note, stop: stopping.signal }, flags);
+
+    await untilStopped((signal) => {
+      signal.addEventListener('abort', stop);
+      return runRounds(
+        context,
+        { ...doors, store, board, directory, note: context.note, stop: stopping.signal },
+        flags,
+      );
+    });
   } finally {
-    for (const name of STOP_SIGNALS) process.off(name, stop);
     await conversation.close().finally(() => store.release());
   }
 }

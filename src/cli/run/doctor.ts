@@ -6,8 +6,7 @@ import { printable } from '../../text/terminal.js';
 import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
-
-const LINGER_MS = 200;
+import { leaveSilentRemotes } from '../stopping.js';
 
 function render({ results }: Diagnosis, { colors, columns }: Screen): string {
   const words = {
@@ -31,6 +30,5 @@ export async function runDoctor(context: CliContext, { repo }: { repo?: string }
   const diagnosis = await diagnose(homeOf(context), repo === undefined ? undefined : parseRepoName(repo));
   context.print(diagnosis, render);
   if (diagnosis.results.some(({ status }) => status === 'failed')) context.fail();
-  // A squad's remote that never answered may still hold a connection open.
-  process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
+  leaveSilentRemotes();
 }

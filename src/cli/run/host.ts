@@ -3,21 +3,20 @@ import { type HostOptions, startHost } from '../../host/host.js';
 import { printable } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
-import { untilStopped } from './until-stopped.js';
+import type { AgentFlags } from '../options.js';
+import { agentOptionsOf } from '../options.js';
+import { untilStopped } from '../stopping.js';
 
-interface Flags extends Omit<HostOptions, 'agent' | 'log'> {
-  idleTimeout?: number;
-  allowTool?: string[];
-  trust?: boolean;
-}
-
-export async function runHost(context: CliContext, { idleTimeout, allowTool, trust, ...flags }: Flags): Promise<void> {
+export async function runHost(
+  context: CliContext,
+  flags: Omit<HostOptions, 'agent' | 'log'> & AgentFlags,
+): Promise<void> {
   await untilStopped(async (signal) => {
     const stopped = once(signal, 'abort');
     const host = await startHost(homeOf(context), {
       ...flags,
-      agent: { idleTimeoutMs: idleTimeout && idleTimeout * 1000, allowTools: allowTool, trust },
-      log: (message) => context.note(message),
+      agent: agentOptionsOf(flags),
+      log: context.note,
     });
     context.print(host, ({ name, url }) => printable(`Serving ${name} over A2A at ${url}`));
     await stopped;

@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { UsageError } from '../../base/errors.js';
 import type { Door } from '../../mcp/server.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
+import { leaveSilentRemotes, untilStopped } from '../stopping.js';
 
 interface McpFlags {
   http?: boolean;
@@ -9,12 +11,10 @@ interface McpFlags {
   host?: string;
 }
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const LINGER_MS = 200;
-
 export async function runMcp(context: CliContext, { http, port, host }: McpFlags): Promise<void> {
   if (!http && (port !== undefined || host !== undefined)) throw new UsageError('--port and --host need --http');
   const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
   const door: Door = {
     home: homeOf(context),
     listedSquadsOnly: Boolean(http),
@@ -22,21 +22,18 @@ export async function runMcp(context: CliContext, { http, port, host }: McpFlags
     running: new Set(),
     onError: (error) => context.note(`mcp: ${error.message}`),
   };
-  const stopped = new Promise<void>((resolve) => {
-    for (const name of STOP_SIGNALS) process.on(name, () => resolve());
-    if (!http) process.stdin.once('end', resolve).once('close', resolve);
-  });
+  if (!http) process.stdin.once('end', stop).once('close', stop);
   // A client that has gone must not end us before the agents that we started.
-  process.stderr.on('error', () => {});
   process.stdout.removeAllListeners('error').on('error', () => {});
-
-  const server = http ? await overHttp(context, door, { port, host }) : await overStdio(door);
-  await stopped;
-  stopping.abort();
-  await Promise.allSettled(door.running);
-  await server.close();
-  // A remote that we gave up on may still hold a connection open.
-  setTimeout(() => process.exit(), LINGER_MS).unref();
+  const stopped = once(stopping.signal, 'abort');
+  await untilStopped(async (signal) => {
+    signal.addEventListener('abort', stop);
+    const server = http ? await overHttp(context, door, { port, host }) : await overStdio(door);
+    await stopped;
+    await Promise.allSettled(door.running);
+    await server.close();
+  });
+  leaveSilentRemotes();
 }
 
 async function overStdio(door: Door): Promise<{ close(): Promise<void> }> {

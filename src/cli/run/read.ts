@@ -1,5 +1,4 @@
 import { UsageError } from '../../base/errors.js';
-import { describeProblem } from '../../base/problem.js';
 import { readSquad } from '../../hq/profile.js';
 import { resolveSquad } from '../../hq/resolve.js';
 import { termsOf } from '../../hq/search.js';
@@ -28,7 +27,7 @@ export async function runRead(context: CliContext, name: string, flags: ReadFlag
   context.print(profile, (result, screen) => render(result, screen, flags));
   if (context.json) return;
   const shown = flags.all ? profile.problems : profile.problems.slice(0, MOST_PROBLEMS);
-  for (const problem of shown) context.note(`warning: ${describeProblem(problem)}`);
+  context.warn(shown);
   const more = profile.problems.length - shown.length;
   if (more > 0) context.note(`and ${more} more; --all lists them`);
 }

@@ -1,13 +1,12 @@
 import { unique } from '../../base/collections.js';
-import { cacheFolder } from '../../base/environment.js';
-import { connectionFrom } from '../../github/connection.js';
-import { parseRepoName } from '../../github/repo-name.js';
+import { targetNamed } from '../../queries/github-target.js';
 import { describeEffect, textOfEffect } from '../../reconcile/describe.js';
 import type { Outcome } from '../../reconcile/execute.js';
 import { type RunReport, reconcile } from '../../reconcile/reconcile.js';
 import type { Screen } from '../../text/screen.js';
 import { printable, printableLines } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
+import { homeOf } from '../home.js';
 
 function renderOutcome({ effect, status }: Outcome, { colors }: Screen): string {
   const line = `${status.padEnd(8)} ${printable(describeEffect(effect))}`;
@@ -28,9 +27,7 @@ function renderReport({ repository, skipped, outcomes, failures }: RunReport, sc
 
 export async function runReconcile(context: CliContext, options: { repo: string; dryRun?: boolean }): Promise<void> {
   const report = await reconcile({
-    repo: parseRepoName(options.repo),
-    connection: connectionFrom(context.env),
-    cacheFolder: cacheFolder(context.env),
+    ...targetNamed(homeOf(context), options.repo),
     dryRun: options.dryRun,
     thorough: true,
   });

@@ -2,14 +2,13 @@ import { type WorkReport, work } from '../../hq/work.js';
 import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
-import { untilStopped } from './until-stopped.js';
+import type { AgentFlags } from '../options.js';
+import { agentOptionsOf } from '../options.js';
+import { untilStopped } from '../stopping.js';
 
-interface Options {
+interface Options extends AgentFlags {
   once?: boolean;
   interval?: number;
-  idleTimeout?: number;
-  allowTool?: string[];
-  trust?: boolean;
 }
 
 function render({ handled, failures }: WorkReport): string {
@@ -19,16 +18,14 @@ function render({ handled, failures }: WorkReport): string {
 }
 
 export async function runWork(context: CliContext, options: Options): Promise<void> {
-  const { once, interval, idleTimeout, allowTool, trust } = options;
+  const { once, interval } = options;
   await untilStopped(async (signal) => {
     const report = await work(homeOf(context), {
       once,
       intervalMs: interval && interval * 1000,
-      idleTimeoutMs: idleTimeout && idleTimeout * 1000,
-      allowTools: allowTool,
-      trust,
+      ...agentOptionsOf(options),
       signal,
-      onProgress: (message) => context.note(message),
+      onProgress: context.note,
     });
     context.print(report, render);
     const hasFailed = report.handled.some(({ outcome }) => outcome === 'failed' || outcome === 'undelivered');

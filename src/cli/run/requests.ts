@@ -35,7 +35,7 @@ function renderOne(request: Followed): string {
 }
 
 export async function runList(context: CliContext): Promise<void> {
-  const requests = await listRequests(homeOf(context), (problem) => context.note(problem));
+  const requests = await listRequests(homeOf(context), context.note);
   context.print({ requests }, renderList);
 }
 
@@ -46,7 +46,7 @@ export async function runShow(context: CliContext, id: string): Promise<void> {
 export async function runWait(context: CliContext, id: string, { timeout }: { timeout?: number }): Promise<void> {
   const request = await waitForRequest(id, homeOf(context), {
     timeoutMs: timeout && timeout * 1000,
-    onProgress: (message) => context.note(message),
+    onProgress: context.note,
   });
   const answer = request.state === 'answered' ? request.answer?.replace(/\n$/, '') : undefined;
   // A pipe gets the answer as it was given; a terminal must not obey it.

@@ -1,27 +1,20 @@
-import { buffer } from 'node:stream/consumers';
 import { UsageError } from '../../base/errors.js';
-import { assertSize, decodeText } from '../../base/files.js';
+import { decodeText } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { askRoute, type Decision } from '../../queries/route.js';
 import { wrap } from '../../text/columns.js';
 import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
+import { readStandardInput } from '../standard-input.js';
 
 export async function runRoute(context: CliContext, { hint }: { hint?: string }): Promise<void> {
-  const text = await readInput();
-  const decision = await askRoute(context.cwd, { text, hint, onNote: (message) => context.note(message) });
+  const text = decodeText('standard input', await readStandardInput(context, limits.dataFileBytes));
+  const decision = await askRoute(context.cwd, { text, hint, onNote: context.note });
   if (!decision) {
     throw new UsageError('no text to route; pipe it in, as in: echo "Fix the login form" | squad-tower route');
   }
   context.print(decision, render);
-}
-
-async function readInput(): Promise<string> {
-  if (process.stdin.isTTY) return '';
-  const bytes = await buffer(process.stdin);
-  assertSize('standard input', bytes.length, limits.dataFileBytes);
-  return decodeText('standard input', bytes);
 }
 
 function render({ team, member, reasons }: Decision, { colors, columns }: Screen): string {

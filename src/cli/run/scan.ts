@@ -18,13 +18,13 @@ interface ScanFlags {
 export async function runScan(context: CliContext, target: string | undefined, flags: ScanFlags): Promise<void> {
   if (target !== undefined && flags.repo !== undefined) throw new UsageError('give a path or URL, or --repo, not both');
   if (flags.html === '') throw new UsageError('--html needs a file name, such as tower.html');
-  const progress = startProgress((message) => context.note(message), 'Reading the repository');
+  const progress = startProgress(context.note, 'Reading the repository');
   const [result, terminal] = await Promise.all([
     askScan(homeOf(context), {
       ...flags,
       target,
       onProgress: (step) => progress.step(step),
-      onNote: (message) => context.note(message),
+      onNote: context.note,
     }),
     context.json ? undefined : import('../../scan/terminal.js'),
   ]).finally(() => progress.stop());

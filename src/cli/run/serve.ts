@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
 import { createLog } from '../../app/log.js';
@@ -5,7 +6,9 @@ import { MemoryQueue } from '../../app/memory-queue.js';
 import type { Queue } from '../../app/queue.js';
 import { startApp } from '../../app/server.js';
 import { type AppSettings, readAppSettings } from '../../app/settings.js';
+import { messageOf } from '../../base/errors.js';
 import type { CliContext } from '../context.js';
+import { untilStopped } from '../stopping.js';
 
 /** Under the ten seconds after which `docker stop` kills. */
 const GRACE_MS = 8000;
@@ -19,21 +22,23 @@ async function openQueue({ databaseUrl, concurrency }: AppSettings, log: Logger)
 export async function runServe({ env, cwd }: CliContext): Promise<void> {
   const settings = readAppSettings(env, cwd);
   const log = createLog(settings.logLevel, process.stdout);
-  // The listeners stay on: without any, the libraries' exit hooks would end the process in the middle of a write.
-  const signalled = new Promise<string>((resolve) => {
-    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => resolve(signal));
-  });
-  const queue = await openQueue(settings, log);
-  const app = await startApp(settings, queue, log).catch(async (error: unknown) => {
-    await queue.stop();
-    throw error;
-  });
-
-  log.info({ signal: await signalled }, 'stopping');
-  await pTimeout(app.stop(), {
-    milliseconds: GRACE_MS,
-    fallback: () => log.warn('some work was still in progress; the next start takes it up'),
-  });
+  await untilStopped(
+    async (signal) => {
+      const signalled = once(signal, 'abort');
+      const queue = await openQueue(settings, log);
+      const app = await startApp(settings, queue, log).catch(async (error: unknown) => {
+        await queue.stop();
+        throw error;
+      });
+      await signalled;
+      log.info({ signal: messageOf(signal.reason) }, 'stopping');
+      await pTimeout(app.stop(), {
+        milliseconds: GRACE_MS,
+        fallback: () => log.warn('some work was still in progress; the next start takes it up'),
+      });
+    },
+    (name) => new Error(name),
+  );
   log.info('stopped');
   // A read from GitHub that is still unanswered must not keep the process alive.
   process.stdout.write('', () => process.exit());

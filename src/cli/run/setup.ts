@@ -9,7 +9,7 @@ import { type Registration, serveCommand, summaryOf } from '../../setup/registra
 import { runFlow } from '../../setup/server.js';
 import { printableLines } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
-import { untilStopped } from './until-stopped.js';
+import { untilStopped } from '../stopping.js';
 
 interface Options {
   webhookUrl: string;
@@ -30,7 +30,7 @@ export async function runSetup(context: CliContext, options: Options): Promise<v
 
   async function register(code: string): Promise<Registration> {
     const app = await exchangeCode(apiUrl, code);
-    const { file, problems } = storeCredentials(wanted, app, apiUrl, (line) => context.note(line));
+    const { file, problems } = storeCredentials(wanted, app, apiUrl, context.note);
     return {
       appId: app.id,
       name: app.name,
@@ -51,7 +51,7 @@ export async function runSetup(context: CliContext, options: Options): Promise<v
         file: wanted,
         port: options.port,
         register,
-        note: (line) => context.note(line),
+        note: context.note,
         signal,
       }),
     () => new TowerError('stopped with nothing stored; if GitHub has made the App, delete it there and start again'),

@@ -1,6 +1,5 @@
-import { assertSize, decodeText } from '../../base/files.js';
+import { decodeText } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
-import { describeProblem, type Problem } from '../../base/problem.js';
 import {
   acknowledge,
   type Draft,
@@ -17,38 +16,29 @@ import {
 import { printable } from '../../text/terminal.js';
 import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
+import { readStandardInput } from '../standard-input.js';
+import { untilStopped } from '../stopping.js';
 import { nameOf, renderSignal, renderSignals, renderStatuses } from './signal-output.js';
 
 interface TeamOption {
   team?: string;
 }
 
-function warn(context: CliContext, problems: readonly Problem[]): void {
-  for (const problem of problems) context.note(`warning: ${describeProblem(problem)}`);
-}
-
 async function open(context: CliContext): Promise<TeamDirectory> {
   const directory = await readTeamDirectory(context.cwd, context.env);
-  warn(context, directory.problems);
+  context.warn(directory.problems);
   return directory;
 }
 
-async function readBody(): Promise<string> {
-  if (process.stdin.isTTY) return '';
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    assertSize('standard input', bytes, limits.dataFileBytes);
-    chunks.push(chunk);
-  }
+async function readBody(context: CliContext): Promise<string> {
+  const bytes = await readStandardInput(context, limits.dataFileBytes);
   // The last line break is the shell's, not the writer's.
-  return decodeText('standard input', Buffer.concat(chunks)).replace(/\r?\n$/, '');
+  return decodeText('standard input', bytes).replace(/\r?\n$/, '');
 }
 
 export async function runSend(context: CliContext, { team, ...draft }: Draft & TeamOption): Promise<void> {
   const directory = await open(context);
-  const body = draft.body ?? (await readBody());
+  const body = draft.body ?? (await readBody(context));
   const { signals, failures, warnings } = await sendSignal(directory, { ...draft, body, from: team });
   for (const message of warnings) context.note(`warning: ${message}`);
   for (const failure of failures) context.note(`error: not sent to ${failure.team}: ${failure.reason}`);
@@ -60,7 +50,7 @@ export async function runSend(context: CliContext, { team, ...draft }: Draft & T
 export async function runInbox(context: CliContext, { team, all }: TeamOption & { all?: boolean }): Promise<void> {
   const directory = await open(context);
   const { signals, problems } = readInbox(directory, { team, all });
-  warn(context, problems);
+  context.warn(problems);
   const noun = all ? 'signal' : 'unacknowledged signal';
   context.print({ signals, problems }, (_, screen) => renderSignals(directory, signals, noun, screen));
 }
@@ -68,7 +58,7 @@ export async function runInbox(context: CliContext, { team, all }: TeamOption & 
 export async function runOutbox(context: CliContext, { team }: TeamOption): Promise<void> {
   const directory = await open(context);
   const { signals, problems } = await readOutbox(directory, { team });
-  warn(context, problems);
+  context.warn(problems);
   context.print({ signals, problems }, (_, screen) => renderSignals(directory, signals, 'signal', screen));
 }
 
@@ -80,27 +70,27 @@ export async function runAck(context: CliContext, id: string, { team }: TeamOpti
 
 export async function runWatch(context: CliContext, options: TeamOption & { interval: number }): Promise<void> {
   const directory = await open(context);
-  const stopping = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopping.abort());
-  const arrivals = watchInbox(directory, {
-    team: options.team,
-    intervalMs: options.interval * 1000,
-    stop: stopping.signal,
-    onProblem: (problem) => warn(context, [problem]),
-  });
+
   const { name } = options.team === undefined ? directory.here : findTeam(directory, options.team);
-  context.note(`Watching the inbox of ${name}. Stop with Ctrl+C.`);
-  for await (const signal of arrivals) {
-    // One line for each signal, so that a reader need not wait for the end.
-    process.stdout.write(
-      `${context.json ? JSON.stringify(signal) : `${renderSignal(directory, signal, context.screen)}\n`}\n`,
-    );
-  }
+  await untilStopped(async (stop) => {
+    context.note(`Watching the inbox of ${name}. Stop with Ctrl+C.`);
+    const arrivals = watchInbox(directory, {
+      team: options.team,
+      intervalMs: options.interval * 1000,
+      stop,
+      onProblem: (problem) => context.warn([problem]),
+    });
+    for await (const signal of arrivals) {
+      // One line for each signal, so that a reader need not wait for the end.
+      const line = context.json ? JSON.stringify(signal) : `${renderSignal(directory, signal, context.screen)}\n`;
+      process.stdout.write(`${line}\n`);
+    }
+  });
 }
 
 export async function runRelay(context: CliContext): Promise<void> {
   const report = await relaySignals(await open(context));
-  warn(context, report.problems);
+  context.warn(report.problems);
   for (const { file, reason } of report.failures) context.note(`error: ${file}: not delivered: ${reason}`);
   if (report.failures.length > 0) context.fail();
   context.print(report, ({ delivered }) =>
@@ -113,6 +103,6 @@ export async function runRelay(context: CliContext): Promise<void> {
 
 export async function runStatus(context: CliContext, { team }: TeamOption): Promise<void> {
   const report = await teamStatuses(await open(context), { team });
-  warn(context, report.problems);
+  context.warn(report.problems);
   context.print(report, ({ teams }, screen) => renderStatuses(teams, screen));
 }

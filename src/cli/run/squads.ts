@@ -1,5 +1,4 @@
 import { UsageError } from '../../base/errors.js';
-import { describeProblem, type Problem } from '../../base/problem.js';
 import { addSquad, removeSquad } from '../../hq/registry.js';
 import { type ListedSquad, type Survey, surveySquads } from '../../hq/survey.js';
 import { alignRows, wrap } from '../../text/columns.js';
@@ -7,17 +6,7 @@ import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
-
-const LINGER_MS = 200;
-
-function warn(context: CliContext, problems: readonly Problem[]): void {
-  for (const problem of problems) context.note(`warning: ${describeProblem(problem)}`);
-}
-
-/** A remote that we gave up on may still hold a connection open, which would keep the command from ending. */
-function leaveSilentRemotes(): void {
-  process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
-}
+import { leaveSilentRemotes } from '../stopping.js';
 
 function squadLines(squad: ListedSquad, { colors, columns }: Screen): string[] {
   const facts: [string, string | null][] = [
@@ -51,8 +40,8 @@ function renderSurvey({ squads }: Survey, screen: Screen): string {
 }
 
 export async function runList(context: CliContext, { org }: { org?: string }): Promise<void> {
-  const survey = await surveySquads(homeOf(context), { org, onProgress: (message) => context.note(message) });
-  warn(context, survey.problems);
+  const survey = await surveySquads(homeOf(context), { org, onProgress: context.note });
+  context.warn(survey.problems);
   context.print(survey, renderSurvey);
   leaveSilentRemotes();
 }
@@ -65,7 +54,7 @@ export async function runAdd(
   if (first === undefined)
     throw new UsageError("name the squad's folder, OWNER/NAME, git URL or host: squads add [NAME] LOCATION");
   const result = await addSquad(second ?? first, homeOf(context), second === undefined ? undefined : first);
-  warn(context, result.problems);
+  context.warn(result.problems);
   context.print(result, ({ name, location, file, changed }) =>
     printable(changed ? `Added ${name} (${location}) to ${file}.` : `${name} (${location}) is already in ${file}.`),
   );
@@ -74,6 +63,6 @@ export async function runAdd(
 
 export async function runRemove(context: CliContext, given: string): Promise<void> {
   const result = await removeSquad(given, homeOf(context));
-  warn(context, result.problems);
+  context.warn(result.problems);
   context.print(result, ({ name, file }) => printable(`Removed ${name} from ${file}.`));
 }

@@ -1,89 +1,23 @@
-import { resolve } from 'node:path';
-import { cacheFolder } from '../../base/environment.js';
-import { refuseErrors } from '../../base/problem.js';
-import { findTeams } from '../../lanes/change-team.js';
-import type { Target } from '../../reconcile/read-snapshot.js';
-import type { ScannedChange, ScanResult } from '../../scan/types.js';
-import type { Team } from '../../squad/team.js';
+import type { TeamsStatus, Work } from '../../queries/team-status.js';
+import { askTeamsStatus } from '../../queries/team-status.js';
 import { alignRows } from '../../text/columns.js';
 import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
 import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
+import { homeOf } from '../home.js';
 import { startProgress } from '../progress.js';
 import { NO_TEAMS, sections } from '../team-output.js';
-
-/** A pull request or a branch that has not landed. */
-type Work = Pick<ScannedChange, 'ref' | 'pull' | 'teams' | 'guessedTeam'>;
-
-interface Found {
-  teams: Team[];
-  work: Work[];
-}
-
-interface Status {
-  teams: (Team & { changes: Work[] })[];
-  withoutTeam: Work[];
-}
 
 const MOST_SHOWN = 15;
 
 export async function runStatus(context: CliContext, { repo }: { repo?: string }): Promise<void> {
-  const progress = startProgress((message) => context.note(message), 'Reading the repository');
-  const cache = resolve(context.cwd, cacheFolder(context.env));
-  const reading = repo === undefined ? fromGit(context, cache) : fromGitHub(context, cache, repo);
-  const { teams, work } = await reading.finally(() => progress.stop());
-  const status: Status = {
-    teams: teams.map((team) => ({ ...team, changes: work.filter((change) => change.teams.includes(team.name)) })),
-    withoutTeam: work.filter((change) => change.teams.length === 0),
-  };
+  const progress = startProgress(context.note, 'Reading the repository');
+  const status = await askTeamsStatus(homeOf(context), { repo, onNote: context.note }).finally(() => progress.stop());
   context.print(status, (result, screen) => render(result, screen, repo !== undefined));
 }
 
-async function fromGit(context: CliContext, cache: string): Promise<Found> {
-  const { scanGit } = await import('../../scan/scan-git.js');
-  const scan = await scanGit({ cwd: context.cwd, cacheFolder: cache, onNote: (message) => context.note(message) });
-  return { teams: scan.teams, work: openWork(scan) };
-}
-
-async function fromGitHub(context: CliContext, cache: string, repo: string): Promise<Found> {
-  const [{ parseRepoName }, { connectionFrom }, { scanGitHub }] = await Promise.all([
-    import('../../github/repo-name.js'),
-    import('../../github/connection.js'),
-    import('../../reconcile/scan-github.js'),
-  ]);
-  const target = { repo: parseRepoName(repo), connection: connectionFrom(context.env), cacheFolder: cache };
-  const scan = await scanGitHub(target);
-  refuseErrors(scan.problems);
-  return { teams: scan.teams, work: [...openWork(scan), ...(await branchesWithoutPull(target, scan))] };
-}
-
-function openWork({ changes }: ScanResult): Work[] {
-  return changes
-    .filter((change) => change.pull !== null || !change.landed)
-    .map(({ ref, pull, teams, guessedTeam }) => ({ ref, pull, teams, guessedTeam }));
-}
-
-/** Squad's `squad/12-slug` branches name no team, but their open issue's label does. */
-async function branchesWithoutPull(target: Target, scan: ScanResult): Promise<Work[]> {
-  const { withRepository } = await import('../../reconcile/read-snapshot.js');
-  return withRepository(target, async ({ github, mirror }) => {
-    const [items, unmerged] = await Promise.all([
-      github.openItems(),
-      mirror.git.lines(['for-each-ref', `--no-merged=${scan.baseSha}`, '--format=%(refname:strip=2)', 'refs/heads']),
-    ]);
-    const labels = new Map(items.map((item) => [item.number, item.labels]));
-    const withPull = new Set(scan.changes.map((change) => change.ref));
-    return unmerged
-      .filter((ref) => !withPull.has(ref))
-      .flatMap((ref) => {
-        const { teams } = findTeams(scan.teams, { branch: ref }, (issue) => labels.get(issue));
-        return teams.length > 0 ? [{ ref, pull: null, teams: teams.map(({ name }) => name), guessedTeam: null }] : [];
-      });
-  });
-}
-
-function render({ teams, withoutTeam }: Status, screen: Screen, onGitHub: boolean): string {
+function render({ teams, withoutTeam }: TeamsStatus, screen: Screen, onGitHub: boolean): string {
   if (teams.length === 0) return NO_TEAMS;
   const { bold, dim } = screen.colors;
   const advice = onGitHub

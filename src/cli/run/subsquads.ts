@@ -1,15 +1,9 @@
 import { folderFiles } from '../../base/files.js';
-import { describeProblem, refuseErrors } from '../../base/problem.js';
+import { refuseErrors } from '../../base/problem.js';
 import { DEFAULT_WORKFLOW, readTeams } from '../../config/team-file.js';
-import {
-  ACTIVE_TEAM_FILE,
-  type ActiveTeam,
-  activate,
-  activeTeam,
-  describeUnknownTeam,
-  teamNamed,
-} from '../../squad/active-team.js';
+import { ACTIVE_TEAM_FILE, type ActiveTeam, activate, activeTeam } from '../../squad/active-team.js';
 import type { Team } from '../../squad/team.js';
+import { describeUnknownTeam, requireTeam } from '../../squad/team-names.js';
 import { findRoot } from '../../squad/working-tree.js';
 import type { Screen } from '../../text/screen.js';
 import { printable } from '../../text/terminal.js';
@@ -33,7 +27,7 @@ export async function runList(context: CliContext): Promise<void> {
   const files = folderFiles(findRoot(context.cwd));
   const { teams = [], problems = [], defaultWorkflow = DEFAULT_WORKFLOW } = (await readTeams(files)) ?? {};
   refuseErrors(problems);
-  for (const problem of problems) context.note(`warning: ${describeProblem(problem)}`);
+  context.warn(problems);
   const active = await activeTeam(teams, files, context.env);
   if (active && !active.defined) {
     context.note(`warning: ${SOURCE_WORDS[active.source]}: ${describeUnknownTeam(teams, active.team.name)}`);
@@ -46,7 +40,7 @@ export async function runActivate(context: CliContext, name: string): Promise<vo
   const root = findRoot(context.cwd);
   const { teams = [], problems = [] } = (await readTeams(folderFiles(root))) ?? {};
   refuseErrors(problems);
-  const team = teamNamed(teams, name);
+  const team = requireTeam(teams, name);
   await activate(root, team);
   const overriding = context.env['SQUAD_TEAM']?.trim();
   if (overriding && overriding !== team.name) {

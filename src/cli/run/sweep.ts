@@ -1,27 +1,23 @@
 import type { Command } from 'commander';
 import { cacheFolder } from '../../base/environment.js';
 import { withMirror } from '../../git/mirror.js';
-import { connectionFrom } from '../../github/connection.js';
-import { parseRepoName } from '../../github/repo-name.js';
-import { type Target, withRepository } from '../../reconcile/read-snapshot.js';
+import { targetNamed } from '../../queries/github-target.js';
+import { withRepository } from '../../reconcile/read-snapshot.js';
 import { sweepGit, sweepGitHub } from '../../reconcile/sweep.js';
 import { findPlace } from '../../sweep/place.js';
 import { type Restoration, restoreBranch } from '../../sweep/restore.js';
 import { renderRestoration, renderSweep } from '../../sweep/terminal.js';
 import type { CliContext } from '../context.js';
-
-function targetOf({ env }: CliContext, repo: string): Target {
-  return { repo: parseRepoName(repo), connection: connectionFrom(env), cacheFolder: cacheFolder(env) };
-}
+import { homeOf } from '../home.js';
 
 export async function runSweep(context: CliContext, options: { repo?: string; apply?: boolean }): Promise<void> {
   const { repo, apply = false } = options;
-  const { cwd, env } = context;
+
   // Held back until there is a result, so that bad input gets its one line and no other.
   const notes: string[] = [];
   const report = await (repo === undefined
-    ? sweepGit({ cwd, cacheFolder: cacheFolder(env), apply, onNote: (message) => notes.push(message) })
-    : sweepGitHub({ ...targetOf(context, repo), apply }));
+    ? sweepGit({ ...homeOf(context), apply, onNote: (message) => notes.push(message) })
+    : sweepGitHub({ ...targetNamed(homeOf(context), repo), apply }));
   for (const note of notes) context.note(note);
   context.print(report, (result, screen) => renderSweep(result, screen, repo));
   for (const failure of report.failures) context.note(`squad-tower: ${failure}`);
@@ -31,12 +27,12 @@ export async function runSweep(context: CliContext, options: { repo?: string; ap
 async function restore(context: CliContext, branch: string, repo: string | undefined): Promise<Restoration> {
   const now = new Date();
   if (repo !== undefined) {
-    return withRepository(targetOf(context, repo), ({ mirror, repository }) =>
+    return withRepository(targetNamed(homeOf(context), repo), ({ mirror, repository }) =>
       restoreBranch(mirror, { repository: repository.fullName, branch, now }),
     );
   }
   const { url, name } = await findPlace(context.cwd);
-  return withMirror({ url }, cacheFolder(context.env), (mirror) =>
+  return withMirror({ url }, cacheFolder(context), (mirror) =>
     restoreBranch(mirror, { repository: name, branch, now }),
   );
 }

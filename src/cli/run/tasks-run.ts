@@ -1,13 +1,12 @@
 import { hostname } from 'node:os';
-import { cacheFolder, type Environment } from '../../base/environment.js';
+import { cacheFolder, type Environment, stateFolder } from '../../base/environment.js';
 import { UsageError } from '../../base/errors.js';
-import { stateFolder } from '../../hq/state-folder.js';
 import { withQueue } from '../../tasks/queue.js';
 import { runWorker, type WorkerReport } from '../../tasks/worker.js';
 import { printable } from '../../text/terminal.js';
 import { count, listOf } from '../../text/words.js';
 import type { CliContext } from '../context.js';
-import { untilStopped } from './until-stopped.js';
+import { untilStopped } from '../stopping.js';
 
 interface Options {
   once?: boolean;
@@ -40,10 +39,10 @@ function render({ machine, ran, interrupted, unpushed }: WorkerReport): string {
 export async function runTasksRun(context: CliContext, { once, machine, branch }: Options): Promise<void> {
   const { cwd, env } = context;
   const leaseMs = leaseMsOf(env);
-  const onProgress = (message: string): void => context.note(message);
+  const onProgress = context.note;
   const worker = { env, stateFolder: stateFolder(context), hostname: hostname(), machine, once, leaseMs, onProgress };
   await untilStopped(async (signal) => {
-    const report = await withQueue({ cwd, env, cacheFolder: cacheFolder(env), branch }, (queue) =>
+    const report = await withQueue({ cwd, env, cacheFolder: cacheFolder({ cwd, env }), branch }, (queue) =>
       runWorker(queue, { ...worker, signal }),
     );
     context.print(report, render);

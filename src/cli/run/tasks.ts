@@ -26,7 +26,7 @@ interface AddOptions extends Options {
 }
 
 function onQueue<T>({ cwd, env }: CliContext, { branch }: Options, use: (queue: Queue) => Promise<T>): Promise<T> {
-  return withQueue({ cwd, env, cacheFolder: cacheFolder(env), branch }, use);
+  return withQueue({ cwd, env, cacheFolder: cacheFolder({ cwd, env }), branch }, use);
 }
 
 function report(context: CliContext, edited: Edited, line: string): void {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { orBlank } from '../shape.js';
+import { repository } from './repository.js';
 
 const sender = z
   .string()
@@ -7,8 +8,6 @@ const sender = z
     /^[\w-]+(?:\[bot\]|\/[\w.-]+)?$/,
     'write a login without @, an App as name[bot], or a repository as owner/name',
   );
-
-const repository = z.string().regex(/^[\w-]+\/[\w.-]+$/, 'write a repository as owner/name');
 
 export const requestsSection = z
   .strictObject({

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { orBlank } from '../shape.js';
-
-const repository = z.string().regex(/^[\w-]+\/[\w.-]+$/, 'write a repository as owner/name');
+import { repository } from './repository.js';
 
 const contract = z.strictObject({
   from: repository.describe('The repository that holds the contract, as `owner/name`.'),

@@ -8,8 +8,6 @@ const workflow = z.strictObject({
   checks: orBlank(z.array(z.string().trim().min(1)).default([])).describe('Names of other checks that must pass.'),
 });
 
-export type Workflow = z.infer<typeof workflow>;
-
 export const workflowsSection = z
   .record(z.string(), orBlank(workflow.prefault({})))
   // Without a prototype, a workflow named "constructor" is as unlisted as any other.

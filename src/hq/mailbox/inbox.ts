@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { messageOf } from '../../base/errors.js';
 import { limits, MEGABYTE } from '../../base/limits.js';
 import { describeProblem } from '../../base/problem.js';
-import { commitAlone } from '../../git/commit-files.js';
+import { commitAlone } from '../../git/commit-alone.js';
 import { LeaseLost, pushLeased } from '../../git/push.js';
 import { listRefs, type Store } from '../../git/side-refs.js';
 import { knownSquads, ownSquad, withCloneUrl } from '../resolve.js';

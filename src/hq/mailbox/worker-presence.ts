@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { commitAlone } from '../../git/commit-files.js';
+import { commitAlone } from '../../git/commit-alone.js';
 import type { Git } from '../../git/git.js';
 import { LeaseLost, pushLeased } from '../../git/push.js';
 import { listRefs, readRecords, storeOf } from '../../git/side-refs.js';

@@ -2,7 +2,7 @@ import { messageOf, TowerError, UsageError } from '../../base/errors.js';
 import { limits, MEGABYTE } from '../../base/limits.js';
 import { describeProblem } from '../../base/problem.js';
 import { readClaimAt } from '../../git/claim.js';
-import { commitAlone } from '../../git/commit-files.js';
+import { commitAlone } from '../../git/commit-alone.js';
 import { commitFiles, listFiles } from '../../git/objects.js';
 import { LeaseLost, pushLeased } from '../../git/push.js';
 import { isUrl, withoutCredentials } from '../../git/remote.js';

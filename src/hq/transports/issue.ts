@@ -1,3 +1,4 @@
+import { unique } from '../../base/collections.js';
 import { githubToken } from '../../base/environment.js';
 import { messageOf, TowerError, UsageError } from '../../base/errors.js';
 import { describeProblem } from '../../base/problem.js';
@@ -93,7 +94,7 @@ async function file({ github, labels }: Destination, draft: ReturnType<typeof dr
   });
   for (const effect of effects) {
     if (effect.kind === 'create-issue') {
-      await apply({ ...effect, labels: [...new Set([...labels, ...effect.labels])] }, sources);
+      await apply({ ...effect, labels: unique([...labels, ...effect.labels]) }, sources);
     } else {
       // Someone who may not create a label may still open an issue.
       await apply(effect, sources).catch(absentOn(403, 404));

@@ -1,8 +1,7 @@
-import { TowerError } from '../base/errors.js';
 import type { Pull } from '../github/model.js';
+import { readSnapshot, type Target, withRepository } from '../reconcile/read-snapshot.js';
 import type { ScanResult } from '../scan/types.js';
-import { listOf } from '../text/words.js';
-import { readSnapshot, type Target, withRepository } from './read-snapshot.js';
+import { refuseUnread } from './snapshot.js';
 
 export interface ScanGitHubOptions extends Target {
   base?: string;
@@ -15,11 +14,7 @@ export function scanGitHub({ base, branches, onProgress, ...target }: ScanGitHub
   const include = (pull: Pull): boolean => (!base || pull.baseRef === base) && (branches?.(pull.head.ref) ?? true);
   return withRepository(target, async (open) => {
     const { snapshot, unread } = await readSnapshot(open, { base, include, onProgress });
-    if (unread.length === 0) return snapshot.scan;
-    const pulls = listOf(
-      unread.map((number) => `#${number}`),
-      10,
-    );
-    throw new TowerError(`GitHub does not serve the commits of ${pulls} yet: try again in a moment`);
+    refuseUnread(unread);
+    return snapshot.scan;
   });
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import { hasCode, TowerError } from '../base/errors.js';
+import { hasCode, TowerError } from './errors.js';
 
 /** A holder renews its lock every second, so one this old belongs to a process that was killed. */
 const STALE_MS = 8000;

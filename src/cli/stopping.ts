@@ -19,3 +19,10 @@ export async function untilStopped<T>(
     for (const name of STOP_SIGNALS) process.off(name, stop);
   }
 }
+
+const LINGER_MS = 200;
+
+/** A remote that we gave up on may still hold a connection open, which would keep the command from ending. */
+export function leaveSilentRemotes(): void {
+  process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
+}

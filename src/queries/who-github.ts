@@ -1,13 +1,15 @@
-import { TowerError, UsageError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import { refuseErrors } from '../base/problem.js';
 import { loadSettings } from '../config/settings.js';
 import { commitFiles } from '../git/objects.js';
+import { branchName } from '../git/refs.js';
+import { fetchHeads, readPullTeams } from '../reconcile/read-pulls.js';
+import { type Target, withRepository } from '../reconcile/read-snapshot.js';
 import { findRoot } from '../squad/working-tree.js';
 import { answerPaths, type OpenChange } from '../who/answer.js';
 import { readCaller } from '../who/caller.js';
 import type { WhoQuestion, WhoResult } from '../who/types.js';
-import { fetchHeads, readPullTeams } from './read-pulls.js';
-import { type Target, withRepository } from './read-snapshot.js';
+import { refuseUnread } from './snapshot.js';
 
 /** Answers from a repository's open pull requests: those into `base` or, without it, all of them. */
 export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
@@ -20,7 +22,7 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
       if (sha === undefined) throw new UsageError(`${repository.fullName} has no branch "${branch}"`);
       return sha;
     }
-    const wantedBase = options.base?.replace(/^(refs\/heads|origin)\//, '');
+    const wantedBase = options.base && branchName(options.base);
     const base = wantedBase ?? repository.defaultBranch;
     const baseSha = tipOf(base);
     const settings = await loadSettings(commitFiles(git, tipOf(repository.defaultBranch)));
@@ -29,10 +31,8 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
 
     const wanted = listed.filter(({ baseRef }) => wantedBase === undefined || baseRef === wantedBase);
     const missing = await fetchHeads(mirror, wanted);
-    const unread = wanted.find(({ head, baseRef }) => missing.has(head.sha) || !tips.has(baseRef));
-    if (unread) {
-      throw new TowerError(`GitHub does not serve the commits of #${unread.number} yet: try again in a moment`);
-    }
+    const unread = wanted.filter(({ head, baseRef }) => missing.has(head.sha) || !tips.has(baseRef));
+    refuseUnread(unread.map(({ number }) => number));
     const changes = (await readPullTeams(github, wanted, items, settings.teams)).map(
       ({ candidate: { ref, sha, pull }, teams, baseRef, fromFork, head }): OpenChange => ({
         ref,

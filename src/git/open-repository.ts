@@ -10,7 +10,7 @@ import { HEADS, REMOTES, readRefs } from './refs.js';
 import { isUrl, RemoteError, withoutCredentials } from './remote.js';
 import { requireModernGit } from './version.js';
 
-export interface Workspace extends Selection {
+export interface GitRepository extends Selection {
   /** A bare repository of ours that holds every commit named here. Name commits by id: it may have no refs. */
   git: Git;
   /** The repository as people would name it, without credentials. */
@@ -19,7 +19,7 @@ export interface Workspace extends Selection {
   workingTree: string | undefined;
 }
 
-export interface WorkspaceOptions {
+export interface OpenOptions {
   cwd: string;
   cacheFolder: string;
   /** A branch, with or without its remote, a tag or a commit. Default: the default branch. */
@@ -29,10 +29,10 @@ export interface WorkspaceOptions {
   onProgress?: (step: string) => void;
 }
 
-type Use<T> = (workspace: Workspace) => Promise<T>;
+type Use<T> = (repository: GitRepository) => Promise<T>;
 
 /** Opens a clone or a folder in one, a bare repository, a bundle or a URL, and writes to none of them. */
-export async function withWorkspace<T>(target: string | undefined, options: WorkspaceOptions, use: Use<T>): Promise<T> {
+export async function withGitRepository<T>(target: string | undefined, options: OpenOptions, use: Use<T>): Promise<T> {
   const path = resolve(options.cwd, target ?? '.');
   if (existsSync(path))
     return statSync(path).isDirectory() ? openFolder(path, options, use) : openBundle(path, options, use);
@@ -46,7 +46,7 @@ export async function withWorkspace<T>(target: string | undefined, options: Work
 async function enter<T>(
   git: Git,
   inventory: Inventory,
-  options: WorkspaceOptions,
+  options: OpenOptions,
   use: Use<T>,
   workingTree?: string,
 ): Promise<T> {
@@ -54,7 +54,7 @@ async function enter<T>(
   return use({ ...selection, git, name: inventory.name, workingTree });
 }
 
-async function openFolder<T>(folder: string, options: WorkspaceOptions, use: Use<T>): Promise<T> {
+async function openFolder<T>(folder: string, options: OpenOptions, use: Use<T>): Promise<T> {
   const reading = readLocal(folder);
   // An old git is the cause to report, whatever else it made fail.
   await Promise.all([requireModernGit(), reading.catch(() => {})]);
@@ -95,7 +95,7 @@ function inventoryOf({ git, refs, bare, settings, workingTree, gitFolder, ...loc
 async function openIncomplete<T>(
   local: LocalRepository,
   inventory: Inventory,
-  options: WorkspaceOptions,
+  options: OpenOptions,
   use: Use<T>,
 ): Promise<T> {
   const [remote] = local.remotes;
@@ -139,7 +139,7 @@ async function openIncomplete<T>(
   return completed.result;
 }
 
-async function openBundle<T>(file: string, options: WorkspaceOptions, use: Use<T>): Promise<T> {
+async function openBundle<T>(file: string, options: OpenOptions, use: Use<T>): Promise<T> {
   await requireModernGit();
   return withScratchFolder(async (folder) => {
     await unbundle(file, folder);
@@ -170,7 +170,7 @@ async function unbundle(file: string, folder: string): Promise<void> {
   }
 }
 
-async function openUrl<T>(url: string, options: WorkspaceOptions, use: Use<T>): Promise<T> {
+async function openUrl<T>(url: string, options: OpenOptions, use: Use<T>): Promise<T> {
   if (/^https?:/i.test(url) && !URL.canParse(url)) {
     // Not repeated, because a password with a slash in it cannot be told from the rest.
     throw new UsageError('that URL is not valid: check it, and percent-encode any signs in its password');
