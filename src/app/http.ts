@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Logger } from 'pino';
 import readBody from 'raw-body';
 import { limits, MEGABYTE } from '../base/limits.js';
-import { statusOf } from './log.js';
+import { statusOf } from '../github/errors.js';
 import type { Metrics } from './metrics.js';
 
 export const WEBHOOK_PATH = '/api/github/webhooks';

@@ -5,9 +5,9 @@ import { z } from 'zod';
 import { TowerError } from '../base/errors.js';
 import { createClient } from '../github/client.js';
 import type { Connection } from '../github/connection.js';
+import { statusOf } from '../github/errors.js';
 import type { RepoName } from '../github/repo-name.js';
 import { ResponseCache } from '../github/response-cache.js';
-import { statusOf } from './log.js';
 import type { AppSettings } from './settings.js';
 
 const REQUEST_TIMEOUT_MS = 30_000;

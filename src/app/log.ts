@@ -1,5 +1,6 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { messageOf } from '../base/errors.js';
+import { statusOf } from '../github/errors.js';
 
 /** GitHub's tokens, which may contain dots, and the App's own JSON Web Tokens. */
 const TOKEN = /\b(?:gh[opsur]_|github_pat_)[\w.-]{8,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+/g;
@@ -19,9 +20,4 @@ export function createLog(level: string, destination?: DestinationStream): Logge
     },
     destination,
   );
-}
-
-/** The HTTP status of a failed call to GitHub, whichever client made it. */
-export function statusOf(error: unknown): number | undefined {
-  return error instanceof Error && 'status' in error && typeof error.status === 'number' ? error.status : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { RateLimited } from '../base/errors.js';
+import { statusOf } from '../github/errors.js';
 import type { Installations } from './installations.js';
-import { statusOf } from './log.js';
 import type { Queue } from './queue.js';
 import { backOffMs } from './rerun.js';
 

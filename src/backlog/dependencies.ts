@@ -4,11 +4,12 @@ import type { Item } from '../github/model.js';
 import type { Reference } from '../github/references.js';
 import { referenceText } from '../github/references.js';
 import type { Capability, Finding } from '../rules/advice.js';
+import { OVERRIDE_DEFINITION } from '../rules/override.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { paragraphs } from '../text/markdown.js';
 import { count, listOf } from '../text/words.js';
 import { DependencyGraph, type Needs } from './dependency-graph.js';
-import { describeWait, OVERRIDE, unfinished } from './dependency-wording.js';
+import { describeWait, unfinished } from './dependency-wording.js';
 
 export type { Prerequisite } from './dependency-graph.js';
 
@@ -72,6 +73,6 @@ export const dependencyChecks: Capability = {
     const failures = [...all].flatMap(([number, { failure }]) =>
       failure === undefined ? [] : `prerequisites of #${number}: ${failure}`,
     );
-    return { findings, failures, labels: findings.length > 0 ? [OVERRIDE] : [] };
+    return { findings, failures, labels: findings.length > 0 ? [OVERRIDE_DEFINITION] : [] };
   },
 };

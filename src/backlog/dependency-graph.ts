@@ -1,8 +1,7 @@
-import { hasLabel, lastLabelEvent } from '../github/labels.js';
 import type { Item } from '../github/model.js';
 import type { Reference } from '../github/references.js';
+import { isOverridden } from '../rules/override.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
-import { OVERRIDE_LABEL } from '../rules/wording.js';
 import { sameName } from '../text/words.js';
 import { lookUp, type NativeLinks, readNativeLinks, readOriginal } from './dependency-lookup.js';
 import { keyOf, statedPrerequisites } from './dependency-text.js';
@@ -61,14 +60,8 @@ export class DependencyGraph {
     });
   }
 
-  /** People with triage access can apply labels, so the label alone proves nothing. */
-  async isOverridden(item: Item): Promise<boolean> {
-    if (!hasLabel(item, OVERRIDE_LABEL)) return false;
-    const { github } = this.sources;
-    const by = lastLabelEvent(await github.events(item), 'labeled', OVERRIDE_LABEL)?.actor.login;
-    if (by === undefined) return false;
-    if (this.snapshot.settings.config.lanes.override === 'other' && sameName(by, item.author.login)) return false;
-    return github.canWrite(by);
+  isOverridden(item: Item): Promise<boolean> {
+    return isOverridden(this.sources.github, item, this.snapshot.settings.config);
   }
 
   /** The shortest way from an item back to itself, with the item at both ends. */

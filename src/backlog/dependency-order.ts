@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { unique } from '../base/collections.js';
+import type { Config } from '../config/schema.js';
 import { GitHubError } from '../github/errors.js';
-import { hasLabel } from '../github/labels.js';
 import type { Issue, Item } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
 import type { Reference } from '../github/references.js';
 import { fullName } from '../github/repo-name.js';
+import { isOverridden } from '../rules/override.js';
 import { READS_AT_ONCE } from '../rules/snapshot.js';
-import { OVERRIDE_LABEL } from '../rules/wording.js';
 import { sameName } from '../text/words.js';
 import { readNativeLinks } from './dependency-lookup.js';
 import { statedPrerequisites } from './dependency-text.js';
@@ -28,6 +28,7 @@ export async function readLandsAfter(
   github: RepoReader,
   pulls: readonly Landing[],
   openItems: readonly Issue[],
+  config: Config,
 ): Promise<Map<number, string[]>> {
   const home = fullName(github.name);
   const open = new Map(openItems.map((item) => [item.number, item]));
@@ -40,7 +41,11 @@ export async function readLandsAfter(
   }
 
   async function after(pull: Landing): Promise<string[]> {
-    const issues = pull.closes.flatMap((number) => open.get(number) ?? []).filter(isNotOverridden);
+    if (await isOverridden(github, pull, config)) return [];
+    const issues: Issue[] = [];
+    for (const issue of pull.closes.flatMap((number) => open.get(number) ?? [])) {
+      if (!(await isOverridden(github, issue, config))) issues.push(issue);
+    }
     const named: Reference[] = [pull, ...issues].flatMap(({ body }) => statedPrerequisites(body, home));
     try {
       for (const issue of issues) named.push(...(await readNativeLinks(github, issue)).references);
@@ -55,14 +60,6 @@ export async function readLandsAfter(
     );
   }
 
-  const entries = await pMap(
-    pulls.filter(isNotOverridden),
-    async (pull) => [pull.number, await after(pull)] as const,
-    READS_AT_ONCE,
-  );
+  const entries = await pMap(pulls, async (pull) => [pull.number, await after(pull)] as const, READS_AT_ONCE);
   return new Map(entries.filter(([, refs]) => refs.length > 0));
-}
-
-function isNotOverridden(item: Item): boolean {
-  return !hasLabel(item, OVERRIDE_LABEL);
 }

@@ -1,7 +1,6 @@
 import type { Reference } from '../github/references.js';
 import { referenceText } from '../github/references.js';
-import type { LabelDefinition } from '../rules/effects.js';
-import { OVERRIDE_LABEL } from '../rules/wording.js';
+import { OVERRIDE_LABEL } from '../rules/override.js';
 import { bullets, code, paragraphs } from '../text/markdown.js';
 import { count } from '../text/words.js';
 import type { Needs, Prerequisite } from './dependency-graph.js';
@@ -9,12 +8,6 @@ import type { Needs, Prerequisite } from './dependency-graph.js';
 interface Wait extends Needs {
   cycle: Reference[] | null;
 }
-
-export const OVERRIDE: LabelDefinition = {
-  name: OVERRIDE_LABEL,
-  color: 'd93f0b',
-  description: 'Passes the Squad Tower check, or ends the wait for a prerequisite',
-};
 
 const CLOSED_AS = {
   'not planned': 'was closed as not planned',

@@ -5,13 +5,14 @@ import type { RepoReader } from '../github/reader.js';
 import { referenceText } from '../github/references.js';
 import type { Advice, Capability, Notice } from '../rules/advice.js';
 import { adviseOnEach, mergeAdvice } from '../rules/each.js';
+import { OVERRIDE_DEFINITION, OVERRIDE_LABEL } from '../rules/override.js';
 import type { Snapshot } from '../rules/snapshot.js';
 import { findStandingComment } from '../rules/standing-comment.js';
 import { code, paragraphs } from '../text/markdown.js';
 import { listOf } from '../text/words.js';
 import { type Dependencies, readDependencies } from './dependencies.js';
 import { keyOf } from './dependency-text.js';
-import { describeWait, needsDecision, OVERRIDE, unfinished } from './dependency-wording.js';
+import { describeWait, needsDecision, unfinished } from './dependency-wording.js';
 import { isIdle } from './idle.js';
 import { CHECK_TEAM_LABEL } from './team-history.js';
 import { readTriage } from './triage.js';
@@ -82,7 +83,7 @@ function noticeOf({ issue, dependencies }: Case, home: string, held: boolean, li
       unfinished(dependencies).map(({ reference }) => referenceText(reference, home)),
       5,
     ) || 'these';
-  const ask = `${code(HOLD_LABEL)} was removed, and is not put back for ${names}. Its pull request still waits, and \`squad-tower next\` does not offer it. **To go ahead, remove the dependency or add ${code(OVERRIDE.name)}.**`;
+  const ask = `${code(HOLD_LABEL)} was removed, and is not put back for ${names}. Its pull request still waits, and \`squad-tower next\` does not offer it. **To go ahead, remove the dependency or add ${code(OVERRIDE_LABEL)}.**`;
   return { ...about, markdown: paragraphs(markdown, ask), opens: true, facts: { lifted } };
 }
 
@@ -102,7 +103,7 @@ async function adviseOn(subject: Case, { now, repository }: Snapshot, github: Re
   return mergeAdvice([
     releasing,
     place ? { labels: [HOLD], effects: [{ kind: 'add-label', number, label: HOLD_LABEL }] } : {},
-    { notices: [notice], labels: notice.opens ? [OVERRIDE] : [] },
+    { notices: [notice], labels: notice.opens ? [OVERRIDE_DEFINITION] : [] },
   ]);
 }
 

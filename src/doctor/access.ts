@@ -1,13 +1,12 @@
 import { pino } from 'pino';
 import { REPOSITORY_EVENTS } from '../app/events.js';
 import { createProbot, Installations } from '../app/installations.js';
-import { statusOf } from '../app/log.js';
 import { readAppSettings } from '../app/settings.js';
 import { githubToken } from '../base/environment.js';
 import { messageOf, UsageError } from '../base/errors.js';
 import { createClient } from '../github/client.js';
 import { type Connection, connectionFrom } from '../github/connection.js';
-import { absentOn, hasStatus } from '../github/errors.js';
+import { absentOn, hasStatus, statusOf } from '../github/errors.js';
 import { fullName, type RepoName } from '../github/repo-name.js';
 import type { Home } from '../hq/types.js';
 import { listOf } from '../text/words.js';

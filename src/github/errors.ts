@@ -44,3 +44,8 @@ export function explainFailure(error: unknown, request: string): TowerError {
     return new GitHubError('GitHub refused the token: check that it is valid and has not expired', 401);
   return new GitHubError(`GitHub answered ${status} to ${request}: ${message}`, status);
 }
+
+/** The HTTP status of a failed call to GitHub, whichever client made it. */
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Error && 'status' in error && typeof error.status === 'number' ? error.status : undefined;
+}

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { parse as parseToml, TomlError } from 'smol-toml';
 import { z } from 'zod';
 import { unique } from '../base/collections.js';
 import { UsageError } from '../base/errors.js';
 import type { Files } from '../base/files.js';
+import { UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { describeProblem } from '../base/problem.js';
 import { type Parser, parseJson, parseYaml, readDataFile } from '../config/data-file.js';
@@ -20,6 +22,10 @@ const packageList = z.object({ packages: patternList.nullish() }).transform(({ p
 const packageJson = z
   .object({ workspaces: z.union([patternList, packageList]).optional() })
   .transform(({ workspaces }) => workspaces ?? []);
+
+const cargoToml = z.object({
+  workspace: z.object({ members: patternList, exclude: patternList }).partial().optional(),
+});
 
 const KINDS: readonly WorkspaceKind[] = [
   { manifest: 'package.json', patterns: (files) => listedIn(files, 'package.json', parseJson, packageJson) },
@@ -57,13 +63,15 @@ async function listedIn(files: Files, file: string, parse: Parser, schema: z.Zod
 }
 
 async function cargoMembers(files: Files): Promise<string[]> {
-  const text = ((await files.read('Cargo.toml', limits.dataFileBytes)) ?? '').replace(/#.*/g, '');
-  const section = text.split(/^[ \t]*(?=\[)/m).find((part) => part.startsWith('[workspace]')) ?? '';
-  const listed = (key: string): string[] => {
-    const list = new RegExp(`^\\s*${key}\\s*=\\s*\\[([^\\]]*)`, 'm').exec(section)?.[1] ?? '';
-    return (list.match(/"[^"]+"|'[^']+'/g) ?? []).map((quoted) => quoted.slice(1, -1));
-  };
-  return [...listed('members'), ...listed('exclude').map((pattern) => `!${pattern}`)];
+  const text = (await files.read('Cargo.toml', limits.dataFileBytes)) ?? '';
+  try {
+    const { members = [], exclude = [] } = cargoToml.parse(parseToml(text)).workspace ?? {};
+    return [...members, ...exclude.map((pattern) => `!${pattern}`)];
+  } catch (error) {
+    const cause =
+      error instanceof TomlError ? `line ${error.line} is not valid TOML` : 'workspace.members must be a list of paths';
+    throw new UnreadableFile('Cargo.toml', cause);
+  }
 }
 
 async function goModules(files: Files): Promise<string[]> {

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { errorsIn } from '../base/problem.js';
 import type { Capability, Finding } from '../rules/advice.js';
+import { OVERRIDE_DEFINITION } from '../rules/override.js';
 import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
-import { OVERRIDE_LABEL } from '../rules/wording.js';
 import { collisionsOf } from './collisions.js';
 import { conflictNotice, readConflicts } from './conflict-notice.js';
 import { forecastFindings } from './forecast-findings.js';
@@ -25,12 +25,11 @@ export const lanesAndGates: Capability = {
   gatesChecks: true,
   async advise(snapshot, sources) {
     const findings = (await pMap(snapshot.pulls, (pull) => judge(pull, snapshot, sources), READS_AT_ONCE)).flat();
-    const override = {
-      name: OVERRIDE_LABEL,
-      color: 'd93f0b',
-      description: 'Lets this pull request pass the Squad Tower check',
+
+    return {
+      findings,
+      labels: findings.some(({ level }) => level === 'fail' || level === 'wait') ? [OVERRIDE_DEFINITION] : [],
     };
-    return { findings, labels: findings.some(({ level }) => level === 'fail' || level === 'wait') ? [override] : [] };
   },
 };
 

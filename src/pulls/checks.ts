@@ -2,9 +2,9 @@ import pMap from 'p-map';
 import { groupBy } from '../base/collections.js';
 import type { Finding } from '../rules/advice.js';
 import { CHECK_NAME, type CheckEffect } from '../rules/effects.js';
+import { readOverride } from '../rules/override.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { readMergeGroups } from './merge-groups.js';
-import { readOverride } from './override.js';
 import { checkFor, verdictOf } from './verdict.js';
 
 /** The checks that differ from what GitHub shows, merge groups first because the queue waits for them. */

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import type { Config } from '../config/schema.js';
 import type { Finding } from '../rules/advice.js';
 import type { Annotation, CheckEffect } from '../rules/effects.js';
+import type { Override } from '../rules/override.js';
+import { OVERRIDE_LABEL } from '../rules/override.js';
 import type { OpenPull } from '../rules/snapshot.js';
-import { OVERRIDE_LABEL } from '../rules/wording.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../text/markdown.js';
 import { printable } from '../text/terminal.js';
 import { listOf, shorten } from '../text/words.js';
 import { gatesOf } from './gates.js';
-import type { Override } from './override.js';
 
 /** GitHub takes no more in one request, and a second request could not be repeated safely. */
 const MOST_ANNOTATIONS = 50;

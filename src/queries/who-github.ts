@@ -33,7 +33,7 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
     const missing = await fetchHeads(mirror, wanted);
     const unread = wanted.filter(({ head, baseRef }) => missing.has(head.sha) || !tips.has(baseRef));
     refuseUnread(unread.map(({ number }) => number));
-    const changes = (await readPullTeams(github, wanted, items, settings.teams)).map(
+    const changes = (await readPullTeams(github, wanted, items, settings)).map(
       ({ candidate: { ref, sha, pull }, teams, baseRef, fromFork, head }): OpenChange => ({
         ref,
         sha,

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { readLandsAfter } from '../backlog/dependency-order.js';
 import { groupBy, unique } from '../base/collections.js';
+import type { Settings } from '../config/settings.js';
 import { GitError } from '../git/git.js';
 import type { Mirror } from '../git/mirror.js';
 import { missingObjects } from '../git/objects.js';
@@ -11,7 +12,6 @@ import { fullName } from '../github/repo-name.js';
 import { findTeams, issuesInBranch } from '../lanes/change-team.js';
 import { type OpenPull, READS_AT_ONCE } from '../rules/snapshot.js';
 import type { Candidate } from '../scan/assess.js';
-import type { Team } from '../squad/team.js';
 
 export interface PullWithTeam extends Omit<OpenPull, 'change'> {
   candidate: Candidate;
@@ -62,7 +62,7 @@ export async function readPullTeams(
   github: RepoReader,
   pulls: readonly Pull[],
   openItems: readonly Issue[],
-  teams: readonly Team[],
+  { teams, config }: Settings,
 ): Promise<PullWithTeam[]> {
   const issues = new Map<number, Issue | undefined>(openItems.map((item) => [item.number, item]));
   const labelsOfIssue = (number: number): string[] | undefined => issues.get(number)?.labels;
@@ -100,6 +100,6 @@ export async function readPullTeams(
     };
   }
   const withTeams = await pMap(pulls, read, READS_AT_ONCE);
-  const landsAfter = await readLandsAfter(github, withTeams, openItems);
+  const landsAfter = await readLandsAfter(github, withTeams, openItems, config);
   return withTeams.map((pull) => ({ ...pull, candidate: { ...pull.candidate, after: landsAfter.get(pull.number) } }));
 }

@@ -98,7 +98,7 @@ export async function readSnapshot(
   const missing = await fetchHeads(mirror, wanted);
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
-  const pulls = await readPullTeams(github, wanted.filter(isReadable), openItems, settings.teams);
+  const pulls = await readPullTeams(github, wanted.filter(isReadable), openItems, settings);
   const candidates = pulls.map(({ candidate }) => candidate);
   const scan = await assess({
     git: mirror.git,

@@ -2,8 +2,6 @@ import { code } from '../text/markdown.js';
 import { listOf } from '../text/words.js';
 import type { OpenPull } from './snapshot.js';
 
-export const OVERRIDE_LABEL = 'tower:override';
-
 export function teamNames(names: readonly string[]): string {
   return listOf(names.map(code));
 }

@@ -1,6 +1,6 @@
 import { Octokit } from '@octokit/rest';
-import { statusOf } from '../app/log.js';
 import { messageOf, TowerError } from '../base/errors.js';
+import { statusOf } from '../github/errors.js';
 
 export interface NewApp {
   id: number;

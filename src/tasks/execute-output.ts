@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact } from './redact.js';
+import { redact } from '../text/redact.js';
 
 /** Of each end of each stream. With every character escaped as six bytes, a result is still under 400 kB. */
 export const KEPT_CHARACTERS = 16_000;

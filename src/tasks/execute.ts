@@ -3,8 +3,8 @@ import which from 'which';
 import { cleanEnvironment } from '../agent/environment.js';
 import { type Ending, supervise } from '../agent/process.js';
 import type { Environment } from '../base/environment.js';
+import { secretsOf } from '../text/redact.js';
 import { CappedOutput } from './execute-output.js';
-import { secretsOf } from './redact.js';
 
 export interface Execution {
   argv: readonly string[];

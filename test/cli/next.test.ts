@@ -54,7 +54,7 @@ test('says why nothing is ready, and which teams there are', async () => {
   });
   expect(await next('--team', 'ui-taem')).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringContaining('choose ui-team or api-team'),
+    stderr: expect.stringContaining('did you mean "ui-team"?'),
   });
 });
 

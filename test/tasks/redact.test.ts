@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { CappedOutput, KEPT_CHARACTERS } from '../../src/tasks/execute-output.js';
-import { redact, secretsOf } from '../../src/tasks/redact.js';
+import { redact, secretsOf } from '../../src/text/redact.js';
 
 const LONG_TOKEN = `ghs_123_${'Z'.repeat(40)}.${'Z-_Z'.repeat(60)}.${'Z'.repeat(230)}`;
 const KEY = ['BEGIN', 'END'].map((edge) => `-----${edge} RSA PRIVATE KEY-----`).join(`\n${'ZZZZZZZZ\n'.repeat(300)}`);
