@@ -112,7 +112,12 @@ export async function forecast(options: ForecastOptions): Promise<Forecast> {
   const base = await commitOf(options.base);
   const heads = [];
   for (const ref of new Set(options.heads)) heads.push({ ref, sha: await commitOf(ref) });
-  return forecastHeads(git, base, heads);
+  const result = await forecastHeads(git, base, heads);
+  // Where the history is cut off, a head only seems to share none with the base.
+  if (result.changes.length < heads.length && (await git.text(['rev-parse', '--is-shallow-repository'])) === 'true') {
+    throw new UsageError(`${home.cwd} is a shallow clone that lacks a merge base: run "git fetch --unshallow" in it`);
+  }
+  return result;
 }
 
 /** Does once what the App does: brings checks, comments and labels up to date. */

@@ -1,5 +1,6 @@
 /** A failure that we can explain. Its message is one line for the user, shown without a stack trace. */
 export class TowerError extends Error {
+  override readonly name: string = this.constructor.name;
   readonly exitCode: number = 1;
 }
 

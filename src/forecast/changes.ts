@@ -56,6 +56,6 @@ export async function readChanges(workspace: Workspace, base: string, heads: rea
     edits,
     effect,
     files: edits.filter((entry) => !entry.isFolder).map((entry) => entry.path),
-    landed: head.merge.conflicts.size === 0 && head.merge.tree === baseTree,
+    landed: head.merge.clean && head.merge.tree === baseTree,
   }));
 }

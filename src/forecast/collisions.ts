@@ -21,6 +21,8 @@ interface Meeting {
 /** `second` does not merge once `first` has landed. `paths` leaves out what either owes to the base. */
 export interface Collision extends Meeting {
   paths: string[];
+  /** Git named no path, although each of the two merges into the base. */
+  pathless?: boolean;
 }
 
 interface FileQuestion extends Meeting, Versions {
@@ -75,7 +77,8 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
     if (merge !== 'crashed' && merge.clean) return [];
     // What git cannot merge is not known to be clean anywhere that both touch.
     const paths = merge === 'crashed' ? first.files.filter((path) => second.files.includes(path)) : merge.conflicts;
-    return [{ first, second, paths: paths.filter((path) => !isBehind(first, second, path)) }];
+    const pathless = paths.length === 0 && first.merge.clean && second.merge.clean;
+    return [{ first, second, pathless, paths: paths.filter((path) => !isBehind(first, second, path)) }];
   });
 }
 

@@ -35,7 +35,7 @@ export async function readContenders(trials: Trials, heads: readonly Head[]): Pr
       const { mergeBases, edits, tangled } = facts;
       const { merge, effect } = facts.atBase ? mergedByFile(trials, facts) : mergedWhole(trials, sha, facts);
       const files = edits.filter((entry) => !entry.isFolder).map((entry) => entry.path);
-      const landed = merge.conflicts.size === 0 && effect.length === 0;
+      const landed = merge.clean && effect.length === 0;
       const lineage = answered(lineageOf.get(sha));
       return { ref, sha, after, rank, mergeBases, lineage, edits, files, tangled, merge, effect, landed };
     });

@@ -4,7 +4,7 @@ import { type Collision, findCollisions } from './collisions.js';
 import { readContenders } from './contenders.js';
 import { findLandingOrder } from './landing-order.js';
 import { withMemory } from './memory.js';
-import { listPairs } from './pairs.js';
+import { listPairs, listPathless } from './pairs.js';
 import { readablePaths } from './paths.js';
 import { Trials } from './trials.js';
 import type { Forecast, ForecastOptions, Head } from './types.js';
@@ -18,7 +18,7 @@ export async function forecast(
   heads: readonly Head[],
   options: ForecastOptions = {},
 ): Promise<Forecast> {
-  if (heads.length === 0) return { changes: [], pairs: [], landingOrder: [] };
+  if (heads.length === 0) return { changes: [], pairs: [], pathlessConflicts: [], landingOrder: [] };
   return withMemory(git, options, (memory) =>
     withWorkspace(git, async (workspace) => {
       workspace.onMerge = options.onMerge;
@@ -55,9 +55,11 @@ async function forecastWith(
       sha,
       files: readablePaths(files),
       baseConflicts: readablePaths(merge.conflicts),
+      mergesCleanly: merge.clean,
       landed,
     })),
     pairs,
+    pathlessConflicts: listPathless(collisions),
     landingOrder,
   };
 }

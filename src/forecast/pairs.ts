@@ -2,7 +2,7 @@ import { addTo } from '../base/collections.js';
 import { type Collision, isBehind } from './collisions.js';
 import type { Contender } from './contenders.js';
 import { readablePaths } from './paths.js';
-import type { PairForecast } from './types.js';
+import type { Forecast, PairForecast } from './types.js';
 
 interface Overlap {
   shared: string[];
@@ -38,6 +38,17 @@ export function listPairs(
     }
     return [...overlaps].sort((x, y) => x[0].rank - y[0].rank).map(([b, overlap]) => describe(a, b, overlap, union));
   });
+}
+
+/** Each pair once, sorted. */
+export function listPathless(collisions: readonly Collision[]): Forecast['pathlessConflicts'] {
+  const pairs = collisions
+    .filter(({ pathless }) => pathless)
+    .map(({ first, second }) => (first.rank < second.rank ? { a: first, b: second } : { a: second, b: first }))
+    .sort((x, y) => x.a.rank - y.a.rank || x.b.rank - y.b.rank);
+  return pairs
+    .filter(({ a, b }, index) => a !== pairs[index - 1]?.a || b !== pairs[index - 1]?.b)
+    .map(({ a, b }) => ({ a: a.ref, b: b.ref }));
 }
 
 function describe(

@@ -13,6 +13,8 @@ export interface ChangeForecast {
   files: string[];
   /** Paths that conflict when it is merged into the base. */
   baseConflicts: string[];
+  /** Can be false with no `baseConflicts`: see `pathlessConflicts`. */
+  mergesCleanly: boolean;
   /** Merging it is clean and changes nothing. */
   landed: boolean;
 }
@@ -36,6 +38,8 @@ export interface Forecast {
   changes: ChangeForecast[];
   /** Sorted, with `a` before `b`. */
   pairs: PairForecast[];
+  /** Pairs in which git finds a conflict and names no path: one splits a folder, and the other adds a file to it. */
+  pathlessConflicts: Pick<PairForecast, 'a' | 'b'>[];
   landingOrder: string[];
 }
 

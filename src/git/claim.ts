@@ -7,7 +7,6 @@
  *   Claim.finish(also?)                 marks it done for ever
  *   Claim.release(also?)                frees it
  *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
- *   removeClaim(git, record, options?)  frees anyone's claim, if it is still as it was read
  *
  * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else `origin`, else the first
  * one, else the repository itself. `also` are other ref updates, made in the same atomic push or not at all.
@@ -83,15 +82,6 @@ export async function readClaim(git: Git, name: string, remote?: string): Promis
 
 export async function readClaimAt(store: Store, name: string): Promise<ClaimRecord | undefined> {
   return (await claimsAt(store, claimRef(name)))[0];
-}
-
-/** Throws `LeaseLost` if it has changed since it was read. */
-export async function removeClaim(
-  git: Git,
-  { ref, sha }: ClaimRecord,
-  { also = [], remote }: Pick<ClaimOptions, 'also' | 'remote'> = {},
-): Promise<void> {
-  await pushLeased(git, [{ ref, from: sha, to: null }, ...also], (await storeOf(git, remote)).remote);
 }
 
 export async function claim(

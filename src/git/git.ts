@@ -79,6 +79,10 @@ export class Git {
     const child = spawn('git', ['-C', this.folder, ...args], { env: { ...this.env, ...env }, timeout: timeoutMs });
     // Git may exit before it has read its input; its exit code then tells why.
     child.stdin.on('error', () => {});
+    // Ssh or a remote helper can outlive a git that was stopped, and would hold its output open.
+    child.on('exit', () => {
+      if (child.killed) for (const output of [child.stdout, child.stderr]) output.destroy();
+    });
     return child;
   }
 
@@ -99,7 +103,7 @@ export class Git {
           stderr: Buffer.concat(stderr).toString(),
         };
         if ((options.okCodes ?? [0]).includes(result.exitCode)) resolve(result);
-        else reject(new GitError(args, result.stderr));
+        else reject(new GitError(args, child.killed ? 'it took too long, and was stopped' : result.stderr));
       });
       child.stdin.end(options.input);
     });

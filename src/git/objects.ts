@@ -1,6 +1,8 @@
 import { unique } from '../base/collections.js';
-import { assertSize, decodeText, type Files } from '../base/files.js';
+import { assertSize, decodeText, type Files, UnreadableFile } from '../base/files.js';
 import type { Git } from './git.js';
+
+const SYMBOLIC_LINK = '120000';
 
 /** Every file of a commit. */
 export function listFiles(git: Git, commit: string): Promise<string[]> {
@@ -20,8 +22,10 @@ export function commitFiles(git: Git, commit: string): Files {
         '--',
         path,
       ]);
-      const [, type, id, size] = entry?.split(/\s+/) ?? [];
+      const [mode, type, id, size] = entry?.split(/\s+/) ?? [];
       if (type !== 'blob' || id === undefined) return undefined;
+      // Following it would let whoever may change its target change the rules.
+      if (mode === SYMBOLIC_LINK) throw new UnreadableFile(path, 'it is a symbolic link; commit the file itself there');
       assertSize(path, Number(size), maxBytes);
       return decodeText(path, (await git.run(['cat-file', 'blob', id])).stdout);
     },

@@ -28,6 +28,9 @@ export async function pushLeased(git: Git, updates: readonly RefUpdate[], remote
     'push',
     '--porcelain',
     '--no-verify',
+    // Only the named refs go, whatever the user's settings would send along.
+    '--no-follow-tags',
+    '--recurse-submodules=no',
     ...(updates.length > 1 ? ['--atomic'] : []),
     ...updates.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ''}`),
     '--',

@@ -13,8 +13,8 @@ export interface ScanGitHubOptions extends Target {
 export function scanGitHub({ base, branches, onProgress, ...target }: ScanGitHubOptions): Promise<ScanResult> {
   const include = (pull: Pull): boolean => (!base || pull.baseRef === base) && (branches?.(pull.head.ref) ?? true);
   return withRepository(target, async (open) => {
-    const { snapshot, unread } = await readSnapshot(open, { base, include, onProgress });
+    const { scan, unread } = await readSnapshot(open, { base, include, onProgress });
     refuseUnread(unread);
-    return snapshot.scan;
+    return scan;
   });
 }

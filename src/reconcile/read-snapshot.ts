@@ -10,6 +10,8 @@ import { RepoReader } from '../github/reader.js';
 import type { RepoName } from '../github/repo-name.js';
 import type { Snapshot } from '../rules/snapshot.js';
 import { assess } from '../scan/assess.js';
+import { withPathlessShown } from '../scan/pathless.js';
+import type { ScanResult } from '../scan/types.js';
 import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
 import { dropClosedHeads, fetchHeads, readPullTeams } from './read-pulls.js';
 
@@ -39,6 +41,8 @@ export interface SnapshotOptions {
 
 export interface Reading {
   snapshot: Snapshot;
+  /** As `--json` gives it. The snapshot's is worded for people. */
+  scan: ScanResult;
   /** Pull requests left out because git does not have their head or base yet. */
   unread: number[];
   /** GitHub's listing and git disagree about a head, so one of them is about to change. */
@@ -111,7 +115,8 @@ export async function readSnapshot(
     checkScopes: !hurried,
     onProgress,
   });
-  const changes = new Map(scan.changes.map((change) => [change.ref, change]));
+  const shown = withPathlessShown(scan);
+  const changes = new Map(shown.changes.map((change) => [change.ref, change]));
   return {
     snapshot: {
       now: new Date(),
@@ -121,9 +126,10 @@ export async function readSnapshot(
       branches,
       issues: openItems.filter(({ isPull }) => !isPull),
       pulls: pulls.map(({ candidate, ...pull }) => ({ ...pull, change: changes.get(candidate.ref) })),
-      scan,
+      scan: shown,
       cacheFolder,
     },
+    scan,
     unread: wanted.filter((pull) => !isReadable(pull)).map(({ number }) => number),
     lagging: wanted.some(({ fromFork, head }) => !fromFork && tips.has(head.ref) && tips.get(head.ref) !== head.sha),
   };

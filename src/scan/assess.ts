@@ -12,7 +12,7 @@ import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
 import type { Team } from '../squad/team.js';
 import { count } from '../text/words.js';
-import type { ScannedChange, ScanResult } from './types.js';
+import type { ScannedChange, ScannedPair, ScanResult } from './types.js';
 
 export interface Candidate extends Head {
   base: string;
@@ -20,6 +20,8 @@ export interface Candidate extends Head {
   teams: Team[];
   teamSource: TeamSource | null;
 }
+
+type CrossTeam = Pick<ScannedPair, 'crossTeam'>;
 
 export interface AssessInput {
   git: Git;
@@ -56,16 +58,20 @@ export async function assess(input: AssessInput): Promise<ScanResult> {
     return change ? [judge(change, candidate, lanes)] : [];
   });
   const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
-  const pairs = [...forecasts.values()]
-    .flatMap((one) => one.pairs)
-    .map((pair) => ({ ...pair, crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }));
+  function joined<Pair extends { a: string; b: string }>(of: (one: Forecast) => Pair[]): (Pair & CrossTeam)[] {
+    return [...forecasts.values()]
+      .flatMap(of)
+      .map((pair) => ({ ...pair, crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }))
+      .sort((x, y) => compare(x.a, y.a) || compare(x.b, y.b));
+  }
   return {
     repository,
     base,
     baseSha,
     teams: settings.teams,
     changes: changes.sort((x, y) => compare(x.ref, y.ref)),
-    pairs: pairs.sort((x, y) => compare(x.a, y.a) || compare(x.b, y.b)),
+    pairs: joined((one) => one.pairs),
+    pathlessConflicts: joined((one) => one.pathlessConflicts),
     landingOrder: forecasts.get(base)?.landingOrder ?? [],
     problems,
   };

@@ -52,7 +52,7 @@ export function rank(result: ScanResult): Ranking {
     pairs,
     conflicts: pairs.filter(({ kind }) => kind === 'conflict'),
     overlaps: overlapsOf(pairs),
-    outOfLane: mostFirst((change) => change.outOfLane),
+    outOfLane: mostFirst((change) => (change.landed ? [] : change.outOfLane)),
     behind: mostFirst((change) => change.baseConflicts),
     containing: containingOf(pairs),
     stacked: result.changes.filter((change) => change.base !== result.base && !change.landed),

@@ -22,7 +22,7 @@ export function renderScan(result: ScanResult, screen: Screen): string {
 }
 
 function allClear(result: ScanResult, ranking: Ranking): string[] {
-  if (result.changes.length === 0) return ['Nothing to do: no change is open.'];
+  if (result.changes.length === 0) return ['No open change was found.'];
   const conflicting = ranking.behind.length > 0 || result.pairs.some(({ conflicts }) => conflicts.length > 0);
   if (conflicting || ranking.outOfLane.length > 0) return [];
   // Lanes that could not be read, or that applied to no change, were not passed.

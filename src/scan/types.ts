@@ -34,6 +34,8 @@ export interface ScanResult {
   teams: Team[];
   changes: ScannedChange[];
   pairs: ScannedPair[];
+  /** Pairs in which git finds a conflict and names no path. */
+  pathlessConflicts: Pick<ScannedPair, 'a' | 'b' | 'crossTeam'>[];
   landingOrder: string[];
   problems: Problem[];
 }

@@ -14,10 +14,10 @@ export function referenceForecast(folder: string, base: string, heads: readonly 
   const changes = heads
     .filter(({ sha }) => run(folder, ['merge-base', base, sha]).ok)
     .map(({ ref, sha }) => {
-      const { tree, conflicts } = merge(folder, base, sha);
+      const { ok, tree, conflicts } = merge(folder, base, sha);
       const files = run(folder, ['diff', '--name-only', '--no-renames', '-z', `${base}...${sha}`]).fields;
-      const landed = conflicts.length === 0 && tree === baseTree;
-      return { ref, sha, files: sorted(files), baseConflicts: conflicts, landed, tree };
+      const landed = ok && tree === baseTree;
+      return { ref, sha, files: sorted(files), baseConflicts: conflicts, mergesCleanly: ok, landed, tree };
     });
   const open = changes
     .filter((change) => !change.landed)
@@ -32,7 +32,7 @@ export function referenceForecast(folder: string, base: string, heads: readonly 
     }),
   );
   return {
-    changes: changes.map(({ ref, sha, files, baseConflicts, landed }) => ({ ref, sha, files, baseConflicts, landed })),
+    changes: changes.map(({ tree: _tree, ...change }) => change),
     pairs: pairs.filter((pair) => pair.shared.length > 0 || pair.conflicts.length > 0),
   };
 }

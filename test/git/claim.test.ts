@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { afterEach, expect, test, vi } from 'vitest';
-import { ClaimLost, claim, listClaims, readClaim, removeClaim } from '../../src/git/claim.js';
+import { ClaimLost, claim, listClaims, readClaim } from '../../src/git/claim.js';
 import { commitAlone } from '../../src/git/commit-alone.js';
 import { Git } from '../../src/git/git.js';
 import { LeaseLost } from '../../src/git/push.js';
@@ -62,7 +62,7 @@ test('other refs move with the claim or not at all', async () => {
 });
 
 test('a heartbeat renews the lease, and finds out when it is gone', async () => {
-  const { a, b } = machines();
+  const { a, b, remote } = machines();
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   const held = await claim(a, 'job', 'a');
   const before = await readClaim(b, 'job');
@@ -71,8 +71,7 @@ test('a heartbeat renews the lease, and finds out when it is gone', async () => 
   let after = before;
   while (after.sha === before.sha) after = (await readClaim(b, 'job')) ?? before;
   expect(after.renewedAt > before.renewedAt).toBe(true);
-  await expect(removeClaim(b, before)).rejects.toThrow(LeaseLost);
-  await removeClaim(b, after);
+  git(remote, 'update-ref', '-d', after.ref);
   const lost = once(held.lost, 'abort');
   vi.advanceTimersByTime(60_000);
   await lost;

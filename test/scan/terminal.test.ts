@@ -88,7 +88,7 @@ test('lanes are called clear only when they were checked', () => {
 });
 
 test('a repository without changes or teams is told so', () => {
-  expect(render(result())).toContain('Nothing to do');
+  expect(render(result())).toContain('No open change was found');
   expect(render(result({ teams: [], changes: [change('fix')] }))).toContain('squad-tower init');
 });
 

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../../base/errors.js';
 import { askScan } from '../../queries/scan.js';
+import { withPathlessShown } from '../../scan/pathless.js';
 import type { ScanResult } from '../../scan/types.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
@@ -32,13 +33,14 @@ export async function runScan(context: CliContext, target: string | undefined, f
   if (flags.branches && result.changes.length === 0) {
     context.note(`No change matches --branches ${flags.branches.join(' ')}.`);
   }
-  if (flags.check && hasFindings(result)) context.fail();
+  const shown = withPathlessShown(result);
+  if (flags.check && hasFindings(shown)) context.fail();
   // First, because a reader such as `head` can end the process once we print.
   if (flags.html !== undefined) {
     const { renderScanPage } = await import('../../scan/html.js');
-    await writePage(resolve(context.cwd, flags.html), renderScanPage(result));
+    await writePage(resolve(context.cwd, flags.html), renderScanPage(shown));
   }
-  context.print(result, (scanned, screen) => terminal?.renderScan(scanned, screen) ?? '');
+  context.print(result, (_, screen) => terminal?.renderScan(shown, screen) ?? '');
   if (flags.html !== undefined) context.note(`Wrote ${flags.html}`);
 }
 

@@ -10,6 +10,7 @@ const change = z.object({
   files: texts,
   outOfLane: texts,
   baseConflicts: texts,
+  mergesCleanly: z.boolean(),
   landed: z.boolean(),
 });
 
@@ -41,6 +42,9 @@ export const scan = defineTool({
     base: text,
     changes: z.array(change),
     pairs: z.array(pair),
+    pathlessConflicts: z
+      .array(pair.pick({ a: true, b: true, crossTeam: true }))
+      .describe('Pairs that conflict in no one file: one splits a folder, and the other adds to it'),
     landingOrder: texts,
     problems,
   }),
