@@ -31,6 +31,12 @@ const JSON_FAULTS: Partial<Record<ReturnType<typeof printParseErrorCode>, string
   InvalidEscapeCharacter: 'write a backslash as \\\\, or use / in paths',
 };
 
+/** What text brings with it from a chat or a web page. The parser's own messages do not name these. */
+const PASTING_FAULTS: readonly [RegExp, string][] = [
+  [/^```/m, 'remove the lines of backticks around it'],
+  [/^ *(?:[\w-]+:|-)?\u00a0/m, 'this line has no-break spaces; replace them with plain ones'],
+];
+
 /** `undefined` when there is no such file. One that is too large or not text gives a problem. */
 export async function readDataFile<T>(
   files: Files,
@@ -72,10 +78,20 @@ export function parseJson<T>(file: string, source: string, schema: z.ZodType<T>)
 
 /** A file that is empty, or holds only comments, is an empty mapping. */
 export async function parseYaml<T>(file: string, source: string, schema: z.ZodType<T>): Promise<DataFile<T>> {
-  // Most repositories have no YAML of ours, and should not pay for loading the parser.
-  const { isMap, isNode, isScalar, parseDocument, visit } = await import('yaml');
   // The parser does not end a line at a lone CR, so a leading comment would swallow the file.
   const text = withoutByteOrderMark(source).replace(/\r(?!\n)/g, '\n');
+  const read = await readYaml(file, text, schema);
+  if (read.problems.length === 0) return read;
+  for (const [pattern, cause] of PASTING_FAULTS) {
+    const at = text.search(pattern);
+    if (at >= 0) return unusable(file, `not valid YAML: ${cause}`, lineFinder(text)(at));
+  }
+  return read;
+}
+
+async function readYaml<T>(file: string, text: string, schema: z.ZodType<T>): Promise<DataFile<T>> {
+  // Most repositories have no YAML of ours, and should not pay for loading the parser.
+  const { isMap, isNode, isScalar, parseDocument, visit } = await import('yaml');
   const lineAt = lineFinder(text);
   const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: 'error' });
   const [fault] = document.errors;

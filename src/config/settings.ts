@@ -1,8 +1,8 @@
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
 import type { Team } from '../squad/team.js';
-import { likelyMeant } from '../text/words.js';
-import { parseYaml, readDataFile } from './data-file.js';
+import { likelyMeant, sameName } from '../text/words.js';
+import { type DataFile, parseYaml, readDataFile } from './data-file.js';
 import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
 import { DOCUMENTED_TEAM_FILE, readTeams, SQUAD_WORKFLOWS, TEAM_FILE, type TeamFile } from './team-file.js';
 
@@ -31,11 +31,20 @@ export async function loadSettings(files: Files): Promise<Settings> {
     problems: [
       ...(teamFile?.problems ?? []),
       ...(configFile?.problems ?? []),
+      ...sharesEverything(config, configFile?.lineOf),
       ...(teamFile ? misspeltWorkflows(teamFile, config) : []),
     ],
     present: teamFile !== undefined || configFile !== undefined,
     teamFile,
   };
+}
+
+/** A glob that fits a folder covers all that is in it, which surprises those who mean the files at the top. */
+function sharesEverything({ lanes }: Config, lineOf?: DataFile<Config>['lineOf']): Problem[] {
+  const index = lanes.shared.findIndex((entry) => /^(\.?\/)?\*$/.test(entry.trim()));
+  if (index < 0) return [];
+  const message = '"*" in lanes.shared fits every folder too, so no path is ever out of lane; name the files';
+  return [{ severity: 'warning', file: CONFIG_FILE, line: lineOf?.(['lanes', 'shared', index]), message }];
 }
 
 /** An unlisted workflow asks for nothing, so a typing slip would quietly drop its gates. */
@@ -44,8 +53,12 @@ function misspeltWorkflows(teamFile: TeamFile, config: Config): Problem[] {
   return teamFile.teams.flatMap((team): Problem[] => {
     if ([...listed, ...SQUAD_WORKFLOWS].includes(team.workflow)) return [];
     const meant = likelyMeant(team.workflow, listed);
+    const place = teamFile.placeOf(team, ['workflow']);
+    const ofSquad = SQUAD_WORKFLOWS.find((name) => sameName(name, team.workflow));
+    if (ofSquad)
+      return [{ severity: 'warning', ...place, message: `write "${team.workflow}" as "${ofSquad}", in lower case` }];
     if (!meant) return [];
     const message = `the workflow "${team.workflow}" is not in ${CONFIG_FILE}, so it asks for nothing; did you mean "${meant}"?`;
-    return [{ severity: 'warning', ...teamFile.placeOf(team, ['workflow']), message }];
+    return [{ severity: 'warning', ...place, message }];
   });
 }

@@ -1,4 +1,5 @@
 import { unique } from '../base/collections.js';
+import { BRANCH_SPELLINGS } from '../squad/team-names.js';
 import type { Team } from '../squad/team.js';
 import { sameName } from '../text/words.js';
 
@@ -19,15 +20,21 @@ export interface FoundTeams {
 
 /** A bare number counts only after `squad/`: in `release/2-0` or `ui/3-column-layout` it names no issue. */
 const ISSUE_NUMBERS = /(?:^squad\/|(?:^|\/)issue-)(\d{1,9}(?:-\d{1,9})*)(?=$|[-_/])/i;
+const DATE = /(?:^|-)20\d\d-[01]\d-[0-3]\d(?:-.*)?$/;
 
 export function teamsOfLabels(teams: readonly Team[], labels: readonly string[]): Team[] {
   return teams.filter((team) => labels.some((label) => sameName(label, team.label)));
 }
 
-/** `squad/12-slug` and `ui-team/issue-12-slug` give 12; `squad/2-3-slug` gives 2 and 3. */
+/** `squad/12-slug` and `ui-team/issue-12-slug` give 12; `squad/2-3-slug` gives 2 and 3. A date gives none. */
 export function issuesInBranch(branch: string): number[] {
-  const numbers = ISSUE_NUMBERS.exec(branch)?.[1]?.split('-') ?? [];
+  const numbers = ISSUE_NUMBERS.exec(branch)?.[1]?.replace(DATE, '').split('-') ?? [];
   return unique(numbers.map(Number).filter((issue) => issue > 0));
+}
+
+/** The issues that a pull request works on. A fork's branch is named after the fork's own issues. */
+export function issuesOfPull(pull: { closes: readonly number[]; fromFork: boolean; head: { ref: string } }): number[] {
+  return unique([...pull.closes, ...(pull.fromFork ? [] : issuesInBranch(pull.head.ref))]);
 }
 
 /** The first clue that names a team: labels, an issue that it closes, its branch's issue, its branch's prefix. */
@@ -52,14 +59,13 @@ export function findTeams(
   return named ? { teams: [named], source: { kind: 'branch-prefix' } } : { teams: [], source: null };
 }
 
-/** By the team's name or, failing that, by what follows `team:` in its label. */
 function teamOfPrefix(teams: readonly Team[], branch: string): Team | undefined {
-  const startsWith = (name: string): boolean => {
-    const prefix = `${name.toLowerCase().replace(/\s+/g, '-')}/`;
-    return branch.toLowerCase().startsWith(prefix) || `${branch.toLowerCase()}/`.startsWith(`squad/${prefix}`);
-  };
-  return (
-    teams.find((team) => startsWith(team.name)) ??
-    teams.find((team) => startsWith(team.label.replace(/^team:\s*/i, '')))
-  );
+  const lowered = branch.toLowerCase();
+  const starts = (name: string): boolean =>
+    lowered.startsWith(`${name}/`) || `${lowered}/`.startsWith(`squad/${name}/`);
+  for (const spell of BRANCH_SPELLINGS) {
+    const found = teams.find((team) => starts(spell(team)));
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -59,7 +59,8 @@ function entryTest(entry: string): PathTest {
   // Folders such as `app/(shop)` are common, and picomatch would read these characters as a regular expression's.
   const glob = pattern.replace(/[()|+"]/g, '\\$&');
   const options = { dot: true, nonegate: true, noextglob: true, windows: false, flags: 's' };
-  const matches = picomatch(glob, options);
+  // In `app/[...slug]/*.tsx` the brackets are a folder's name.
+  const matches = picomatch(unique([glob, glob.replace(/[[\]]/g, '\\$&')]), options);
   return (path) => literally(path) || matches(path) || foldersAbove(path).some((parent) => matches(parent));
 }
 

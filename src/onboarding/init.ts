@@ -13,7 +13,7 @@ import { count } from '../text/words.js';
 import { registerServer, SKILL_PROPOSALS } from './agents.js';
 import type { InitFile, Proposal, Survey } from './proposal.js';
 import { type ProposedTeams, proposeTeams, type TeamOrigin } from './propose-teams.js';
-import { workflowProposal } from './workflow.js';
+import { WORKFLOW_FILE, workflowProposal } from './workflow.js';
 
 export interface InitOptions {
   from?: TeamOrigin;
@@ -55,6 +55,8 @@ export async function initialise(root: string, options: InitOptions): Promise<In
 
   const outcomes = options.agents ? await registerServer(root, options.dryRun) : [];
   for (const proposal of proposals) outcomes.push(await carryOut(root, proposal, options));
+  const workflow = outcomes.find(({ path, status }) => path === WORKFLOW_FILE && status === 'kept');
+  if (workflow && options.action) workflow.reason += `; to run ${options.action}, change its "uses" line`;
   return { teams: proposed?.teams ?? settings.teams, files: outcomes, problems: settings.problems };
 }
 

@@ -26,13 +26,17 @@ export interface Word {
 export function wordsOf(text: string): Word[] {
   return (text.normalize('NFKC').toLowerCase().match(WORD) ?? [])
     .filter((word) => !STOP_WORDS.has(word) && /\p{L}/u.test(word))
-    .map((written) => ({ written, key: singular(written) }));
+    .map((written) => ({ written, key: stemOf(written) }));
 }
 
-function singular(word: string): string {
-  if (word.length < 4 || word.endsWith('ss')) return word;
-  if (word.endsWith('ies')) return `${word.slice(0, -3)}y`;
-  return /(?:ss|x|sh)es$/.test(word) ? word.slice(0, -2) : word.replace(/s$/, '');
+/** Not always a word: "caches" and "branches" cannot be told apart, so both "cache" and "caches" give "cach". */
+function stemOf(word: string): string {
+  if (word.length < 4) return word;
+  return word
+    .replace(/(?<!s)s$/, '')
+    .replace(/(?<=[cs]h|ss|us|[ix])e$/, '')
+    .replace(/y$/, 'i')
+    .replace(/us$/, 'u');
 }
 
 /** Runs of characters that could be a path, in lower case. A link to a file on GitHub gives the file's path. */

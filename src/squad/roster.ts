@@ -47,9 +47,9 @@ export function takesWork(member: Member): boolean {
 
 export function leadOf(members: readonly Member[]): Member | undefined {
   const candidates = members.filter(takesWork);
-  // "Test Lead" above "Lead" in the table does not lead the squad.
+  // "Test Lead" or "Lead Designer" above "Lead" in the table does not lead the squad.
   const ranks = [
-    /^(?:(?:tech|technical|team|squad) )?lead(?:er)?\b/i,
+    /^(?:(?:tech|technical|team|squad) )?lead(?:er)?\b(?! (?!and |dev|engineer|architect)[a-z])/i,
     /\blead(?:er)?\b/i,
     /\b(?:architect|coordinator)\b/i,
   ];

@@ -1,13 +1,28 @@
 import { UsageError } from '../base/errors.js';
-import { likelyMeant, listOf, sameName } from '../text/words.js';
+import { likelyMeant, listOf, sameName, slugOf } from '../text/words.js';
 import type { Team } from './team.js';
+
+export function inBranchForm(name: string): string {
+  return name.toLowerCase().replace(/\s+/g, '-');
+}
+
+function shortLabel({ label }: Team): string {
+  return label.replace(/^team:\s*/i, '');
+}
+
+/** How a branch's name may spell a team, the surest first. */
+export const BRANCH_SPELLINGS: readonly ((team: Team) => string)[] = [
+  (team) => inBranchForm(team.name),
+  (team) => inBranchForm(shortLabel(team)),
+  (team) => slugOf(team.name),
+];
 
 /** By its name, its label, or what follows `team:` in its label, in any letter case. */
 export function teamNamed(teams: readonly Team[], typed: string): Team | undefined {
   const name = typed.trim();
   return (
     teams.find((team) => sameName(team.name, name)) ??
-    teams.find(({ label }) => label && [label, label.replace(/^team:\s*/i, '')].some((it) => sameName(it, name)))
+    teams.find((team) => team.label && [team.label, shortLabel(team)].some((it) => sameName(it, name)))
   );
 }
 

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import type { Settings } from '../config/settings.js';
+import { BRANCH_SPELLINGS, inBranchForm } from '../squad/team-names.js';
 import { listOf } from '../text/words.js';
 import type { Federation } from './federation.js';
 
@@ -14,15 +15,18 @@ export interface Scope {
   checkedOut: readonly string[];
 }
 
-function inBranchForm(name: string): string {
-  return name.toLowerCase().replace(/\s+/g, '-');
-}
-
 /** `squad` and `squad/*` mean `squad/`, and not `squadron`. One that ends in another sign, as `agent-`, stays. */
 function asPrefix(text: string): string {
   return inBranchForm(text)
     .replace(/(?<=[^*])\*+$/, '')
     .replace(/[\p{L}\p{N}]$/u, '$&/');
+}
+
+/** Keeps a branch by either reading of a glob: that of paths, and that of `--branches`, where `*` crosses slashes. */
+function keepTest(pattern: string): (name: string) => boolean {
+  const glob = pattern.replace(/\/$/, '/**');
+  const readings = [false, true].map((bash) => picomatch(glob, { bash, dot: true, nocase: true, nonegate: true }));
+  return (name) => readings.some((matches) => matches(name));
 }
 
 /** Gives the reason why a branch is never swept, whatever it holds. */
@@ -31,11 +35,9 @@ export function exemptions(scope: Scope): (name: string) => string | undefined {
   const { keep, prefixes: configured } = settings.config.sweep;
   const teams = settings.teams.map(({ name }) => inBranchForm(name));
   const prefixes = configured?.map(asPrefix) ?? [...AGENT_PREFIXES, ...teams.map((team) => `${team}/`)];
-  const kept = keep.map((pattern) => ({
-    pattern,
-    matches: picomatch(pattern.replace(/\/$/, '/**'), { dot: true, nocase: true, nonegate: true }),
-  }));
-  const teamBranches = new Set([...federation.branches.map(inBranchForm), ...teams.map((team) => `squad/${team}`)]);
+  const kept = keep.map((pattern) => ({ pattern, matches: keepTest(pattern) }));
+  const spellings = settings.teams.flatMap((team) => BRANCH_SPELLINGS.map((spell) => spell(team)));
+  const teamBranches = new Set([...federation.branches.map(inBranchForm), ...spellings.map((team) => `squad/${team}`)]);
   const outside = prefixes.length > 0 ? `it is not under ${listOf(prefixes, 4, 'or')}` : 'sweep.prefixes is empty';
 
   return (name) => {

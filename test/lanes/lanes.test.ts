@@ -139,3 +139,20 @@ describe("a change's team", () => {
     expect(issuesInBranch(branch)).toEqual(issues);
   });
 });
+
+it.each([
+  ['squad/2026-01-15-cleanup', []],
+  ['squad/12-2026-01-15-retro', [12]],
+  ['squad/2026-login', [2026]],
+])('reads no date in %s as issues', (branch, issues) => {
+  expect(issuesInBranch(branch)).toEqual(issues);
+});
+
+it('finds a team by the prefix that `next` suggests for it', () => {
+  const docs = { name: 'Web & Docs', label: 'team:front', folders: [], workflow: '' };
+  expect(findTeams([docs], { branch: 'web-docs/menu' }, () => undefined).teams).toEqual([docs]);
+});
+
+it.each(['[id]', '[...slug]', '[[...slug]]', '[lang-code]'])('takes %s in a glob as a folder', (folder) => {
+  expect(scopeTest([`app/${folder}/*.tsx`])(`app/${folder}/page.tsx`)).toBe(true);
+});

@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { TEAM_FILE } from '../../config/team-file.js';
 import { type InitOptions, type InitResult, initialise } from '../../onboarding/init.js';
 import type { InitFile } from '../../onboarding/proposal.js';
 import { findRoot } from '../../squad/working-tree.js';
@@ -18,14 +21,22 @@ const NEXT = [
   'Then commit the new files to the default branch, where `scan`, the App and the Action read them.',
 ];
 
+const NEXT_WITHOUT_TEAMS = [
+  `Next: list your teams in ${TEAM_FILE}, and run \`squad-tower validate\`. Until then there are no lanes.`,
+  'Then commit the new files to the default branch.',
+];
+
 const NEXT_FOR_AGENTS = [
   'Next: commit these files. Each agent needs `squad-tower` on its PATH, and asks once whether to trust the server.',
 ];
 
 export async function runInit(context: CliContext, options: InitOptions): Promise<void> {
-  context.print(await initialise(findRoot(context.cwd), options), (result, screen) =>
-    render(result, screen, options.agents ? NEXT_FOR_AGENTS : NEXT),
-  );
+  const root = findRoot(context.cwd);
+  const result = await initialise(root, options);
+  if (!existsSync(join(root, '.git')))
+    context.note(`${root} is not the top of a git clone: check that it is the folder you meant.`);
+  const next = result.teams.length > 0 ? NEXT : NEXT_WITHOUT_TEAMS;
+  context.print(result, (_, screen) => render(result, screen, options.agents ? NEXT_FOR_AGENTS : next));
 }
 
 function render({ teams, files, problems }: InitResult, screen: Screen, next: string[]): string {
