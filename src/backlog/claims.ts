@@ -1,10 +1,10 @@
 import pMap from 'p-map';
-import { groupBy, unique } from '../base/collections.js';
+import { groupBy } from '../base/collections.js';
 import { readChanges } from '../forecast/changes.js';
 import { withWorkspace } from '../forecast/workspace.js';
 import { readCommits } from '../git/objects.js';
 import type { Branch } from '../git/refs.js';
-import { issuesInBranch } from '../lanes/change-team.js';
+import { issuesInBranch, issuesOfPull } from '../lanes/change-team.js';
 import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { readWork as readBranchWork, readHistory } from '../sweep/read-work.js';
 
@@ -28,11 +28,6 @@ export interface Claim {
 }
 
 type Tip = Pick<Resume, 'branch' | 'sha' | 'files'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
-
-function issuesOfPull({ closes, fromFork, head }: OpenPull): number[] {
-  // A fork numbers its own issues.
-  return unique([...closes, ...(fromFork ? [] : issuesInBranch(head.ref))]);
-}
 
 function tipOfPull(pull: OpenPull): Tip {
   const { head, fromFork, change } = pull;

@@ -3,7 +3,7 @@ import type { Reference } from '../github/references.js';
 import { isOverridden } from '../rules/override.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
 import { sameName } from '../text/words.js';
-import { lookUp, type NativeLinks, readNativeLinks, readOriginal } from './dependency-lookup.js';
+import { type Found, lookUp, type NativeLinks, readNativeLinks, readOriginal } from './dependency-lookup.js';
 import { keyOf, statedPrerequisites } from './dependency-text.js';
 
 const MOST_PREREQUISITES = 100;
@@ -31,6 +31,20 @@ export interface Needs {
   prerequisites: Prerequisite[];
   /** Links in GitHub's "blocked by" that cannot be read or may not be named here. They keep the wait. */
   unnamed: number;
+}
+
+type Trust = (found: Found) => Promise<boolean>;
+
+/** One step of a search, which leads back to its start. */
+interface Step {
+  at: Reference;
+  before?: Step;
+}
+
+function wayTo(last: Step): Reference[] {
+  const way = [];
+  for (let step: Step | undefined = last; step; step = step.before) way.push(step.at);
+  return way.reverse();
 }
 
 /** Who waits for whom, read as it is asked for. */
@@ -66,15 +80,17 @@ export class DependencyGraph {
 
   /** The shortest way from an item back to itself, with the item at both ends. */
   async cycleThrough(start: Reference): Promise<Reference[] | null> {
-    const paths = (await this.openPrerequisites(start)).map((next) => ({ at: next, path: [start, next] }));
+    const steps = (await this.openPrerequisites(start)).map((at): Step => ({ at, before: { at: start } }));
     const seen = new Set<string>();
     let foreign = 0;
-    for (const { at, path } of paths) {
-      if (keyOf(at) === keyOf(start)) return path;
+    for (const step of steps) {
+      const { at } = step;
+      if (keyOf(at) === keyOf(start)) return wayTo(step);
       if (seen.has(keyOf(at))) continue;
       seen.add(keyOf(at));
       if (!this.isLocal(at) && ++foreign > MOST_FOREIGN_ITEMS) continue;
-      for (const next of await this.awaitedBy(at)) paths.push({ at: next, path: [...path, next] });
+      const awaited = await this.sources.github.once(`awaited by ${keyOf(at)}`, () => this.awaitedBy(at));
+      for (const next of awaited) steps.push({ at: next, before: step });
     }
     return null;
   }
@@ -139,8 +155,8 @@ export class DependencyGraph {
       else if (linked.state !== 'done') unnamed += 1;
     }
     const links = prerequisites.map((each) => each.reference);
-    const trusted = async (): Promise<boolean> =>
-      this.isLocal(reference) && this.sources.github.canWrite(item.author.login);
+    const trusted: Trust = async ({ foreign, reader }) =>
+      this.isLocal(reference) && (foreign ? reader : this.sources.github).canWrite(item.author.login);
     for (const [index, named] of stated.entries()) {
       if (isAmong(links, named)) continue;
       const namesake = links.find((link) => link.number === named.number && !isAmong(stated, link));
@@ -156,9 +172,10 @@ export class DependencyGraph {
    * Of an item in a more private repository only its completion has any effect, and only for a `trusted` author:
    * otherwise anyone could learn its state by opening an issue that depends on it.
    */
-  private async resolve(reference: Reference, trusted: () => Promise<boolean>, hops = 0): Promise<Prerequisite> {
+  private async resolve(reference: Reference, trusted: Trust, hops = 0): Promise<Prerequisite> {
     const found = await lookUp(reference, this.sources);
-    if (!found || (found.confidential && !(await trusted()))) return { reference, state: 'unreadable' };
+    if (!found || ((found.confidential || found.foreign) && !(await trusted(found))))
+      return { reference, state: 'unreadable' };
     const { state, isPull, mergedAt, stateReason, closedAt } = found.issue;
     const done =
       state === 'closed' && (isPull ? !!mergedAt : !['not_planned', 'duplicate'].includes(stateReason ?? ''));

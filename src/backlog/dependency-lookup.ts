@@ -1,21 +1,22 @@
 import { UsageError } from '../base/errors.js';
 import { PAGE_SIZE } from '../github/client.js';
 import { absentOn, hasStatus } from '../github/errors.js';
-import type { Issue, Repository } from '../github/model.js';
+import type { Issue } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
 import { parseReference, type Reference } from '../github/references.js';
 import { fullName } from '../github/repo-name.js';
 import type { Sources } from '../rules/snapshot.js';
+import { isMorePublic, isStrangersSecret } from '../rules/visibility.js';
 import { sameName } from '../text/words.js';
 import { statedOriginal } from './dependency-text.js';
-
-const OPENNESS: readonly Repository['visibility'][] = ['private', 'internal', 'public'];
 
 export interface Found {
   issue: Issue;
   reader: RepoReader;
   /** Its repository is more private than the one that asks, where nothing about it may be told. */
   confidential: boolean;
+  /** It is another owner's, and we can read it only because that owner has installed the same App. */
+  foreign: boolean;
 }
 
 export interface NativeLinks {
@@ -51,15 +52,15 @@ export async function lookUp(reference: Reference, { github, elsewhere }: Source
       async () => new Map((await github.openItems()).map((item) => [item.number, item])),
     );
     const issue = open.get(reference.number) ?? (await github.issue(reference.number));
-    return issue && { issue, reader: github, confidential: false };
+    return issue && { issue, reader: github, confidential: false, foreign: false };
   }
   try {
     const reader = await elsewhere(reference.repository);
     if (!reader) return undefined;
     const [there, here] = [await reader.repository(), await github.repository()];
     const issue = await reader.issue(reference.number);
-    const confidential = OPENNESS.indexOf(there.visibility) < OPENNESS.indexOf(here.visibility);
-    return issue && { issue, reader, confidential };
+    const foreign = github.connection.login !== undefined && isStrangersSecret(there, here);
+    return issue && { issue, reader, confidential: isMorePublic(here, there), foreign };
   } catch (error) {
     if (error instanceof UsageError || hasStatus(error, 403, 404, 451)) return undefined;
     throw error;

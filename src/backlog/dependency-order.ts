@@ -47,19 +47,23 @@ export async function readLandsAfter(
       if (!(await isOverridden(github, issue, config))) issues.push(issue);
     }
     const named: Reference[] = [pull, ...issues].flatMap(({ body }) => statedPrerequisites(body, home));
-    try {
-      for (const issue of issues) named.push(...(await readNativeLinks(github, issue)).references);
-    } catch (error) {
-      // The rule on dependencies meets the same failure and reports it. Here it must only not read as "none".
-      if (error instanceof GitHubError) return [NOT_PROPOSED];
-      throw error;
-    }
+    for (const issue of issues) named.push(...(await readNativeLinks(github, issue)).references);
     const numbers = named.filter(({ repository }) => sameName(repository, home)).map(({ number }) => number);
     return unique(
       numbers.filter((number) => number !== pull.number && !pull.closes.includes(number)).flatMap(refThatEnds),
     );
   }
 
-  const entries = await pMap(pulls, async (pull) => [pull.number, await after(pull)] as const, READS_AT_ONCE);
+  /** The rules meet the same failure and report it. Here it must only not read as "none". */
+  function unknown(error: unknown): string[] {
+    if (error instanceof GitHubError) return [NOT_PROPOSED];
+    throw error;
+  }
+
+  const entries = await pMap(
+    pulls,
+    async (pull) => [pull.number, await after(pull).catch(unknown)] as const,
+    READS_AT_ONCE,
+  );
   return new Map(entries.filter(([, refs]) => refs.length > 0));
 }

@@ -1,7 +1,7 @@
 import { canBeLabel, hasLabel, lastLabelEvent } from '../github/labels.js';
 import type { Issue } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
-import { issuesInBranch, teamsOfLabels } from '../lanes/change-team.js';
+import { issuesOfPull, teamsOfLabels } from '../lanes/change-team.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
 import type { Team } from '../squad/team.js';
 import { leadingMarker } from '../text/marker.js';
@@ -28,7 +28,7 @@ export function unknownTeamLabels(teams: readonly Team[], labels: readonly strin
 }
 
 export function pullsOf({ number }: Issue, { pulls }: Snapshot): OpenPull[] {
-  return pulls.filter(({ closes, head }) => closes.includes(number) || issuesInBranch(head.ref).includes(number));
+  return pulls.filter((pull) => issuesOfPull(pull).includes(number));
 }
 
 /** Such as the board. A request that we filed is someone's work like any other. */

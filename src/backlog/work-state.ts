@@ -7,6 +7,7 @@ import { referenceText } from '../github/references.js';
 import { listOf, sameName, slugOf } from '../text/words.js';
 import type { Claim } from './claims.js';
 import type { Dependencies, Prerequisite } from './dependencies.js';
+import { unfinished } from './dependency-wording.js';
 import type { Triage } from './triage.js';
 import type { Activity } from './work-activity.js';
 
@@ -39,15 +40,15 @@ const SKIP_LABELS = [
 const SLUG_CHARACTERS = 40;
 const TROUBLE = { open: '', done: '', abandoned: ' (closed unfinished)', unreadable: ' (cannot be read)' };
 
-export function unfinished(dependencies: Dependencies | undefined): Prerequisite[] {
-  return dependencies?.waiting ? dependencies.prerequisites.filter(({ state }) => state !== 'done') : [];
+export function awaited(dependencies: Dependencies | undefined): Prerequisite[] {
+  return dependencies?.waiting ? unfinished(dependencies) : [];
 }
 
 function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): string | undefined {
   const nameOf = (reference: Reference): string => referenceText(reference, home);
   if (dependencies?.waiting) {
     if (dependencies.cycle) return `waits in a cycle: ${dependencies.cycle.map(nameOf).join(' → ')}`;
-    const names = unfinished(dependencies).map(({ reference, state }) => nameOf(reference) + TROUBLE[state]);
+    const names = awaited(dependencies).map(({ reference, state }) => nameOf(reference) + TROUBLE[state]);
     return `waits for ${listOf(names, 5) || 'prerequisites that could not be read'}`;
   }
   if (triage?.hold && triage.doubt) return `team in question: ${triage.doubt}`;
@@ -90,7 +91,7 @@ export function branchNameFor({ number, title }: Pick<Issue, 'number' | 'title'>
 export function countUnblocked(all: ReadonlyMap<number, Dependencies>, home: string): (number: number) => number {
   const waiters = new Map<number, number[]>();
   for (const [waiter, dependencies] of all) {
-    for (const { reference } of unfinished(dependencies)) {
+    for (const { reference } of awaited(dependencies)) {
       if (!sameName(reference.repository, home)) continue;
       addTo(waiters, reference.number, waiter);
     }

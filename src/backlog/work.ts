@@ -12,7 +12,7 @@ import { HOLD_LABEL, holds } from './holds.js';
 import { isIdle } from './idle.js';
 import { readTriage } from './triage.js';
 import { latest, readActivity } from './work-activity.js';
-import { branchNameFor, countUnblocked, stateOf, unfinished, type WorkFacts, type WorkState } from './work-state.js';
+import { awaited, branchNameFor, countUnblocked, stateOf, type WorkFacts, type WorkState } from './work-state.js';
 
 export interface WorkItem {
   number: number;
@@ -87,7 +87,7 @@ async function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot, sources: S
       teams,
       ...stateOf(facts, home),
       idle: isIdleWork(facts, snapshot.now),
-      waitsFor: unfinished(dependencies).map(({ reference }) => reference),
+      waitsFor: awaited(dependencies).map(({ reference }) => reference),
       unblocks: unblockedBy(issue.number),
       assignees: issue.assignees,
       pulls: claim?.pulls.map(({ number }) => number) ?? [],

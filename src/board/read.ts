@@ -1,6 +1,6 @@
 import { type Dependencies, readDependencies } from '../backlog/dependencies.js';
 import type { WorkItem } from '../backlog/work.js';
-import { unfinished } from '../backlog/work-state.js';
+import { awaited } from '../backlog/work-state.js';
 import { referenceText } from '../github/references.js';
 import { type RequestStatus, surveyRequests } from '../requests/status.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
@@ -9,7 +9,7 @@ import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
 
 function pullItem(pull: OpenPull, dependencies: Dependencies | undefined, home: string): BoardItem {
-  const waitsFor = unfinished(dependencies).map(({ reference }) => reference);
+  const waitsFor = awaited(dependencies).map(({ reference }) => reference);
   const names = waitsFor.map((reference) => referenceText(reference, home));
   return {
     kind: 'pull',

@@ -73,7 +73,8 @@ export class RepoReader {
   issue(number: number): Promise<Issue | undefined> {
     return this.once(`issue ${number}`, async () => {
       const reply = await this.octokit.issues.get({ ...this.name, issue_number: number }).catch(absentOn(404, 410));
-      return reply && toIssue(reply.data);
+      // A transferred issue comes with its number in its new home, which means another issue here.
+      return reply && { ...toIssue(reply.data), number };
     });
   }
 
@@ -119,28 +120,43 @@ export class RepoReader {
     });
   }
 
-  /** The newest run of that name on the commit, whichever App made it. */
-  checkRun(sha: string, name: string): Promise<CheckRun | undefined> {
+  /** Each App's newest run of that name on the commit, the newest first. */
+  checkRuns(sha: string, name: string): Promise<CheckRun[]> {
     return this.once(`check ${sha} ${name}`, async () => {
       const query = { ...this.listing, ref: sha, check_name: name };
-      const runs = await this.octokit.paginate(this.octokit.checks.listForRef, query);
-      const run = runs.filter((candidate) => candidate.name === name).sort((a, b) => b.id - a.id)[0];
-      return run && { id: run.id, name, conclusion: run.conclusion, externalId: run.external_id };
+      const runs = (await this.octokit.paginate(this.octokit.checks.listForRef, query))
+        .filter((run) => run.name === name)
+        .sort((a, b) => b.id - a.id)
+        .map(({ id, conclusion, external_id: externalId, app }) => ({
+          id,
+          name,
+          conclusion,
+          externalId,
+          maker: `${app?.slug}[bot]`,
+        }));
+      return runs.filter((run) => run === runs.find(({ maker }) => maker === run.maker));
     });
   }
 
-  /** Whether the newest run of that name is the one that this id stands for. */
+  /** Whether this id stands for the newest run of that name and for the App's own, which a rule may require. */
   async showsCheck(sha: string, name: string, externalId: string): Promise<boolean> {
-    return (await this.checkRun(sha, name))?.externalId === externalId;
+    const { login } = this.connection;
+    const runs = await this.checkRuns(sha, name);
+    const ours = runs.find(({ maker }) => login === undefined || sameName(maker, login));
+    return [runs[0], ours].every((run) => run?.externalId === externalId);
   }
 
   /** The state of each commit status, by its context. */
-  statuses(sha: string): Promise<Record<string, string>> {
+  statuses(sha: string): Promise<Map<string, string>> {
     return this.once(`statuses ${sha}`, async () => {
-      const reply = await this.octokit.repos
-        .getCombinedStatusForRef({ ...this.listing, ref: sha })
-        .catch(absentOn(404));
-      return Object.fromEntries(reply?.data.statuses.map((status) => [status.context, status.state]) ?? []);
+      const states = new Map<string, string>();
+      // Octokit's paging does not know this reply's shape.
+      for (let page = 1; states.size === (page - 1) * PAGE_SIZE; page++) {
+        const query = { ...this.listing, ref: sha, page };
+        const reply = await this.octokit.repos.getCombinedStatusForRef(query).catch(absentOn(404));
+        for (const { context, state } of reply?.data.statuses ?? []) states.set(context, state);
+      }
+      return states;
     });
   }
 

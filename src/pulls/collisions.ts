@@ -1,5 +1,8 @@
+import { hasLabel } from '../github/labels.js';
+import { OVERRIDE_LABEL } from '../rules/override.js';
 import type { OpenPull, Snapshot } from '../rules/snapshot.js';
 import type { ScannedPair } from '../scan/types.js';
+import { gatesOf } from './gates.js';
 
 /** A pair, seen from one of its pull requests. */
 export interface Collision {
@@ -20,13 +23,23 @@ export function collisionsOf(snapshot: Snapshot): ReadonlyMap<number, readonly C
   return collisions;
 }
 
-function findCollisions({ pulls, scan }: Snapshot): Map<number, Collision[]> {
+function findCollisions({ pulls, scan, settings }: Snapshot): Map<number, Collision[]> {
   const places = new Map(scan.landingOrder.map((ref, place) => [ref as string | undefined, place]));
   const place = (pull: OpenPull): number => places.get(pull.change?.ref) ?? places.size;
   const behind = (pull: OpenPull): number => Math.sign(pull.change?.baseConflicts.length ?? 0);
-  // A draft cannot land, whatever its place in the order.
+  const held = (pull: OpenPull): number =>
+    Number(
+      Boolean(pull.change?.outOfLane.length) &&
+        gatesOf(pull, settings.config).mode === 'enforce' &&
+        !hasLabel(pull, OVERRIDE_LABEL),
+    );
+  // A draft, or one that is out of lane, cannot land, whatever its place in the order.
   const precedence = (a: OpenPull, b: OpenPull): number =>
-    Number(a.draft) - Number(b.draft) || place(a) - place(b) || behind(a) - behind(b) || a.number - b.number;
+    Number(a.draft) - Number(b.draft) ||
+    held(a) - held(b) ||
+    place(a) - place(b) ||
+    behind(a) - behind(b) ||
+    a.number - b.number;
   const sides = pulls.toSorted(precedence).map((pull, rank) => ({ pull, rank, collisions: [] as Collision[] }));
   const byRef = new Map(sides.map((side) => [side.pull.change?.ref, side]));
 

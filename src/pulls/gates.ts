@@ -19,6 +19,8 @@ export interface GateFacts {
   checks: { name: string; state: 'passed' | 'waiting' | 'failed' }[];
 }
 
+const PASSING = ['success', 'neutral', 'skipped'];
+
 export function gatesOf({ teams }: OpenPull, { lanes, workflows }: Config): Gates {
   const asked = teams.map(({ workflow }) => (Object.hasOwn(workflows, workflow) ? workflows[workflow] : undefined));
   const modes = asked.length > 0 ? asked.map((workflow) => workflow?.mode ?? lanes.mode) : [lanes.mode];
@@ -43,10 +45,11 @@ async function readApprovers(github: RepoReader, pull: OpenPull): Promise<string
 }
 
 async function readCheck(github: RepoReader, sha: string, name: string): Promise<GateFacts['checks'][number]> {
-  const run = await github.checkRun(sha, name);
-  const result = (run ? run.conclusion : (await github.statuses(sha))[name]) ?? 'pending';
-  if (result === 'pending') return { name, state: 'waiting' };
-  return { name, state: ['success', 'neutral', 'skipped'].includes(result) ? 'passed' : 'failed' };
+  const runs = await github.checkRuns(sha, name);
+  const results = runs.length > 0 ? runs.map((run) => run.conclusion) : [(await github.statuses(sha)).get(name)];
+  const unpassed = results.map((result) => result ?? 'pending').filter((result) => !PASSING.includes(result));
+  if (unpassed.length === 0) return { name, state: 'passed' };
+  return { name, state: unpassed.every((result) => result === 'pending') ? 'waiting' : 'failed' };
 }
 
 export async function readGateFacts(github: RepoReader, pull: OpenPull, gates: Gates): Promise<GateFacts> {

@@ -1,7 +1,7 @@
 import { RateLimited } from '../base/errors.js';
 import type { Effect } from '../rules/effects.js';
 import type { Sources } from '../rules/snapshot.js';
-import { createExecutor, type Execution } from './execute.js';
+import { type Allowance, createExecutor, type Execution } from './execute.js';
 import type { Plan, StagedPlan } from './plan.js';
 
 export interface Done extends Omit<Plan, 'effects'>, Execution {}
@@ -11,9 +11,9 @@ export async function executeChecksFirst(
   staged: StagedPlan,
   sources: Sources,
   admit: (effect: Effect) => boolean,
-  signal?: AbortSignal,
+  allowance?: Allowance,
 ): Promise<Done> {
-  const execute = createExecutor(sources, signal);
+  const execute = createExecutor(sources, allowance);
   const checks = await execute(staged.checks.filter(admit));
   const limited = { ...checks, failures: [], hints: [], again: true };
   if (checks.retryAt) return limited;

@@ -24,13 +24,20 @@ export interface Execution {
 
 const CHECKS_REFUSED = 'this token may not create checks: that takes the App, or a workflow with `checks: write`';
 
+export interface Allowance {
+  /** Stops the run between two writes. */
+  signal?: AbortSignal;
+  /** By an earlier pass of the same run. */
+  writesMade?: number;
+}
+
 export type Executor = (effects: readonly Effect[]) => Promise<Execution>;
 
 /** The only place that writes. The calls of one executor share a run's budget. */
-export function createExecutor(sources: Sources, signal?: AbortSignal): Executor {
+export function createExecutor(sources: Sources, { signal, writesMade = 0 }: Allowance = {}): Executor {
   const queue: Effect[] = [];
   const interrupted = new Map<string, Omit<Outcome, 'effect'>>();
-  let writes = 0;
+  let writes = writesMade;
   let checksRefused = false;
   let limit: RateLimited | undefined;
 

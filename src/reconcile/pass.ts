@@ -3,7 +3,7 @@ import { LedgerReader } from '../github/ledger-reader.js';
 import type { Effect } from '../rules/effects.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
 import { itemOf } from './describe.js';
-import type { Outcome } from './execute.js';
+import type { Allowance, Outcome } from './execute.js';
 import { plan, type StagedPlan } from './plan.js';
 import { dropClosedHeads } from './read-pulls.js';
 import { type OpenRepository, type Reading, readSnapshot, type Target } from './read-snapshot.js';
@@ -36,7 +36,7 @@ async function noteWrites(github: LedgerReader, outcomes: readonly Outcome[]): P
 export async function runPass(
   open: OpenRepository,
   ledger: Ledger,
-  options: ReconcileOptions,
+  options: ReconcileOptions & Allowance,
   admit: (effect: Effect) => boolean = () => true,
 ): Promise<Pass> {
   const github = new LedgerReader(options.connection, options.repo, ledger);
@@ -46,7 +46,7 @@ export async function runPass(
   const staged = await plan(reading.snapshot, sources);
   if (options.dryRun) return { ...reading, ...(await preview(staged)) };
 
-  const done = await executeChecksFirst(staged, sources, admit, options.signal);
+  const done = await executeChecksFirst(staged, sources, admit, options);
   await noteWrites(github, done.outcomes);
   await dropClosedHeads(open.mirror, await github.openPulls());
   return { ...reading, ...done };

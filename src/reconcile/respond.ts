@@ -27,7 +27,7 @@ function post(options: RespondOptions, answer: Answer): Promise<RespondReport> {
     const effects = answerEffects(issue, answer, { posted: posted !== undefined, close: options.close });
     const execution: Execution = options.dryRun
       ? { outcomes: effects.map((effect) => ({ effect, status: 'planned' })) }
-      : await createExecutor(sourcesOf(open, options), options.signal)(effects);
+      : await createExecutor(sourcesOf(open, options), options)(effects);
     if (!posted && execution.outcomes[0]?.status === 'done' && !execution.retryAt) {
       // A reader remembers what it was told, so only a new one sees the new comment.
       posted = await findAnswer(new RepoReader(options.connection, options.repo), issue, answer);

@@ -40,7 +40,8 @@ export async function runSecondPass(
   ledger.keepOnlyAsked();
   try {
     if (pushes.length > 0) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
-    const second = await runPass(open, ledger, { ...options, thorough: false }, admitAfter(first));
+    const writesMade = first.outcomes.length;
+    const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
     const report = reportOf(repository, first, second);
     // This pass leaves out the timer's own work, some of which may be left.
     const timerHasMore = first.again && pushes.some(({ number }) => !number);

@@ -10,6 +10,7 @@ import type { RepoReader } from '../github/reader.js';
 import { failureOf, mergeAdvice } from '../rules/each.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { leadingMarker } from '../text/marker.js';
+import { sameName } from '../text/words.js';
 import { type Authority, authoriseOutsider, commentsOn, isProvablyUs, isTrusted, writesToSender } from './authorise.js';
 import { answerText, type ParsedRequest, parseRequest, REQUEST_LABEL } from './format.js';
 import { type Remembered, readRemembered } from './notice-facts.js';
@@ -49,15 +50,29 @@ async function isAnswer(github: RepoReader, issue: Issue, config: Config, commen
   return github.canWrite(author.login);
 }
 
-async function readAnswer(github: RepoReader, issue: Issue, config: Config): Promise<Comment | undefined> {
-  for (const comment of [...(await commentsOn(github, issue))].reverse()) {
-    if (!(await isAnswer(github, issue, config, comment))) continue;
-    if (issue.state === 'closed') return comment;
-    // Reopening a request says that the answer did not settle it.
-    const reopened = (await github.events(issue)).findLast(({ kind }) => kind === 'reopened');
-    return reopened && reopened.createdAt >= comment.createdAt ? undefined : comment;
+/** The requester's last word, once there is an answer, is "thanks" and not the answer. */
+function isAfterword(comment: Comment, earlier: readonly Comment[], issue: Issue, requester: Actor): boolean {
+  if (answerText(comment) !== undefined || !sameName(comment.author.login, requester.login)) return false;
+  if (earlier.some((other) => answerText(other) !== undefined)) return true;
+  return earlier.length > 0 && issue.closedAt !== null && comment.createdAt > issue.closedAt;
+}
+
+async function readAnswer(
+  github: RepoReader,
+  issue: Issue,
+  config: Config,
+  requester: Actor,
+): Promise<Comment | undefined> {
+  const answers: Comment[] = [];
+  for (const comment of await commentsOn(github, issue)) {
+    if (await isAnswer(github, issue, config, comment)) answers.push(comment);
   }
-  return undefined;
+  if (answers.length === 0 || (answers.length === 1 && issue.state === 'closed')) return answers[0];
+  // Reopening a request says that the answers until then did not settle it.
+  const reopened = (await github.events(issue)).findLast(({ kind }) => kind === 'reopened')?.createdAt ?? '';
+  const standing = answers.filter(({ createdAt }) => createdAt > reopened);
+  const answer = standing.findLast((each, index) => !isAfterword(each, standing.slice(0, index), issue, requester));
+  return answer ?? (issue.state === 'closed' ? answers.at(-1) : undefined);
 }
 
 export async function readRequestStatus(
@@ -79,7 +94,8 @@ export async function readRequestStatus(
     : await authoriseOutsider(github, issue, config, remembered, now);
   const authorised = authority.verdict === 'authorised';
   const declined = issue.state === 'closed' && ['not_planned', 'duplicate'].includes(issue.stateReason ?? '');
-  const answer = declined ? undefined : await readAnswer(github, issue, config);
+  const requester = filing ? { login: filing.requester, isBot: filing.requester.endsWith('[bot]') } : issue.author;
+  const answer = declined ? undefined : await readAnswer(github, issue, config, requester);
   const dueAt = new Date(Date.parse(authority.approvedAt ?? issue.createdAt) + config.requests.overdueDays * DAY_MS);
 
   function stateOf(): RequestStatus['state'] {
@@ -95,7 +111,7 @@ export async function readRequestStatus(
     request,
     state: stateOf(),
     authorised,
-    requester: filing ? { login: filing.requester, isBot: filing.requester.endsWith('[bot]') } : issue.author,
+    requester,
     filedByUs: filing !== undefined,
     answer,
     authority,

@@ -10,6 +10,7 @@ import type { Repository } from '../github/model.js';
 import { RepoReader } from '../github/reader.js';
 import { parseRepoName } from '../github/repo-name.js';
 import type { Snapshot, Sources } from '../rules/snapshot.js';
+import { isMorePublic, isStrangersSecret } from '../rules/visibility.js';
 import { sameName } from '../text/words.js';
 
 /** Another repository's default branch. */
@@ -30,13 +31,8 @@ export interface Unavailable {
  */
 const SOURCES_FOLDER = 'sources';
 
-const OPENNESS: Record<Repository['visibility'], number> = { private: 0, internal: 1, public: 2 };
-
-/** The owner counts too: one App serves strangers, whose private repositories are no safe place for each other's. */
 export function needsConsent(source: Repository, subscriber: Repository): boolean {
-  if (source.visibility === 'public') return false;
-  const sameOwner = sameName(parseRepoName(source.fullName).owner, parseRepoName(subscriber.fullName).owner);
-  return !sameOwner || OPENNESS[subscriber.visibility] > OPENNESS[source.visibility];
+  return isStrangersSecret(source, subscriber) || isMorePublic(subscriber, source);
 }
 
 /** A configuration that cannot be read allows nothing. */

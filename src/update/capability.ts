@@ -29,6 +29,8 @@ function suggestion({ number }: OpenPull): Finding {
 }
 
 async function updateUnasked(pull: OpenPull, tips: Tips, commit: string, sources: Sources): Promise<Advice> {
+  // Anyone may open a pull request between two of our branches, and must not get one merged into the other by it.
+  if (!pull.author.isBot && !(await sources.github.canWrite(pull.author.login))) return {};
   const standing = pull.commentCount === 0 ? undefined : await findStandingComment(sources.github, pull);
   const refusedAt = standing?.sections.find(({ topic }) => topic === TOPIC)?.facts?.['refusedAt'];
   const updating = await branchesBeingUpdated(sources);

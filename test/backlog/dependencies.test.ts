@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { scanGitHub } from '../../src/queries/scan-github.js';
 import { readSnapshot, withRepository } from '../../src/reconcile/read-snapshot.js';
 import { scratchFolder } from '../support/scratch.js';
 import { useShop } from '../support/shop.js';
@@ -149,4 +150,28 @@ test('a stacked pull request waits, and prerequisites land first', async () => {
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
   const { snapshot } = await withRepository(target, (opened) => readSnapshot(opened));
   expect(snapshot.scan.landingOrder).toEqual(['z-types', 'a-cart']);
+});
+
+test("the App tells nothing of another owner's private issue to someone without access there", async () => {
+  const { hub, run, open, held } = await useBacklog();
+  const theirs = hub.createRepository('rival/plans', {
+    private: true,
+    collaborators: { maintainer: 'read', writer: 'write' },
+  });
+  theirs.closeIssue(theirs.openIssue().number);
+  const asked = ['maintainer', 'writer'].map((author) => open('Depends on rival/plans#1', { author }));
+  const connection = { apiUrl: hub.url, token: hub.installationToken('rival'), login: `${hub.app.slug}[bot]` };
+  await run({ connectTo: async () => connection });
+  expect(asked.map(held)).toEqual([true, false]);
+});
+
+test.each([
+  ['writer', true],
+  ['triager', false],
+])('an override by %s frees a place in the landing order: %s', async (login, lands) => {
+  const { repo, propose, asApp } = await useShop();
+  const pull = propose('work', { 'ui/new.ts': 'x' }, { body: `Depends on #${repo.openIssue().number}` });
+  repo.addLabel(pull, 'tower:override', login);
+  const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
+  expect((await scanGitHub(target)).landingOrder).toEqual(lands ? ['work'] : []);
 });

@@ -150,3 +150,24 @@ test('two pull requests on one commit share a check that neither keeps rewriting
   expect(repo.checkOf(owner)?.conclusion).toBe('failure');
   expect(await writesOfNextRun()).toEqual([]);
 });
+
+test("a named check fails while any App's run of it does, and a status on a later page is found", async () => {
+  const { repo, run, propose } = await useShop({ [CONFIG]: 'workflows:\n  careful: { checks: [build] }\n' });
+  const [twice, late] = ['twice', 'late'].map((name) => propose(`api-team/${name}`, { [`server/${name}`]: name }));
+  const [first, second] = [twice, late].map((pull) => repo.pull(pull).head.sha);
+  repo.setCheck(first, 'build', 'failure');
+  repo.setCheck(first, 'build', 'success', 'other-ci[bot]');
+  for (let index = 0; index < 240; index++)
+    repo.setStatus(second, index === 120 ? 'build' : `part ${index}`, 'success');
+  await run();
+  expect([twice, late].map((pull) => repo.checkOf(pull)?.conclusion)).toEqual(['failure', 'success']);
+});
+
+test("the App posts its own check where the Action's stands, once", async () => {
+  const { propose, run, asAction, writesOfNextRun } = await useShop();
+  propose('feature', { 'notes.md': 'x' });
+  await run({ connection: asAction });
+  expect(await writesOfNextRun()).toHaveLength(1);
+  expect(await writesOfNextRun({ connection: asAction })).toEqual([]);
+  expect(await writesOfNextRun()).toEqual([]);
+});

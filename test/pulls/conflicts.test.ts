@@ -110,3 +110,11 @@ test('the Action and the App share one comment, and a copy by a person is left a
   expect(repo.commentsOf(1)[0]?.body).toBe(forged);
   expect(repo.commentsOf(1).at(-1)?.body).toContain('is gone');
 });
+
+test('a pull request that is out of lane is not the one told to land first', async () => {
+  const { repo, run, propose } = await useShop();
+  const held = propose('api-team/a', { 'shared/types.ts': 'api\n', 'ui/stray.ts': 'x\n' });
+  const free = propose('ui-team/b', { 'shared/types.ts': 'ui\n' });
+  await run();
+  expect(repo.commentsOf(held)[0]?.body).toContain(`Land #${free} first`);
+});

@@ -141,3 +141,14 @@ test('a private repository may allow its answers out', async () => {
   await runInfra();
   expect(quotes()).toHaveLength(1);
 });
+
+test("the requester's thanks are not quoted as the answer", async () => {
+  const { hub, infra, origin, quotes, runInfra } = await useTwoSquads();
+  const body = `Origin: acme/shop#${origin}\n\nWhich region?`;
+  const request = infra.openIssue({ title: 'Region', body, labels: ['squad:cross-squad'] }).number;
+  await runAction(hub, infra, { inputs: { command: 'respond', issue: `${request}`, response: 'It is north.' } });
+  infra.comment(request, 'Thanks!');
+  infra.closeIssue(request, 'completed');
+  await runInfra();
+  expect(quotes()).toMatchObject([{ body: expect.stringContaining('> It is north.') }]);
+});

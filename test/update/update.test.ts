@@ -80,3 +80,10 @@ test('a command that follows a push which our fetch just missed waits for the ne
   await run();
   expect(repo.commentsOf(number).at(-1)?.body).toContain('Merged `main` into this branch');
 });
+
+test('update.auto leaves alone a branch of ours for which an outsider opened the pull request', async () => {
+  const { repo, propose, run } = await useShop(AUTO);
+  propose('release', { [LOG]: '# Decisions\nours\n' }, { author: 'outsider' });
+  repo.commit('main', { [LOG]: '# Decisions\ntheirs\n' });
+  expect((await run()).outcomes.filter(({ effect }) => effect.kind === 'push')).toEqual([]);
+});
