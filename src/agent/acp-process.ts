@@ -5,14 +5,18 @@ import { onExit } from 'signal-exit';
 import type { Environment } from '../base/environment.js';
 import { messageOf, TowerError } from '../base/errors.js';
 import { makeScratchFolder } from '../base/scratch.js';
+import { redact, secretsOf } from '../text/redact.js';
 import { printable } from '../text/terminal.js';
 import { count, shorten } from '../text/words.js';
 import { copilotArguments, type Permissions } from './copilot-arguments.js';
 import { cleanEnvironment } from './environment.js';
+import { type LifeWatch, watchLife } from './life.js';
 import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
 
-const CHECK_MS = 100;
 const EXIT_MS = 2000;
+/** Far more than is shown, so that a secret is found whole. */
+const STDERR_KEPT = 20_000;
+const STDERR_SHOWN = 300;
 
 export interface AcpProcess {
   agent: acp.ClientContext;
@@ -52,18 +56,18 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
   }
   const forgetExit = onExit(() => killGroup(pid));
-  let livedAt = performance.now();
+  let life: LifeWatch | undefined;
   let stderr = '';
   let hasExited = false;
   let stopping: Promise<void> | undefined;
   const exited = new Promise((resolve) => child.once('exit', resolve)).then(() => (hasExited = true));
   child.stdin.on('error', () => undefined);
-  child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-300)));
+  child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-STDERR_KEPT)));
   const connection = acp
     .client({ name: 'squad-tower' })
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => deny(params))
     .onNotification(acp.methods.client.session.update, ({ params }) => {
-      livedAt = performance.now();
+      life?.noteLife();
       onUpdate(params.update);
     })
     .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
@@ -81,30 +85,27 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
   const stop = (): Promise<void> => (stopping ??= end(pid));
 
   async function watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T> {
-    livedAt = performance.now();
-    let timer: NodeJS.Timeout | undefined;
+    const done = new AbortController();
     const trouble = new Promise<never>((_, reject) => {
-      let wasOverdue = false;
-      timer = setInterval(() => {
-        const isOverdue = performance.now() - livedAt > idleMs();
-        if (signal.aborted) reject(new TowerError('Copilot was stopped before it finished'));
-        if (hasExited) reject(new Error('it exited'));
-        // Twice running: if it was we who were held up, its output is still waiting in the pipe.
-        if (isOverdue && wasOverdue) {
-          reject(new TowerError(`Copilot stalled: no sign of life for ${count(idleMs() / 1000, 'second')}`));
-        }
-        wasOverdue = isOverdue;
-      }, CHECK_MS);
+      life = watchLife({ idleMs }, () =>
+        reject(new TowerError(`Copilot stalled: no sign of life for ${count(idleMs() / 1000, 'second')}`)),
+      );
+      const cancel = (): void => reject(new TowerError('Copilot was stopped before it finished'));
+      if (signal.aborted) cancel();
+      signal.addEventListener('abort', cancel, { signal: done.signal });
+      void exited.then(() => reject(new Error('it exited')));
     });
     try {
       return await Promise.race([work, trouble]);
     } catch (error) {
       await stop();
       if (error instanceof TowerError) throw error;
-      const reason = [messageOf(error), stderr.replace(/\s+/g, ' ').trim()].filter(Boolean).join(': ');
+      const lastWords = redact(stderr, secretsOf(env)).slice(-STDERR_SHOWN);
+      const reason = [messageOf(error), lastWords.replace(/\s+/g, ' ').trim()].filter(Boolean).join(': ');
       throw new TowerError(`Copilot failed: ${shorten(printable(reason), 400)}`);
     } finally {
-      clearInterval(timer);
+      life?.stop();
+      done.abort();
     }
   }
 

@@ -1,24 +1,16 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import pTimeout from 'p-timeout';
 import { onExit } from 'signal-exit';
 import type { Environment } from '../base/environment.js';
-import { hasCode } from '../base/errors.js';
+import { type Overrun, type Patience, watchLife } from './life.js';
 import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
 
-export interface Supervision {
+export interface Supervision extends Patience {
   command: string;
   args?: readonly string[];
   folder: string;
   /** The child's whole environment: see `cleanEnvironment`. */
   env: Environment;
   input?: string | Uint8Array;
-  /** How long it may show no life. Asked afresh at each check, so it can depend on what the child is doing. */
-  idleMs?: () => number;
-  /** How long it may run, however lively. */
-  wallMs?: number;
-  /** Growth of the files in this folder is life too. */
-  logFolder?: string;
   signal?: AbortSignal;
   /** Nothing is kept here: the caller bounds what it keeps. */
   onStdout?: (chunk: string) => void;
@@ -27,52 +19,14 @@ export interface Supervision {
 
 export type Ending =
   | { kind: 'exited'; code: number | null; signal: NodeJS.Signals | null }
-  | { kind: 'stalled'; idleMs: number }
-  | { kind: 'timed-out' }
+  | Overrun
   | { kind: 'cancelled' }
   | { kind: 'not-started'; reason: string };
 
-const CHECK_MS = 100;
 /** After the child exits, for a helper such as `tee` to pass on its last words. */
 const FLUSH_MS = 300;
 /** After the group has ended. Only a process that left the group can hold the pipes for longer. */
 const DRAIN_MS = 1000;
-
-function bytesIn(folder: string): number {
-  try {
-    return readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return 0;
-    throw error;
-  }
-}
-
-function watchLife({ idleMs, wallMs, logFolder }: Supervision, end: (ending: Ending) => void) {
-  const startedAt = performance.now();
-  let livedAt = startedAt;
-  let logBytes = 0;
-  let wasOverdue = false;
-  const timer = setInterval(() => {
-    const now = performance.now();
-    const bytes = logFolder === undefined ? 0 : bytesIn(logFolder);
-    if (bytes !== logBytes) livedAt = now;
-    logBytes = bytes;
-    const allowance = idleMs?.() ?? Infinity;
-    const isOverdue = now - livedAt > allowance;
-    // Twice running: if it was we who were held up, the child's output is still waiting in the pipe.
-    if (isOverdue && wasOverdue) end({ kind: 'stalled', idleMs: allowance });
-    wasOverdue = isOverdue;
-    if (now - startedAt > (wallMs ?? Infinity)) end({ kind: 'timed-out' });
-  }, CHECK_MS);
-  return {
-    noteLife(): void {
-      livedAt = performance.now();
-    },
-    stop(): void {
-      clearInterval(timer);
-    },
-  };
-}
 
 /** Runs a program in a process group of its own. However it ends, no process of that group is left. */
 export async function supervise(run: Supervision): Promise<Ending> {

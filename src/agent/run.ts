@@ -4,6 +4,7 @@ import type { Environment } from '../base/environment.js';
 import { limits, MEGABYTE } from '../base/limits.js';
 import { withScratchFolder } from '../base/scratch.js';
 import { MINUTE_MS } from '../base/time.js';
+import { redact, secretsOf } from '../text/redact.js';
 import { count, shorten } from '../text/words.js';
 import { copilotArguments, type Permissions } from './copilot-arguments.js';
 import { CopilotTranscript } from './copilot-transcript.js';
@@ -38,20 +39,22 @@ export interface AgentResult {
 
 const IDLE_MS: Record<Phase, number> = { starting: 5 * MINUTE_MS, thinking: 2 * MINUTE_MS, tool: 15 * MINUTE_MS };
 const HEARTBEAT_MS = 15_000;
-const STDERR_CHARACTERS = 2000;
+/** Far more than is shown, so that a secret is found whole. */
+const STDERR_CHARACTERS = 20_000;
 const LINE_CHARACTERS = 300;
 
-function linesOf(text: string): string[] {
-  return stripVTControlCharacters(text)
+/** A failure's words go to the sender, and may be posted on an issue. */
+function linesOf(text: string, secrets: readonly string[]): string[] {
+  return redact(stripVTControlCharacters(text), secrets)
     .split(/[\r\n]+/)
     .map((line) => shorten(line.trim(), LINE_CHARACTERS))
     .filter(Boolean);
 }
 
-function resultOf(ending: Ending, transcript: Transcript, stderr: string): AgentResult {
+function resultOf(ending: Ending, transcript: Transcript, stderr: string, secrets: readonly string[]): AgentResult {
   const { answer, printed, error } = transcript.finish();
   function failed(reason: string, outcome: AgentResult['outcome'] = 'failed'): AgentResult {
-    return { outcome, answer: printed, reason };
+    return { outcome, answer: redact(printed, secrets), reason };
   }
   if (ending.kind === 'not-started') return failed(`the agent could not be started: ${ending.reason}`);
   if (ending.kind === 'stalled') {
@@ -63,8 +66,8 @@ function resultOf(ending: Ending, transcript: Transcript, stderr: string): Agent
   }
   if (ending.kind !== 'exited') return failed('the agent was stopped before it finished', 'cancelled');
   if (ending.code === 0 && !error && answer) return { outcome: 'answered', answer };
-  if (error) return failed(linesOf(error).join(' '));
-  const lastWords = linesOf(stderr).slice(-10).join(' | ');
+  if (error) return failed(linesOf(error, secrets).join(' '));
+  const lastWords = linesOf(stderr, secrets).slice(-10).join(' | ');
   const how = ending.signal ? `was ended by ${ending.signal}` : `exited with code ${ending.code}`;
   return failed(`the agent ${how}${ending.code === 0 ? ' and gave no answer' : ''}${lastWords && `: ${lastWords}`}`);
 }
@@ -73,6 +76,7 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
   const { folder, options = {}, onProgress } = run;
   const transcript = isCopilot ? new CopilotTranscript(run) : new PlainTranscript(run);
   const overflow = new AbortController();
+  const secrets = secretsOf(run.env);
   let stderr = '';
   const ending = await supervise({
     command,
@@ -94,11 +98,11 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
     },
     onStderr(chunk) {
       stderr = (stderr + chunk).slice(-STDERR_CHARACTERS);
-      const latest = linesOf(chunk.slice(-STDERR_CHARACTERS)).at(-1);
+      const latest = linesOf(chunk.slice(-STDERR_CHARACTERS), secrets).at(-1);
       if (latest) onProgress?.(latest);
     },
   });
-  const result = resultOf(ending, transcript, stderr);
+  const result = resultOf(ending, transcript, stderr, secrets);
   if (!overflow.signal.aborted) return result;
   const reason = `the agent printed more than the limit of ${limits.markdownBytes / MEGABYTE} MB, and was stopped`;
   return { outcome: 'failed', answer: result.answer, reason };

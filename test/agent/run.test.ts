@@ -146,3 +146,13 @@ describe.skipIf(process.platform === 'win32')('the sync transport', () => {
     }
   });
 });
+
+test("a failing agent's words lose their secrets, since they go to the sender", async () => {
+  const token = `ghp_${'a'.repeat(36)}`;
+  const progress: string[] = [];
+  const script = `echo "so far ${token}"; echo "refused ${token} and secret" >&2; exit 3`;
+  const { answer, reason } = await run(script, { onProgress: (line) => progress.push(line) });
+  expect(reason).toBe('the agent exited with code 3: refused [redacted] and [redacted]');
+  expect(answer).toContain('so far [redacted]');
+  expect(progress).toContain('refused [redacted] and [redacted]');
+});
