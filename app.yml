@@ -31,4 +31,3 @@ default_events:
   - push
   - repository
   - status
-  - sub_issues

@@ -28,7 +28,7 @@ const OPERATIONS: Record<string, string> = {
 const EVENTS: Record<string, string> = {
   'checks:read': 'check_run check_suite',
   'contents:read': 'delete push',
-  'issues:read': 'issue_comment issue_dependencies issues sub_issues',
+  'issues:read': 'issue_comment issue_dependencies issues',
   'merge_queues:read': 'merge_group',
   'metadata:read': 'label repository',
   'pull_requests:read': 'pull_request pull_request_review',

@@ -17,7 +17,6 @@ export const REPOSITORY_EVENTS = [
   'push',
   'repository',
   'status',
-  'sub_issues',
 ] as const;
 
 /** Every App gets these, and a manifest cannot list them. */

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { getPrivateKey } from '@probot/get-private-key';
 import { cacheFolder, type Environment } from '../base/environment.js';
 import { hasCode, messageOf, UsageError } from '../base/errors.js';
+import { apiUrlFrom } from '../github/connection.js';
 import { listOf } from '../text/words.js';
 
 export interface AppSettings {
@@ -39,7 +40,7 @@ export function readAppSettings(env: Environment, cwd: string): AppSettings {
     webhookSecret: env['WEBHOOK_SECRET'] ?? '',
     host: env['HOST'] || '127.0.0.1',
     port: wholeNumber(env, 'PORT', 0, 65_535) ?? 3000,
-    apiUrl: apiUrl(env),
+    apiUrl: apiUrlFrom(env),
     cacheFolder: cacheFolder({ cwd, env }),
     intervalSeconds: wholeNumber(env, 'SQUAD_TOWER_INTERVAL', 1, WEEK_SECONDS) ?? 900,
     concurrency: wholeNumber(env, 'SQUAD_TOWER_CONCURRENCY', 1, 64) ?? 4,
@@ -56,12 +57,6 @@ function wholeNumber(env: Environment, name: string, least: number, most: number
   const value = Number(text);
   if (/^\d+$/.test(text) && value >= least && value <= most) return value;
   throw new UsageError(`${name} must be a whole number from ${least} to ${most}`);
-}
-
-function apiUrl(env: Environment): string {
-  const url = env['GITHUB_API_URL']?.trim() || 'https://api.github.com';
-  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
-  throw new UsageError('GITHUB_API_URL must be an address such as https://HOST/api/v3');
 }
 
 function databaseUrl(env: Environment): string | undefined {

@@ -30,9 +30,9 @@ function judgeScopes(header: string | undefined, isPrivate: boolean): Finding {
 
 export async function checkToken({ env }: Home, repo: RepoName | undefined): Promise<Access> {
   if (!githubToken(env)) return { findings: [notChecked('neither GITHUB_TOKEN nor GH_TOKEN is set')] };
-  const connection = connectionFrom(env);
-  const octokit = createClient(connection);
   try {
+    const connection = connectionFrom(env);
+    const octokit = createClient(connection);
     if (!repo) {
       const user = await octokit.users.getAuthenticated().catch(absentOn(403, 404));
       const unknown = notChecked('its permissions: give --repo OWNER/NAME');
@@ -51,6 +51,8 @@ export async function checkToken({ env }: Home, repo: RepoName | undefined): Pro
       : judgeScopes(scopes, data.private);
     return { connection, findings: [ok(`it can read ${data.full_name}`), writing] };
   } catch (error) {
+    if (error instanceof UsageError)
+      return { findings: [failed(error.message, 'Correct it, or unset it for github.com.')] };
     if (hasStatus(error, 401)) {
       return {
         findings: [failed('GitHub refused it', 'Set GITHUB_TOKEN to a valid token; `gh auth token` prints one.')],

@@ -21,6 +21,7 @@ const workflowShape = z.object({
 });
 
 type Workflow = z.infer<typeof workflowShape>;
+type Step = z.infer<typeof stepShape>;
 
 function permissionsOf(grant: string | Permissions): Permissions {
   if (typeof grant !== 'string') return grant;
@@ -48,7 +49,27 @@ function triggerFaults(file: string, on: Workflow['on']): Finding[] {
   ];
 }
 
-function judge(file: string, workflow: Workflow): Finding[] {
+function inputOf(step: Step, name: string): string {
+  const value = step.with?.[name];
+  return typeof value === 'string' ? value.trim() : '';
+}
+
+function reconciles(step: Step): boolean {
+  return ['', 'reconcile'].includes(inputOf(step, 'command').toLowerCase());
+}
+
+function stepFaults(file: string, step: Step, grant: Workflow['permissions']): Finding[] {
+  const remedy = 'Change `uses` to your copy of Squad Tower, as OWNER/REPO@REF.';
+  const faults = step.uses === DEFAULT_ACTION ? [failed(`${file} uses ${DEFAULT_ACTION}, a placeholder`, remedy)] : [];
+  const token = inputOf(step, 'github-token');
+  if (token && !/github\.token|secrets\.GITHUB_TOKEN/i.test(token)) {
+    return [...faults, notChecked(`${file} passes its own token, whose permissions cannot be seen from here`)];
+  }
+  if (reconciles(step)) return [...faults, ...permissionFaults(file, grant)];
+  return [...faults, notChecked(`${file} runs "${inputOf(step, 'command')}", whose needs depend on its inputs`)];
+}
+
+function judge(file: string, workflow: Workflow): { findings: Finding[]; reconciles: boolean } {
   // A copy of the Action may have any name, so in the file that `init` writes a job's only step counts too.
   const runs = Object.values(workflow.jobs).flatMap((job) =>
     job.steps
@@ -56,37 +77,29 @@ function judge(file: string, workflow: Workflow): Finding[] {
       .map((step) => ({ step, grant: job.permissions ?? workflow.permissions })),
   );
   if (runs.length === 0) {
-    return file === WORKFLOW_FILE ? [notChecked(`no step in ${file} can be recognised as the Squad Tower Action`)] : [];
+    const unknown = notChecked(`no step in ${file} can be recognised as the Squad Tower Action`);
+    return { findings: file === WORKFLOW_FILE ? [unknown] : [], reconciles: file === WORKFLOW_FILE };
   }
-  const faults = runs.flatMap(({ step, grant }) => [
-    ...(step.uses === DEFAULT_ACTION
-      ? [
-          failed(
-            `${file} uses ${DEFAULT_ACTION}, a placeholder`,
-            'Change `uses` to your copy of Squad Tower, as OWNER/REPO@REF.',
-          ),
-        ]
-      : []),
-    ...(step.with?.['token'] && !/github\.token|secrets\.GITHUB_TOKEN/i.test(JSON.stringify(step.with['token']))
-      ? [notChecked(`${file} passes its own token, whose permissions cannot be seen from here`)]
-      : permissionFaults(file, grant)),
-  ]);
-  faults.push(...triggerFaults(file, workflow.on));
-  return faults.length > 0 ? faults : [ok(`${file} has the permissions and triggers that it needs`)];
+  const keepsWatch = runs.some(({ step }) => reconciles(step));
+  const faults = runs.flatMap(({ step, grant }) => stepFaults(file, step, grant));
+  if (keepsWatch) faults.push(...triggerFaults(file, workflow.on));
+  const findings = faults.length > 0 ? faults : [ok(`${file} has the permissions and triggers that it needs`)];
+  return { findings, reconciles: keepsWatch };
 }
 
 export async function checkWorkflow(source: Source, appIsInstalled: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
+  let anyReconciles = false;
   for (const name of (await source.namesIn(FOLDER)).filter((each) => /\.ya?ml$/.test(each)).sort()) {
     const file = `${FOLDER}/${name}`;
     const text = (await source.read(file, limits.dataFileBytes)) ?? '';
     if (file !== WORKFLOW_FILE && !/uses:.*squad-tower/i.test(text)) continue;
     const { value, problems } = await parseYaml(file, text, workflowShape);
-    findings.push(
-      ...(value ? judge(file, value) : problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))),
-    );
+    const judged = value && judge(file, value);
+    findings.push(...(judged?.findings ?? problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))));
+    anyReconciles ||= judged?.reconciles ?? false;
   }
-  if (findings.length > 0 && appIsInstalled) {
+  if (anyReconciles && appIsInstalled) {
     return [
       ...findings,
       warning('both the App and a workflow run here', 'Delete the workflow: the App does the same work.'),

@@ -13,7 +13,9 @@ export interface Connection {
 }
 
 export function apiUrlFrom(env: Environment): string {
-  return (env['GITHUB_API_URL'] || 'https://api.github.com').replace(/\/+$/, '');
+  const url = env['GITHUB_API_URL']?.trim() || 'https://api.github.com';
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
+  throw new UsageError('GITHUB_API_URL must be an address such as https://HOST/api/v3');
 }
 
 export function connectionFrom(env: Environment): Connection {

@@ -98,6 +98,9 @@ export function listedAddress(text: string, base: string, env: Environment): Add
 
 /** For a location that a person typed. `undefined` when it is no URL, folder or `owner/name`. */
 export function typedAddress(text: string, cwd: string, env: Environment): Address | undefined {
+  // Git would read it as a folder of that number, to be reached over SSH.
+  if (/^[\w.-]{2,}:\d{1,5}$/.test(text))
+    throw new UsageError(`"${text}" needs a scheme: write http://${text} or https://${text}`);
   const address = listedAddress(text, cwd, env);
   if (address.path === undefined || isFolder(address.path)) return address;
   const name = asRepoName(text.replace(/\.git$/, ''));

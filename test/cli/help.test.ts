@@ -80,3 +80,18 @@ it('loads only light packages for --help', async () => {
   expect(packages).toEqual(new Set(['commander', 'fastest-levenshtein', 'picocolors']));
   expect(stderr).not.toContain('/cli/run/');
 });
+
+it('shows the help of a command below another', async () => {
+  expect((await tower(['help', 'tasks', 'add'])).stdout).toMatch(/^Usage: squad-tower tasks add /);
+});
+
+it.each(['-Very urgent', '-Check this', '--version'])("takes %s for a flag's value", async (value) => {
+  const { exitCode, stderr } = await tower(['tasks', 'add', '--priority', value, '--', 'true']);
+  expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining(`'${value}' is invalid`) });
+});
+
+it('has no flag that takes a value in one command and none in another', () => {
+  const options = commands.flatMap(([, command]) => command.options);
+  const valued = new Set(options.filter(({ required }) => required).map(({ long }) => long));
+  expect(options.filter(({ required, long }) => !required && valued.has(long)).map(({ long }) => long)).toEqual([]);
+});

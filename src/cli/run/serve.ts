@@ -21,6 +21,8 @@ async function openQueue({ databaseUrl, concurrency }: AppSettings, log: Logger)
 
 export async function runServe({ env, cwd }: CliContext): Promise<void> {
   const settings = readAppSettings(env, cwd);
+  // A log reader that has gone must not take the App with it.
+  process.stdout.removeAllListeners('error').on('error', () => {});
   const log = createLog(settings.logLevel, process.stdout);
   await untilStopped(
     async (signal) => {
