@@ -27,7 +27,9 @@ export function sweepResult({ repository, applied, branches, failures, again }: 
     warnings: again ? ['Work is left for the next run.'] : [],
     hints: [
       ...(applied ? [] : ['This was a dry run, which writes nothing. Set dry-run to false to delete.']),
-      ...(deleted.length > 0 ? ['To bring a branch back, run: squad-tower sweep restore BRANCH'] : []),
+      ...(deleted.length > 0
+        ? [`To bring a branch back, run: squad-tower sweep restore BRANCH --repo ${repository}`]
+        : []),
     ],
     outputs: { deleted, deletable, stale, again },
   };

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { messageOf, UsageError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
-import { limits } from '../base/limits.js';
+import { describeProblem } from '../base/problem.js';
+import { parseJson, readDataFile } from '../config/data-file.js';
 
 export const CONFIG_FILE = 'federate.config.json';
 
@@ -31,24 +32,12 @@ const shape = z.object(
   'must hold one JSON object',
 );
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new UsageError(`${CONFIG_FILE}: it is not valid JSON (${messageOf(error)})`);
-  }
-}
-
 /** `undefined` when the file or its `teamsConfig` is absent. Other keys are Federation's, and are left alone. */
 export async function readBridgeConfig(root: string): Promise<BridgeConfig | undefined> {
-  const text = await folderFiles(root).read(CONFIG_FILE, limits.dataFileBytes);
-  if (text === undefined) return undefined;
-  const parsed = shape.safeParse(parseJson(text));
-  if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'it'} ${message}`);
-    throw new UsageError(`${CONFIG_FILE}: ${faults.join('; ')}`);
-  }
-  const { federationName, teamsConfig } = parsed.data;
+  const read = await readDataFile(folderFiles(root), CONFIG_FILE, parseJson, shape);
+  if (!read) return undefined;
+  if (!read.value) throw new UsageError(read.problems.map(describeProblem).join('; '));
+  const { federationName, teamsConfig } = read.value;
   if (!teamsConfig) return undefined;
   const { teamId, channelId, allowedSenders } = teamsConfig;
   return { teamId, channelId, name: federationName?.trim().replace(/^@/, '') || undefined, senders: allowedSenders };

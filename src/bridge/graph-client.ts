@@ -41,6 +41,7 @@ export interface Call {
   /** With a body it is a POST. */
   body?: object;
   token?: () => Promise<string>;
+  /** A post that is on its way is left to finish, or its fate would be unknown. */
   signal?: AbortSignal;
 }
 
@@ -56,11 +57,11 @@ async function sendOnce({ service, url, body, token, signal }: Call): Promise<{ 
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
       headers,
       redirect: 'manual',
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal && !body ? [signal] : [])]),
     });
     return { response, text: await response.text() };
   } catch (error) {
-    signal?.throwIfAborted();
+    if (!body) signal?.throwIfAborted();
     const cause = causeOf(error);
     const wasNeverSent = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'].includes(cause);
     if (!body || wasNeverSent) throw new TowerError(`${service} could not be reached (${cause}): check the network`);

@@ -17,8 +17,8 @@ export interface ChannelMessage {
 export interface Channel {
   /** Posts and replies written at `time` or later, oldest first. */
   since(time: Date, signal?: AbortSignal): Promise<ChannelMessage[]>;
-  post(text: string): Promise<string>;
-  reply(threadId: string, text: string): Promise<string>;
+  post(text: string, signal?: AbortSignal): Promise<string>;
+  reply(threadId: string, text: string, signal?: AbortSignal): Promise<string>;
 }
 
 export interface GraphOptions {
@@ -127,14 +127,14 @@ export function graphChannel({ teamId, channelId, baseUrl, token }: GraphOptions
     return [...found.values()].toSorted((a, b) => a.createdAt.localeCompare(b.createdAt) || a.id.localeCompare(b.id));
   }
 
-  async function write(address: string, text: string): Promise<string> {
+  async function write(address: string, text: string, signal?: AbortSignal): Promise<string> {
     const body = { body: { contentType: 'html', content: channelHtml(text) } };
-    return (await call(address, z.object({ id: z.string() }), { body })).id;
+    return (await call(address, z.object({ id: z.string() }), { body, signal })).id;
   }
 
   return {
     since,
-    post: (text) => write(messages, text),
-    reply: (threadId, text) => write(`${messages}/${encodeURIComponent(threadId)}/replies`, text),
+    post: (text, signal) => write(messages, text, signal),
+    reply: (threadId, text, signal) => write(`${messages}/${encodeURIComponent(threadId)}/replies`, text, signal),
   };
 }

@@ -4,6 +4,7 @@ import type { TeamDirectory } from '../signals/teams.js';
 import { count } from '../text/words.js';
 import { helpFor, signed, wishIn } from './addressing.js';
 import { deliverDirective } from './directive.js';
+import { MaybePosted } from './graph-client.js';
 import type { Channel } from './graph.js';
 import { type Audience, isListed, takeIn } from './intake.js';
 import type { Outgoing, Store, Waiting } from './state.js';
@@ -20,7 +21,7 @@ export interface Bridge {
   store: Store;
   /** Absent when the bridge only posts. */
   listening?: Listening;
-  post(this: void, text: string): Promise<unknown>;
+  post(this: void, text: string, signal: AbortSignal): Promise<unknown>;
   directory(this: void): Promise<TeamDirectory>;
   /** The board's summary, if there is a board. */
   board(this: void): Promise<string | undefined>;
@@ -74,8 +75,8 @@ export async function runRound(bridge: Bridge): Promise<RoundReport> {
     const text = signed(post.reference, post.text);
     // A thread that was deleted takes no reply, and the answer should not be lost with it.
     if (listening && post.threadId !== null && post.attempts < MOST_ATTEMPTS) {
-      await listening.channel.reply(post.threadId, text);
-    } else await bridge.post(text);
+      await listening.channel.reply(post.threadId, text, stop);
+    } else await bridge.post(text, stop);
   }
 
   async function flush(): Promise<void> {
@@ -89,7 +90,10 @@ export async function runRound(bridge: Bridge): Promise<RoundReport> {
       } catch (error) {
         if (error instanceof UsageError) throw error;
         post.attempts++;
-        failed('could not post', error);
+        // Each of these may have arrived, and without a look at the channel nothing would end the repeats.
+        const givesUp = !listening && error instanceof MaybePosted && post.attempts >= MOST_ATTEMPTS;
+        if (givesUp) state.outgoing = state.outgoing.filter((other) => other !== post);
+        failed(givesUp ? `gave up a post after ${count(post.attempts, 'attempt')}` : 'could not post', error);
       }
       await store.save();
     }

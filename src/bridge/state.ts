@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { hasCode, TowerError, UsageError } from '../base/errors.js';
+import { takeLock } from '../base/lock.js';
 
 const VERSION = 1;
 /** How long the lock of a killed bridge lasts. */
@@ -76,21 +76,15 @@ export async function openStore(
   const file = join(folder, `teams-${key}.json`);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   let lost = false;
-  const unlock = await lock(file, {
-    realpath: false,
-    stale: STALE_MS,
-    update: 1000,
-    onCompromised: () => {
+  const release = await takeLock(file, {
+    staleMs: STALE_MS,
+    patienceMs: 0,
+    busy: `another bridge serves this channel; stop it, or wait ${STALE_MS / 1000} seconds if it was killed`,
+    onLost() {
       lost = true;
       onLost();
     },
-  }).catch((error: unknown) => {
-    if (!hasCode(error, 'ELOCKED')) throw error;
-    throw new TowerError(
-      `another bridge serves this channel; stop it, or wait ${STALE_MS / 1000} seconds if it was killed`,
-    );
   });
-  const release = async (): Promise<void> => (lost ? undefined : unlock());
   const state = await readState(file).catch(async (error: unknown) => {
     await release();
     throw error;

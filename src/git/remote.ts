@@ -5,6 +5,8 @@ import { type Git, GitError, type RunOptions } from './git.js';
 export interface Remote {
   url: string;
   token?: string;
+  /** Git settings to reach it with. */
+  settings?: readonly [key: string, value: string][];
 }
 
 /** The other end refused or did not answer, so nothing of ours is at fault. */
@@ -30,12 +32,26 @@ export function withoutCredentials(url: string): string {
   );
 }
 
+/** How a clone reaches its remote by its own settings, as after `actions/checkout`. Our other repositories lack them. */
+export async function accessSettings(clone: Git): Promise<[string, string][]> {
+  const keys = String.raw`^(credential\.|http\.|core\.sshcommand$)`;
+  const entries = await clone.fields(['config', '-z', '--local', '--includes', '--get-regexp', keys], {
+    okCodes: [0, 1],
+  });
+  return entries.map((entry) => {
+    // A key without a value is a switch that is on.
+    const [key = '', ...value] = entry.split('\n');
+    return [key, value.length > 0 ? value.join('\n') : 'true'];
+  });
+}
+
 /** Credentials travel in the environment: never in arguments or on disk, and only to the remote's own origin. */
-export function remoteEnvironment({ url, token }: Remote): Environment {
+export function remoteEnvironment({ url, token, settings: given = [] }: Remote): Environment {
   const address = withoutCredentials(url);
   const settings: [string, string][] = [
     ['http.lowSpeedLimit', '1'],
     ['http.lowSpeedTime', String(STALL_SECONDS)],
+    ...given,
   ];
   if (token && /^https?:\/\//i.test(address)) {
     const header = `http.${new URL(address).origin}/.extraheader`;

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { hasCode, messageOf, TowerError } from '../base/errors.js';
+import { messageOf, TowerError } from '../base/errors.js';
+import { takeLock } from '../base/lock.js';
 import { PRIORITIES } from '../base/priority.js';
 import { REQUEST_TYPES } from '../hq/types.js';
 
@@ -57,14 +57,15 @@ export function digestOf(...parts: string[]): string {
 async function take(folder: string, log: (message: string) => void): Promise<() => Promise<void>> {
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    // The retries outlast the lock of a host that was killed.
-    return await lock(folder, {
-      stale: STALE_LOCK_MS,
-      retries: { retries: 14, factor: 1, minTimeout: STALE_LOCK_MS / 10 },
-      onCompromised: (error) => log(`warning: the lock on ${folder} was lost: ${error.message}`),
+    return await takeLock(folder, {
+      staleMs: STALE_LOCK_MS,
+      // It outlasts the lock of a host that was killed.
+      patienceMs: STALE_LOCK_MS + 2000,
+      busy: 'Another host already serves this checkout: stop it first',
+      onLost: (error) => log(`warning: the lock on ${folder} was lost: ${error.message}`),
     });
   } catch (error) {
-    if (hasCode(error, 'ELOCKED')) throw new TowerError('Another host already serves this checkout: stop it first');
+    if (error instanceof TowerError) throw error;
     throw new TowerError(
       `Cannot keep tasks in ${folder} (${messageOf(error)}): set SQUAD_TOWER_STATE to a folder that you can write`,
     );
@@ -89,6 +90,6 @@ export async function openStore(folder: string, log: (message: string) => void):
     // Writes to one file happen in the order of the calls.
     save: (task) => writeFileAtomic(fileOf(task.id), JSON.stringify({ version: VERSION, task }), { mode: 0o600 }),
     remove: (id) => rm(fileOf(id), { force: true }),
-    close: () => release().catch(() => {}),
+    close: release,
   };
 }

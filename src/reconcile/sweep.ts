@@ -62,7 +62,7 @@ function culpritIn(batch: readonly Deletion[], { reason = '' }: Outcome): Deleti
 async function carryOut(found: Survey, report: SweepReport, sources: Sources, signal?: AbortSignal): Promise<void> {
   /** The first outcome that is not `done`, if there is one. */
   async function setback(effects: readonly Effect[]): Promise<Outcome | undefined> {
-    const { outcomes, retryAt } = await createExecutor(sources, signal)(effects);
+    const { outcomes, retryAt } = await createExecutor(sources, { signal })(effects);
     const outcome = outcomes.find(({ status }) => status !== 'done');
     report.retryAt ??= retryAt;
     if (outcome?.status === 'deferred') report.again = true;
@@ -144,9 +144,9 @@ function gitAlone(git: Git): Sources {
 
 /** Judges the branches of a clone's origin as they are now, or those of a repository that is bare or has no remote. */
 export async function sweepGit(options: SweepGitOptions): Promise<SweepReport> {
-  const { url, name, workingTree, headIsDefault, checkedOut } = await findPlace(options.cwd);
+  const { remote, name, workingTree, headIsDefault, checkedOut } = await findPlace(options.cwd);
   options.onNote?.(GIT_ALONE);
-  return withMirror({ url }, options.cacheFolder, async (mirror) => {
+  return withMirror(remote, options.cacheFolder, async (mirror) => {
     const head = headIsDefault ? await mirror.defaultBranch() : undefined;
     const ground = await readGround(mirror, name, [head, ...USUAL_DEFAULTS]);
     const local = { checkedOut, workingTree: workingTree === undefined ? undefined : folderFiles(workingTree) };

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { lock } from 'proper-lockfile';
 import { unique } from '../base/collections.js';
-import { hasCode, messageOf, TowerError } from '../base/errors.js';
+import { messageOf } from '../base/errors.js';
 import { assertSize } from '../base/files.js';
 import { limits } from '../base/limits.js';
+import { withLock } from '../base/lock.js';
 import type { Problem } from '../base/problem.js';
 import { sameName } from '../text/words.js';
 import { addSignal, readFolder, signalFolder } from './folder.js';
@@ -15,7 +15,7 @@ import { readReceipt, writeReceipt } from './receipt.js';
 import { assertCanReceive, everyTeamBut, findTeam, lookUp, type SignalTeam, type TeamDirectory } from './teams.js';
 import { EVERY_TEAM, PROTOCOL, type Signal } from './types.js';
 
-const LOCKING = { stale: 20_000, retries: { retries: 600, minTimeout: 20, maxTimeout: 200 } };
+const LOCKING = { staleMs: 20_000, patienceMs: 120_000, busy: 'another relay is still at work; try again later' };
 
 export interface RelayReport {
   delivered: { id: string; from: string; to: string; subject: string; file: string }[];
@@ -32,14 +32,10 @@ export async function relaySignals(directory: TeamDirectory): Promise<RelayRepor
   if (senders.length === 0) return relay.report;
   const folder = dirname(signalFolder(directory.meta.location, 'outbox'));
   await mkdir(folder, { recursive: true });
-  const release = await lock(folder, LOCKING).catch((error: unknown) => {
-    throw hasCode(error, 'ELOCKED') ? new TowerError('another relay is still at work; try again later') : error;
-  });
-  try {
+  async function emptyAll(): Promise<void> {
     for (const location of senders) await relay.emptyOutbox(location);
-  } finally {
-    await release();
   }
+  await withLock(await realpath(folder), emptyAll, LOCKING);
   return relay.report;
 }
 

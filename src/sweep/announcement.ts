@@ -69,13 +69,13 @@ function bodyOf(entries: readonly Announced[], unlisted: number, graceDays: numb
   const rows = entries.map((each) => rowOf(each, graceDays));
   const text =
     entries.length === 0
-      ? 'No stale branch is waiting to be deleted. `squad-tower sweep restore BRANCH` brings back one that was.'
+      ? 'No stale branch is waiting to be deleted. In a clone, `squad-tower sweep restore BRANCH` brings back one that was.'
       : paragraphs(
           'These branches hold unmerged work and have no open pull request. Each will be archived and deleted.',
           table(['Branch', 'Tip', 'Deleted on or after'], rows),
           unlisted > 0 && `${count(unlisted, 'more branch', 'more branches')} will be announced when there is room.`,
           'To keep one, push to it, open a pull request, or list it under `sweep.keep` in `.github/squad-tower.yml`. ' +
-            '`squad-tower sweep restore BRANCH` brings back a deleted one. ' +
+            'In a clone, `squad-tower sweep restore BRANCH` brings back a deleted one. ' +
             'Closing this issue only starts the wait again, in a new issue.',
         );
   return `${writeMarker(ANNOUNCEMENT_KIND, { branches: entries })}\n${text}`;

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { readLocal } from '../git/local.js';
-import { isUrl, withoutCredentials } from '../git/remote.js';
+import { accessSettings, isUrl, type Remote, withoutCredentials } from '../git/remote.js';
 
 /** The repository whose branches a sweep without GitHub judges. */
 export interface Place {
   /** A URL or a path, to mirror and to push to. */
-  url: string;
+  remote: Remote;
   name: string;
   /** The top of the working tree that the command was run in. */
   workingTree: string | undefined;
@@ -19,7 +19,7 @@ async function onThisMachine(folder: string, workingTree: string | undefined): P
   const local = await readLocal(folder);
   const fields = await local.git.fields(['worktree', 'list', '--porcelain', '-z']);
   return {
-    url: local.gitFolder,
+    remote: { url: local.gitFolder },
     name: local.workingTree ?? local.gitFolder,
     workingTree,
     headIsDefault: local.bare,
@@ -35,5 +35,6 @@ export async function findPlace(cwd: string): Promise<Place> {
   const address = await git.text(['remote', 'get-url', '--', remote]);
   const url = isUrl(address) ? address : resolve(workingTree ?? gitFolder, address);
   if (!isUrl(address) && existsSync(resolve(url, '.git'))) return onThisMachine(url, workingTree);
-  return { url, name: withoutCredentials(url), workingTree, headIsDefault: true, checkedOut: [] };
+  const access = { url, settings: await accessSettings(git) };
+  return { remote: access, name: withoutCredentials(url), workingTree, headIsDefault: true, checkedOut: [] };
 }

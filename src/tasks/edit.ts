@@ -40,6 +40,11 @@ export interface Edited {
 const RACES = 30;
 const MACHINE_NAME = /^[\p{L}\p{N}_]([\p{L}\p{N}_. -]*[\p{L}\p{N}_])?$/u;
 
+/** On the default branch, an id such as `fixes #1` or `closes GH-1` would close an issue, and `@name` would mention. */
+function subject(verb: string, id: string): string {
+  return /[#@]|gh-\d/i.test(id) ? `${verb} a task` : `${verb} task ${id}`;
+}
+
 export async function addTask(queue: Queue, request: TaskRequest): Promise<Edited> {
   const task = completed(request);
   const { id, target } = task;
@@ -55,7 +60,7 @@ export async function addTask(queue: Queue, request: TaskRequest): Promise<Edite
     async (state) => {
       const taken = state.tasks.find((other) => sameName(other.id, id))?.file ?? fileNamed(state, id);
       if (taken) throw new UsageError(`the id "${id}" is taken by ${taken}: choose another, or leave out --id`);
-      await pushLeased(queue.git, [await queue.commitOn(state, { [file]: text }, `Add task ${id}`)]);
+      await pushLeased(queue.git, [await queue.commitOn(state, { [file]: text }, subject('Add', id))]);
       return {
         id,
         file,
@@ -92,7 +97,7 @@ export function retryTask(queue: Queue, id: string): Promise<Edited> {
         completed_at: null,
       });
       const results = Object.fromEntries(task.resultFiles.map((file) => [file, null]));
-      await closeAttempt(queue, view, task, { [task.file]: text, ...results }, `Retry task ${task.id}`);
+      await closeAttempt(queue, view, task, { [task.file]: text, ...results }, subject('Retry', task.id));
       const warnings = switchedOff(view).map(describeProblem);
       return { ...placeOf(task, view), status: 'pending', attempt: task.attempt + 1, warnings };
     },
@@ -112,7 +117,7 @@ export function cancelTask(queue: Queue, id: string): Promise<Edited> {
           throw new TowerError(`${task.id} has already ended (${status}): there is nothing to cancel`);
         }
         const edits = { [task.file]: withFields(task, { status: 'cancelled' }) };
-        await closeAttempt(queue, view, task, edits, `Cancel task ${task.id}`);
+        await closeAttempt(queue, view, task, edits, subject('Cancel', task.id));
       }
       const stopping = `it was running on ${machineOf(task)}, whose worker stops it when it next looks at the queue`;
       const warnings = task.claim?.state === 'held' ? [stopping] : [];

@@ -12,7 +12,7 @@ import { readLocal, withBorrowedObjects } from '../git/local.js';
 import { withMirror } from '../git/mirror.js';
 import { commitFiles } from '../git/objects.js';
 import { PushRefused, type RefUpdate } from '../git/push.js';
-import { isUrl, remoteEnvironment, runRemote, withoutCredentials } from '../git/remote.js';
+import { accessSettings, isUrl, remoteEnvironment, runRemote, withoutCredentials } from '../git/remote.js';
 import { unsharedFinder } from './diagnose-clone.js';
 import { type QueuedTask, QueueReader } from './queue-reader.js';
 import { readTaskSettings, SETTINGS_FILE, SQUAD_SETTINGS_FILE, type TaskSettings } from './settings.js';
@@ -64,8 +64,9 @@ export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) =>
   }
   const address = await clone.text(['remote', 'get-url', '--', remote]);
   const url = isUrl(address) ? address : resolve(root, address);
+  const access = { url, settings: await accessSettings(clone) };
   const updateMirror = (): Promise<{ folder: string; defaultBranch: string }> =>
-    withMirror({ url }, options.cacheFolder, async (mirror) => {
+    withMirror(access, options.cacheFolder, async (mirror) => {
       const defaultBranch = await mirror.defaultBranch();
       if (defaultBranch !== undefined) return { folder: mirror.git.folder, defaultBranch };
       throw new UsageError(`${withoutCredentials(url)} has no default branch: push the branch that its HEAD names`);
@@ -73,7 +74,7 @@ export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) =>
   const { folder, defaultBranch } = await updateMirror();
 
   return withBorrowedObjects([folder], objectFormat, async (scratch) => {
-    const git = scratch.withEnv(remoteEnvironment({ url }));
+    const git = scratch.withEnv(remoteEnvironment(access));
     await git.run(['config', 'remote.origin.url', withoutCredentials(url)]);
     await git.run(['config', 'core.hooksPath', '/dev/null']);
     const readRemote = stateReader(git, url, defaultBranch, options.branch);

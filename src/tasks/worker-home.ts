@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
-import { hasCode, messageOf, TowerError, UsageError } from '../base/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { withLock } from '../base/lock.js';
 
 const STALE_MS = 5000;
 /** Longer than a killed worker's lock lasts, so that a restart needs no second try. */
-const PATIENCE = { retries: 28, factor: 1, minTimeout: 250 };
+const PATIENCE_MS = 7000;
 
 interface Owner {
   root: string;
@@ -17,24 +17,9 @@ interface Owner {
 /** Lends the state folder of one clone and machine to one worker. Not in the cache, which may be deleted. */
 export async function withWorkerHome<T>(owner: Owner, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await makeHome(owner);
-  const release = await lock(join(folder, 'worker'), {
-    realpath: false,
-    stale: STALE_MS,
-    update: 1000,
-    retries: PATIENCE,
-    // As after a laptop's sleep. The claims still keep two workers off one task.
-    onCompromised: () => {},
-  }).catch((error: unknown) => {
-    if (!hasCode(error, 'ELOCKED')) throw error;
-    throw new TowerError(
-      `a worker for ${owner.machine} is already running in ${owner.root}: stop it first, or raise max_concurrent_tasks`,
-    );
-  });
-  try {
-    return await use(folder);
-  } finally {
-    await release().catch(() => {});
-  }
+  const busy = `a worker for ${owner.machine} is already running in ${owner.root}: stop it first, or raise max_concurrent_tasks`;
+  // If the lock is lost, the claims still keep two workers off one task.
+  return withLock(join(folder, 'worker'), () => use(folder), { staleMs: STALE_MS, patienceMs: PATIENCE_MS, busy });
 }
 
 async function makeHome({ root, machine, stateFolder }: Owner): Promise<string> {

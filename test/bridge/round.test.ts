@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { MaybePosted } from '../../src/bridge/graph-client.js';
 import type { Channel, ChannelMessage } from '../../src/bridge/graph.js';
 import { runRound } from '../../src/bridge/round.js';
 import { openStore } from '../../src/bridge/state.js';
@@ -102,4 +103,17 @@ test('a report is posted once, before and after its relay, and one between teams
   expect((await relaySignals(await directory())).delivered).toHaveLength(2);
   await round();
   expect(posted).toMatchObject([{ text: expect.stringMatching(/\] Report from ui: Done$/) }]);
+});
+
+test('a post that is never confirmed is given up, where the channel cannot be read', async () => {
+  const root = scratchFolder({ '.squad/team.md': '' });
+  const store = await openStore(scratchFolder(), { teamId: 't', channelId: 'c' }, () => {});
+  const post = vi.fn(() => Promise.reject(new MaybePosted('no confirmation')));
+  const directory = () => readTeamDirectory(root);
+  const bridge = { store, post, directory, board: async () => 'Board', note() {}, stop: new AbortController().signal };
+  const failures = [];
+  for (let round = 0; round < 5; round++) failures.push(...(await runRound(bridge)).failures);
+  await store.release();
+  expect(post).toHaveBeenCalledTimes(3);
+  expect(failures.at(-1)).toContain('gave up a post after 3 attempts');
 });

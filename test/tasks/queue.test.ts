@@ -8,6 +8,7 @@ import { type Queue, withQueue } from '../../src/tasks/queue.js';
 import { statusOf, viewQueue } from '../../src/tasks/queue-view.js';
 import { claimName, RESULTS_FOLDER as RESULTS, TASKS_FOLDER as TASKS } from '../../src/tasks/task.js';
 import { tower } from '../support/cli.js';
+import { useFakeGitHub } from '../support/github/use.js';
 import { type Edits, git, TestRepository } from '../support/repository.js';
 import { scratchFolder } from '../support/scratch.js';
 
@@ -141,4 +142,25 @@ test('a protected branch names the setting, and another branch cannot widen the 
 test('a clone without a remote is told what to do', slow, async () => {
   const { exitCode, stderr } = await tower(['tasks', 'list'], { cwd: TestRepository.create(scratchFolder()).folder });
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('git remote add origin')]);
+});
+
+test('an id cannot close an issue through the subject of its commit', slow, async () => {
+  const { remote, run } = setUp();
+  await run('add', '--id', 'fixes #1', '--', 'echo', 'hi');
+  await run('cancel', 'fixes #1');
+  expect(git(remote, 'log', '--format=%s', '-2', 'main')).toBe('Cancel a task\nAdd a task');
+});
+
+test("tasks and sweep reach a private remote with the clone's own credentials", slow, async () => {
+  const hub = await useFakeGitHub();
+  const repo = hub.createRepository('acme/shop', { private: true, files: { [CONFIG]: '{}' } });
+  const header = `Authorization: Basic ${Buffer.from(`x-access-token:${hub.tokenFor()}`).toString('base64')}`;
+  const cwd = scratchFolder();
+  git(cwd, 'clone', '-q', repo.gitDir, '.');
+  git(cwd, 'remote', 'set-url', 'origin', `${hub.url}/acme/shop.git`);
+  expect((await tower(['tasks', 'list'], { cwd })).stderr).toContain('no access');
+  git(cwd, 'config', `http.${hub.url}/.extraheader`, header);
+  expect((await tower(['tasks', 'add', '--id', 'one', '--', 'echo'], { cwd })).exitCode).toBe(0);
+  expect(git(repo.gitDir, 'log', '--format=%s', '-1', 'main')).toBe('Add task one');
+  expect((await tower(['sweep'], { cwd })).exitCode).toBe(0);
 });

@@ -14,12 +14,12 @@ import { postToWebhook } from '../../bridge/webhook.js';
 import { boardGit, boardGitHub } from '../../queries/board.js';
 import { githubTarget } from '../../queries/github-target.js';
 import { readTeamDirectory } from '../../signals/teams.js';
-import { count } from '../../text/words.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
 import type { AgentFlags } from '../options.js';
 import { agentOptionsOf } from '../options.js';
 import { untilStopped } from '../stopping.js';
+import { renderRound } from './bridge-output.js';
 
 interface BridgeFlags extends AgentFlags {
   poll?: number;
@@ -31,16 +31,6 @@ interface BridgeFlags extends AgentFlags {
 /** Between looks at the squad's own files, when the channel is not read. */
 const POSTING_SECONDS = 60;
 const NOTHING: RoundReport = { replies: 0, summaries: 0, ignored: 0, waiting: 0, failures: [] };
-
-function render({ replies, summaries, ignored, waiting }: RoundReport): string {
-  const posted = `Posted ${count(replies, 'reply', 'replies')} and ${count(summaries, 'summary', 'summaries')}`;
-  const parts = [
-    replies + summaries > 0 ? posted : 'Nothing was posted',
-    ...(ignored > 0 ? [`ignored ${count(ignored, 'mention')}`] : []),
-    ...(waiting > 0 ? [`${waiting} left for the next round`] : []),
-  ];
-  return `${parts.join('; ')}.`;
-}
 
 function audienceOf(
   context: CliContext,
@@ -99,11 +89,11 @@ async function runRounds(context: CliContext, bridge: Bridge, { once, poll }: Br
     for (const failure of report.failures) context.note(`Failed: ${failure}`);
     if (once) {
       if (report.failures.length > 0) context.fail();
-      return context.print(report, render);
+      return context.print(report, renderRound);
     }
     if (report.replies + report.summaries + report.ignored + report.failures.length > 0) {
       // One line for each round, so that a reader need not wait for the end.
-      process.stdout.write(`${context.json ? JSON.stringify(report) : render(report)}\n`);
+      process.stdout.write(`${context.json ? JSON.stringify(report) : renderRound(report)}\n`);
     }
     await sleep((poll ?? POSTING_SECONDS) * 1000, undefined, { signal: bridge.stop }).catch(() => {});
   }
@@ -138,11 +128,11 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
     if (webhook && !audience) {
       // Now, since the first post may be hours away.
       const { href } = secureUrl(webhook.trim(), 'SQUAD_TOWER_TEAMS_WEBHOOK');
-      doors = { post: (text) => postToWebhook(href, text) };
+      doors = { post: (text, signal) => postToWebhook(href, text, signal) };
     } else {
       const channel = await signIn(context, config, stateFolder);
       doors = {
-        post: (text) => channel.post(text),
+        post: (text, signal) => channel.post(text, signal),
         listening: audience && { ...audience, channel, ask: conversation.ask },
       };
     }

@@ -31,10 +31,8 @@ async function restore(context: CliContext, branch: string, repo: string | undef
       restoreBranch(mirror, { repository: repository.fullName, branch, now }),
     );
   }
-  const { url, name } = await findPlace(context.cwd);
-  return withMirror({ url }, cacheFolder(context), (mirror) =>
-    restoreBranch(mirror, { repository: name, branch, now }),
-  );
+  const { remote, name } = await findPlace(context.cwd);
+  return withMirror(remote, cacheFolder(context), (mirror) => restoreBranch(mirror, { repository: name, branch, now }));
 }
 
 export async function runRestore(context: CliContext, branch: string, _: object, command: Command): Promise<void> {
