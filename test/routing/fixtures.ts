@@ -16,7 +16,7 @@ export const TEAM = `# Team\n\n## Members\n\n${table(
   'Scribe|Session Logger',
 )}`;
 
-export const ROUTING = `# Routing\n\n${table(
+const ROUTING = `# Routing\n\n${table(
   'Work Type|Route To|Examples',
   'UI|Blue Jay|Forms, the style of a page, `*.css`',
   'API and storage|Flint|Database queries, C++',

@@ -7,7 +7,7 @@ import { z } from 'zod';
 
 export const TEAM_ID = 'team-1';
 export const CHANNEL_ID = '19:channel@thread.tacv2';
-export const GRAPH_TOKEN = 'graph-token';
+const GRAPH_TOKEN = 'graph-token';
 /** The signed-in person, as whom the bridge posts. */
 export const SIGNED_IN = { id: 'user-maintainer', name: 'maintainer' };
 

@@ -1,15 +1,20 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import type { Nodes } from 'mdast';
+import { type DefaultTreeAdapterTypes, parse } from 'parse5';
 import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { renderBoardPage } from '../../src/board/html.js';
+import { renderScanPage } from '../../src/scan/html.js';
 import { html } from '../../src/text/html.js';
 import { bullets, code, fit, plain, table } from '../../src/text/markdown.js';
 import { leadingMarker, readMarker, writeMarker } from '../../src/text/marker.js';
 import { parseMarkdown } from '../../src/text/prose.js';
 import { defuse, quote, withoutJoiners } from '../../src/text/quote.js';
 import { printable, printableLines } from '../../src/text/terminal.js';
+import { boardOf, item } from '../board/fixtures.js';
+import { change, pair, result } from '../scan/results.js';
 
 const PIECES = [
   ['@team', '&#64;team', '&commat;team', 'Fixes #1', 'a/b#2', 'GH-3', '&num;4', 'www.example.com', 'a@example.com'],
@@ -133,6 +138,26 @@ test('a value in a page stays inside its element or attribute, and reads as it w
     expect(content).not.toMatch(/&(?!#\d+;)/);
     expect(content?.replace(/&#(\d+);/g, (_, point) => String.fromCodePoint(Number(point)))).toBe(printableLines(text));
   });
+});
+
+/** The elements and the names of their attributes, as a browser would build them. */
+function skeletonOf(node: DefaultTreeAdapterTypes.Node): string {
+  const names = 'attrs' in node ? node.attrs.map(({ name }) => name) : [];
+  const children = 'childNodes' in node ? node.childNodes.filter(({ nodeName }) => nodeName !== '#text') : [];
+  return `${node.nodeName}[${names.join()}](${children.map(skeletonOf).join()})`;
+}
+
+test('no name, title or path changes the elements of the scan page or the board page', () => {
+  function pagesWith(text: string): string[] {
+    const [ref, path] = [`ui/x${text}`, `x${text}`];
+    const pull = { number: 1, title: path, url: 'https://example.com/1', draft: false };
+    const changes = [change('api/x'), change(ref, { pull, violations: [{ path, owners: [path] }] })];
+    const scan = result({ repository: path, changes, pairs: [pair('api/x', ref, { conflicts: [path] })] });
+    const board = boardOf([item(1, { title: path, reason: path, branch: ref, teams: [path] })], [path]);
+    return [renderScanPage(scan), renderBoardPage(board)].map((page) => skeletonOf(parse(page)));
+  }
+  const expected = pagesWith('plain');
+  holds(awkward, (text) => expect(pagesWith(text)).toEqual(expected));
 });
 
 test.each(['_www.example.com', '_GH-3'])('an underscore does not keep %s alive', (text) => {

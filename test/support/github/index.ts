@@ -18,7 +18,7 @@ import { type DeliveryOptions, deliver } from './webhooks.js';
 import { app, World } from './world.js';
 
 export type { FakeRequest, Interceptor, LoggedRequest, Reply } from './http.js';
-export { ACTIONS_BOT, APP_BOT, MAINTAINER } from './model.js';
+export { APP_BOT } from './model.js';
 export type { FakeRepository } from './repository.js';
 
 function parseJson(input: Buffer): unknown {
