@@ -138,12 +138,9 @@ export class RepoReader {
     });
   }
 
-  /** Whether this id stands for the newest run of that name and for the App's own, which a rule may require. */
+  /** Whether the newest run of that name, through whichever door, is the one that this id stands for. */
   async showsCheck(sha: string, name: string, externalId: string): Promise<boolean> {
-    const { login } = this.connection;
-    const runs = await this.checkRuns(sha, name);
-    const ours = runs.find(({ maker }) => login === undefined || sameName(maker, login));
-    return [runs[0], ours].every((run) => run?.externalId === externalId);
+    return (await this.checkRuns(sha, name))[0]?.externalId === externalId;
   }
 
   /** The state of each commit status, by its context. */

@@ -28,7 +28,7 @@ async function setUp() {
   }
   const channel: Channel = {
     since: async (time) => messages.filter(({ createdAt }) => new Date(createdAt) >= time),
-    post,
+    post: (text) => post(text),
     reply: (threadId, text) => post(text, threadId),
   };
   const ask = vi.fn(async (question: string) => `@tower answers ${question}`);
@@ -40,7 +40,7 @@ async function setUp() {
     return runRound({
       store: { ...store, save },
       listening: { name: 'tower', senders: [MAINTAINER.id], channel, ask },
-      post,
+      post: (text) => post(text),
       directory,
       board: async () => undefined,
       note: () => {},

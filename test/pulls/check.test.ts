@@ -162,12 +162,3 @@ test("a named check fails while any App's run of it does, and a status on a late
   await run();
   expect([twice, late].map((pull) => repo.checkOf(pull)?.conclusion)).toEqual(['failure', 'success']);
 });
-
-test("the App posts its own check where the Action's stands, once", async () => {
-  const { propose, run, asAction, writesOfNextRun } = await useShop();
-  propose('feature', { 'notes.md': 'x' });
-  await run({ connection: asAction });
-  expect(await writesOfNextRun()).toHaveLength(1);
-  expect(await writesOfNextRun({ connection: asAction })).toEqual([]);
-  expect(await writesOfNextRun()).toEqual([]);
-});
