@@ -140,7 +140,9 @@ async function* topNodes(lines: readonly Line[]): AsyncGenerator<TopNode | Row[]
     const window = [...header, ...fresh];
     const nodes = parseMarkdown(window.map((line) => line.text).join('\n')).children;
     const last = nodes.at(-1);
-    const lastAt = last ? indexOf(last) : 0;
+    // Nothing is read from a list, so a long one is taken up again at its last item.
+    const resumed = last?.type === 'list' ? last.children.at(-1) : last;
+    const lastAt = resumed ? indexOf(resumed) : 0;
     const more = start + size < lines.length;
     const cutTable = last?.type === 'table' && last.position?.end.line === window.length;
     // Anything else at the window's end may go on, so the next window starts with it.

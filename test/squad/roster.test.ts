@@ -119,3 +119,10 @@ test.each([0, 46, 47, 48, 49, 50])(
     }
   },
 );
+
+test('finds the table after a list that spans many windows, and none inside it', async () => {
+  const item = (index: number) => `${index}. note\n\n     | Name | Role |\n     |---|---|\n     | Quoted | Lead |\n`;
+  const list = Array.from({ length: 90 }, (_, index) => item(index + 10)).join('');
+  const blocks = await outlineOf(`${list}\n## Members\n\n| Name | Role |\n|---|---|\n| Keel | Lead |\n`);
+  expect(blocks).toMatchObject([{ text: 'Members', line: 452 }, { rows: [{}, { cells: ['Keel', 'Lead'] }] }]);
+});

@@ -157,7 +157,9 @@ test('no name, title or path changes the elements of the scan page or the board 
     return [renderScanPage(scan), renderBoardPage(board)].map((page) => skeletonOf(parse(page)));
   }
   const expected = pagesWith('plain');
-  holds(awkward, (text) => void expect(pagesWith(text)).toEqual(expected));
+  holds(awkward, (text) => {
+    expect(pagesWith(text)).toEqual(expected);
+  });
 });
 
 test.each(['_www.example.com', '_GH-3'])('an underscore does not keep %s alive', (text) => {
