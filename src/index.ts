@@ -10,6 +10,7 @@ import { loadSettings } from './config/settings.js';
 import { forecast as forecastHeads } from './forecast/forecast.js';
 import type { Forecast } from './forecast/types.js';
 import { Git } from './git/git.js';
+import { isCutOff } from './git/objects.js';
 import type { Home } from './hq/types.js';
 import { targetNamed } from './queries/github-target.js';
 import { askScan } from './queries/scan.js';
@@ -113,9 +114,13 @@ export async function forecast(options: ForecastOptions): Promise<Forecast> {
   const heads = [];
   for (const ref of new Set(options.heads)) heads.push({ ref, sha: await commitOf(ref) });
   const result = await forecastHeads(git, base, heads);
-  // Where the history is cut off, a head only seems to share none with the base.
-  if (result.changes.length < heads.length && (await git.text(['rev-parse', '--is-shallow-repository'])) === 'true') {
-    throw new UsageError(`${home.cwd} is a shallow clone that lacks a merge base: run "git fetch --unshallow" in it`);
+  // Where its history is cut off, a head may only seem to share none with the base. Squad's state never does share any.
+  const related = new Set(result.changes.map(({ ref }) => ref));
+  for (const { ref, sha } of heads) {
+    if (related.has(ref) || /(^|\/)squad-state$/.test(ref) || !(await isCutOff(git, sha))) continue;
+    throw new UsageError(
+      `${home.cwd} is a shallow clone that lacks the start of ${ref}: run "git fetch --unshallow" in it`,
+    );
   }
   return result;
 }

@@ -1,5 +1,6 @@
 import type { Item } from '../github/model.js';
 import type { Reference } from '../github/references.js';
+import { fullName } from '../github/repo-name.js';
 import { isOverridden } from '../rules/override.js';
 import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
 import { sameName } from '../text/words.js';
@@ -39,6 +40,10 @@ type Trust = (found: Found) => Promise<boolean>;
 interface Step {
   at: Reference;
   before?: Step;
+}
+
+function isAt({ issue, reader }: Found, reference: Reference): boolean {
+  return keyOf({ repository: fullName(reader.name), number: issue.number }) === keyOf(reference);
 }
 
 function wayTo(last: Step): Reference[] {
@@ -147,16 +152,17 @@ export class DependencyGraph {
     let unnamed = native.hidden;
     const isAmong = (list: readonly Reference[], one: Reference): boolean =>
       list.some((other) => keyOf(other) === keyOf(one));
+    const trusted: Trust = async ({ foreign, reader }) =>
+      this.isLocal(reference) && (foreign ? reader : this.sources.github).canWrite(item.author.login);
 
     for (const link of native.references) {
-      const linked = await this.resolve(link, async () => true);
+      // Whoever linked it could see it. That says nothing of the issue of which it is a duplicate.
+      const linked = await this.resolve(link, async (found) => isAt(found, link) || trusted(found));
       const secret = linked.state === 'unreadable' || (await lookUp(link, this.sources))?.confidential;
       if (!secret || isAmong(stated, link)) prerequisites.push(linked);
       else if (linked.state !== 'done') unnamed += 1;
     }
     const links = prerequisites.map((each) => each.reference);
-    const trusted: Trust = async ({ foreign, reader }) =>
-      this.isLocal(reference) && (foreign ? reader : this.sources.github).canWrite(item.author.login);
     for (const [index, named] of stated.entries()) {
       if (isAmong(links, named)) continue;
       const namesake = links.find((link) => link.number === named.number && !isAmong(stated, link));

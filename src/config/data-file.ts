@@ -82,11 +82,11 @@ export async function parseYaml<T>(file: string, source: string, schema: z.ZodTy
   const text = withoutByteOrderMark(source).replace(/\r(?!\n)/g, '\n');
   const read = await readYaml(file, text, schema);
   if (read.problems.length === 0) return read;
-  for (const [pattern, cause] of PASTING_FAULTS) {
+  const causes = PASTING_FAULTS.flatMap(([pattern, message]): Problem[] => {
     const at = text.search(pattern);
-    if (at >= 0) return unusable(file, `not valid YAML: ${cause}`, lineFinder(text)(at));
-  }
-  return read;
+    return at < 0 ? [] : [{ severity: 'error', file, line: lineFinder(text)(at), message }];
+  });
+  return { ...read, problems: [...causes, ...read.problems] };
 }
 
 async function readYaml<T>(file: string, text: string, schema: z.ZodType<T>): Promise<DataFile<T>> {

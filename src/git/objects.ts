@@ -43,6 +43,12 @@ export async function isAncestor(git: Git, ancestor: string, descendant: string)
   return (await git.run(['merge-base', '--is-ancestor', ancestor, descendant], { okCodes: [0, 1] })).exitCode === 0;
 }
 
+/** Whether a shallow clone lacks some of this commit's history: one that seems a first commit names a parent. */
+export async function isCutOff(git: Git, commit: string): Promise<boolean> {
+  const firsts = await readBlobs(git, await git.lines(['rev-list', '--max-parents=0', commit]));
+  return firsts.some((raw) => /^tree \w+\nparent /.test(raw.toString()));
+}
+
 /** The contents of blobs, in the order of their ids, from one process. */
 export async function readBlobs(git: Git, ids: readonly string[]): Promise<Buffer[]> {
   if (ids.length === 0) return [];

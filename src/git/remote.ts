@@ -1,6 +1,7 @@
+import { tmpdir } from 'node:os';
 import type { Environment } from '../base/environment.js';
 import { TowerError } from '../base/errors.js';
-import { type Git, GitError, type RunOptions } from './git.js';
+import { Git, GitError, type RunOptions } from './git.js';
 
 export interface Remote {
   url: string;
@@ -32,8 +33,18 @@ export function withoutCredentials(url: string): string {
   );
 }
 
-/** How a clone reaches its remote by its own settings, as after `actions/checkout`. Our other repositories lack them. */
-export async function accessSettings(clone: Git): Promise<[string, string][]> {
+/** A clone's remote, with what the clone alone knows of how to reach it, as after `actions/checkout`. */
+export async function remoteOfClone(clone: Git, url: string): Promise<Remote> {
+  const remote = { url, settings: await accessSettings(clone) };
+  if (remote.settings.length === 0) return { url };
+  // We run git in other folders, where a setting with a relative path fails and the user's general ones may work.
+  const elsewhere = new Git(tmpdir(), remoteEnvironment(remote));
+  const probe = ['ls-remote', '--', withoutCredentials(url), 'HEAD'];
+  const { exitCode } = await elsewhere.run(probe, { okCodes: [0, 128], timeoutMs: TRANSFER_TIMEOUT_MS });
+  return exitCode === 0 ? remote : { url };
+}
+
+async function accessSettings(clone: Git): Promise<[string, string][]> {
   const keys = String.raw`^(credential\.|http\.|core\.sshcommand$)`;
   const entries = await clone.fields(['config', '-z', '--local', '--includes', '--get-regexp', keys], {
     okCodes: [0, 1],

@@ -13,7 +13,11 @@ import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } 
 import type { Home, Squad } from './types.js';
 
 /** `list` gives every file under a folder, by its path from the root. */
-export type SquadFiles = Files & { list(folder: string): Promise<string[]> };
+export interface SquadFiles extends Files {
+  list(folder: string): Promise<string[]>;
+  /** Fetches these files of `.squad/` together, where reading would fetch each alone. */
+  preload(paths: readonly string[]): Promise<void>;
+}
 
 const SQUAD_FOLDER = /^\.squad(?:\/|$)/;
 
@@ -63,6 +67,10 @@ export function filesOf({ root, places }: Layout): SquadFiles {
         if (text !== undefined) return text;
       }
       return undefined;
+    },
+    async preload(paths) {
+      for (const { tree, folder } of folders)
+        await tree.preload(paths.map((path) => folder + path.replace(SQUAD_FOLDER, '')));
     },
     async list(path) {
       if (!SQUAD_FOLDER.test(path)) return root.list(path);

@@ -6,6 +6,7 @@ import { readBoard } from '../board/read.js';
 import type { Board } from '../board/types.js';
 import type { Home } from '../hq/types.js';
 import type { Target } from '../reconcile/read-snapshot.js';
+import { withPathlessShown } from '../scan/pathless.js';
 import type { ScanGitOptions } from '../scan/scan-git.js';
 import { withGitScan } from '../scan/scan-git.js';
 import { githubTarget } from './github-target.js';
@@ -30,7 +31,8 @@ export function boardGitHub(target: Target, team?: string): Promise<Board> {
 
 /** What git alone knows: branches, their collisions and the landing order. */
 export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
-  return withGitScan(options, async (scan, git, { config }) => {
+  return withGitScan(options, async (found, git, { config }) => {
+    const scan = withPathlessShown(found);
     const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
     return assembleBoard({ source: 'git', scan, items, requests: [], failures: [] }, team);
   });

@@ -31,9 +31,9 @@ export function wordsOf(text: string): Word[] {
 
 /** Not always a word: "caches" and "branches" cannot be told apart, so both "cache" and "caches" give "cach". */
 function stemOf(word: string): string {
-  if (word.length < 4) return word;
-  return word
-    .replace(/(?<!s)s$/, '')
+  // Shorter ones are mostly initials, as "iOS" and "DNS" are.
+  const single = word.length < 4 ? word : word.replace(/(?<!s)s$/, '');
+  return single
     .replace(/(?<=[cs]h|ss|us|[ix])e$/, '')
     .replace(/y$/, 'i')
     .replace(/us$/, 'u');

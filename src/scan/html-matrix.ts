@@ -92,7 +92,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
   const all = groups.flatMap(({ changes }) => changes);
   if (all.length === 0) return html`<p class="muted">No two changes have a file in common.</p>`;
   const rows = cellsByRow(matrix, view);
-  const teamName = (team: string | null): string => printable(team ?? 'no team');
+  const teamName = (team: string | null): string => printable(team ?? 'none');
   const teamHeads = groups.map(
     ({ team, changes }) =>
       html`<th class="team ${hueOf(team, view)}" scope="colgroup" colspan="${changes.length}" title="${teamName(team)}"><span>${teamName(team)}</span></th>`,

@@ -50,6 +50,7 @@ export function leadOf(members: readonly Member[]): Member | undefined {
   // "Test Lead" or "Lead Designer" above "Lead" in the table does not lead the squad.
   const ranks = [
     /^(?:(?:tech|technical|team|squad) )?lead(?:er)?\b(?! (?!and |dev|engineer|architect)[a-z])/i,
+    /^lead(?:er)?\b/i,
     /\blead(?:er)?\b/i,
     /\b(?:architect|coordinator)\b/i,
   ];

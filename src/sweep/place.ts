@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { readLocal } from '../git/local.js';
-import { accessSettings, isUrl, type Remote, withoutCredentials } from '../git/remote.js';
+import { isUrl, type Remote, remoteOfClone, withoutCredentials } from '../git/remote.js';
 
 /** The repository whose branches a sweep without GitHub judges. */
 export interface Place {
@@ -35,6 +35,6 @@ export async function findPlace(cwd: string): Promise<Place> {
   const address = await git.text(['remote', 'get-url', '--', remote]);
   const url = isUrl(address) ? address : resolve(workingTree ?? gitFolder, address);
   if (!isUrl(address) && existsSync(resolve(url, '.git'))) return onThisMachine(url, workingTree);
-  const access = { url, settings: await accessSettings(git) };
+  const access = await remoteOfClone(git, url);
   return { remote: access, name: withoutCredentials(url), workingTree, headIsDefault: true, checkedOut: [] };
 }

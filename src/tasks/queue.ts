@@ -12,7 +12,7 @@ import { readLocal, withBorrowedObjects } from '../git/local.js';
 import { withMirror } from '../git/mirror.js';
 import { commitFiles } from '../git/objects.js';
 import { PushRefused, type RefUpdate } from '../git/push.js';
-import { accessSettings, isUrl, remoteEnvironment, runRemote, withoutCredentials } from '../git/remote.js';
+import { isUrl, remoteEnvironment, remoteOfClone, runRemote, withoutCredentials } from '../git/remote.js';
 import { unsharedFinder } from './diagnose-clone.js';
 import { type QueuedTask, QueueReader } from './queue-reader.js';
 import { readTaskSettings, SETTINGS_FILE, SQUAD_SETTINGS_FILE, type TaskSettings } from './settings.js';
@@ -64,7 +64,7 @@ export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) =>
   }
   const address = await clone.text(['remote', 'get-url', '--', remote]);
   const url = isUrl(address) ? address : resolve(root, address);
-  const access = { url, settings: await accessSettings(clone) };
+  const access = await remoteOfClone(clone, url);
   const updateMirror = (): Promise<{ folder: string; defaultBranch: string }> =>
     withMirror(access, options.cacheFolder, async (mirror) => {
       const defaultBranch = await mirror.defaultBranch();

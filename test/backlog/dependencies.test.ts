@@ -153,16 +153,20 @@ test('a stacked pull request waits, and prerequisites land first', async () => {
 });
 
 test("the App tells nothing of another owner's private issue to someone without access there", async () => {
-  const { hub, run, open, held } = await useBacklog();
+  const { hub, repo, run, open, held } = await useBacklog();
   const theirs = hub.createRepository('rival/plans', {
     private: true,
     collaborators: { maintainer: 'read', writer: 'write' },
   });
   theirs.closeIssue(theirs.openIssue().number);
   const asked = ['maintainer', 'writer'].map((author) => open('Depends on rival/plans#1', { author }));
+  const [linked, duplicate] = [open(), open()];
+  repo.blockBy(linked, repo, duplicate);
+  repo.comment(duplicate, 'Duplicate of rival/plans#1');
+  repo.closeIssue(duplicate, 'duplicate');
   const connection = { apiUrl: hub.url, token: hub.installationToken('rival'), login: `${hub.app.slug}[bot]` };
   await run({ connectTo: async () => connection });
-  expect(asked.map(held)).toEqual([true, false]);
+  expect([...asked, linked].map(held)).toEqual([true, false, true]);
 });
 
 test.each([

@@ -14,7 +14,7 @@ it.each([
   ['lanes:\n  mode:\u00a0advisory\n', 2, /no-break spaces/],
   ['lanes:\n  shared: ["*"]\n', 2, /no path is ever out of lane/],
 ])('names the slip in %j', async (text, line, message) => {
-  expect((await configured(text)).problems).toMatchObject([{ line, message: expect.stringMatching(message) }]);
+  expect((await configured(text)).problems[0]).toMatchObject({ line, message: expect.stringMatching(message) });
 });
 
 it("warns of Squad's workflow in capitals", async () => {
@@ -30,15 +30,33 @@ it("keeps from a sweep what a glob fits across slashes, and a team's branch unde
   expect(exemptions({ ...ground, settings })('squad/ui')).toMatch(/permanent branch/);
 });
 
-it.each(['branch branches', 'status statuses', 'cookie cookies', 'query queries', 'cache caches', 'api apis'])(
-  'routes %s alike',
-  (words) => {
-    const [one, many] = wordsOf(words);
-    expect(many?.key).toBe(one?.key);
-  },
-);
+it.each([
+  'branch branches',
+  'status statuses',
+  'cookie cookies',
+  'query queries',
+  'cache caches',
+  'key keys',
+  'try tries',
+  'api apis',
+  'wiki wikis',
+  'box boxes',
+])('routes %s alike', (words) => {
+  const [one, many] = wordsOf(words);
+  expect(many?.key).toBe(one?.key);
+});
 
 it('takes the Tech Lead for the lead, below a Lead Designer', async () => {
   const roster = '## Members\n\n| Name | Role |\n|---|---|\n| Hue | Lead Designer |\n| Keel | Tech Lead |\n';
   expect(leadOf((await readRoster(filesOf({ '.squad/team.md': roster }))).members)?.name).toBe('Keel');
+});
+
+it('takes a Lead Software Engineer before a QA Lead', async () => {
+  const roster = '## Members\n\n| Name | Role |\n|---|---|\n| Hue | QA Lead |\n| Keel | Lead Software Engineer |\n';
+  expect(leadOf((await readRoster(filesOf({ '.squad/team.md': roster }))).members)?.name).toBe('Keel');
+});
+
+it('still names the fault beside a no-break space that does no harm', async () => {
+  const { problems } = await configured('lanes:\n  shared: ["a\n    \u00a0b"]\n  mod: advisory\n');
+  expect(problems.at(-1)?.message).toContain('lanes.mod');
 });

@@ -36,3 +36,13 @@ it('refuses a shallow clone whose heads only seem unrelated', async () => {
   await expect(asked).rejects.toThrow(UsageError);
   await expect(asked).rejects.toThrow(/git fetch --unshallow/);
 });
+
+it('passes over a branch that is unrelated indeed, in a shallow clone too', async () => {
+  const source = new TestRepository(shop().cwd);
+  source.git('checkout', '-q', '--orphan', 'pages');
+  source.commit({ 'index.html': 'x' }, 'Pages');
+  const cwd = scratchFolder();
+  git(cwd, 'clone', '-q', '--depth=2', '--no-single-branch', pathToFileURL(source.folder).href, '.');
+  const { changes } = await forecast({ cwd, base: 'origin/main', heads: ['origin/ui/one', 'origin/pages'] });
+  expect(changes.map(({ ref }) => ref)).toEqual(['origin/ui/one']);
+});

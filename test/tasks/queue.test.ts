@@ -163,4 +163,10 @@ test("tasks and sweep reach a private remote with the clone's own credentials", 
   expect((await tower(['tasks', 'add', '--id', 'one', '--', 'echo'], { cwd })).exitCode).toBe(0);
   expect(git(repo.gitDir, 'log', '--format=%s', '-1', 'main')).toBe('Add task one');
   expect((await tower(['sweep'], { cwd })).exitCode).toBe(0);
+
+  const general = scratchFolder({ credentials: hub.url.replace('//', `//x-access-token:${hub.tokenFor()}@`) });
+  writeFileSync(join(general, 'config'), `[credential]\nhelper = store --file=${join(general, 'credentials')}\n`);
+  git(cwd, 'config', '--unset', `http.${hub.url}/.extraheader`);
+  for (const helper of ['', 'store --file=.git/relative']) git(cwd, 'config', '--add', 'credential.helper', helper);
+  expect((await tower(['sweep'], { cwd, env: { GIT_CONFIG_GLOBAL: join(general, 'config') } })).exitCode).toBe(0);
 });

@@ -57,8 +57,9 @@ function committed(sender: Squad, { address }: Store, home: Home): Promise<Outgo
   const repository = url === sender.url ? sender.repository : undefined;
   return withSquadFiles({ name: sender.name, url, repository, capabilities: [], sources: [] }, home, async (files) => {
     const parsed: Parsed<RequestFile>[] = [];
-    for (const entry of await files.list(REQUESTS_FOLDER)) {
-      const path = entry.startsWith(`${REQUESTS_FOLDER}/`) ? entry : `${REQUESTS_FOLDER}/${entry}`;
+    const paths = await files.list(REQUESTS_FOLDER);
+    await files.preload(paths.filter((path) => isYamlIn(REQUESTS_FOLDER, path)));
+    for (const path of paths) {
       if (isYamlIn(REQUESTS_FOLDER, path)) parsed.push(await readRequestFile(files, path));
       else if (!/\/(\.[^/]*|readme[^/]*)$/i.test(path)) {
         parsed.push({
