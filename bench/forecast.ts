@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { basename, join } from 'node:path';
 import { Git } from '../src/git/git.js';
-import { withScratchFolder } from '../src/git/local.js';
+import { withScratchFolder } from '../src/base/scratch.js';
 import type { ScanResult } from '../src/scan/types.js';
 import { merge } from '../test/forecast/reference.js';
 import { buildMonorepo } from './monorepo.js';

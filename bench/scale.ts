@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { MEGABYTE } from '../src/base/limits.js';
-import { withScratchFolder } from '../src/git/local.js';
+import { withScratchFolder } from '../src/base/scratch.js';
 import { buildMonorepo } from './monorepo.js';
 import { timedScan } from './timed-scan.js';
 

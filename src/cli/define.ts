@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { printable } from '../text/terminal.js';
 import { likelyMeant, listOf } from '../text/words.js';
-import { type CliContext, contextOf } from './context.js';
+import type { CliContext } from './context.js';
 
 interface Description {
   /** The name, then its arguments in commander's notation: `scan [target]`. */
@@ -58,7 +58,7 @@ export function lazily<Arguments extends unknown[]>(
   load: () => Promise<(context: CliContext, ...rest: Arguments) => Promise<void>>,
 ): (this: Command, ...rest: Arguments) => Promise<void> {
   return async function (...rest) {
-    const context = contextOf(this);
+    const context = (await import('./context.js')).contextOf(this);
     await (await load())(context, ...rest);
   };
 }

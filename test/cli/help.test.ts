@@ -77,7 +77,7 @@ it('loads only light packages for --help', async () => {
   const env = { NODE_OPTIONS: `--import=${pathToFileURL(join(folder, 'trace.mjs')).href}` };
   const { stderr } = await tower(['--help'], { env });
   const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g));
-  expect(packages).toEqual(new Set(['commander', 'fastest-levenshtein', 'picocolors']));
+  expect(packages).toEqual(new Set(['commander', 'fastest-levenshtein']));
   expect(stderr).not.toContain('/cli/run/');
 });
 
