@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { addTo } from '../base/collections.js';
 import { UsageError } from '../base/errors.js';
 import { withScratchFolder } from '../base/scratch.js';
 import { Git, GitError } from './git.js';
 import { originFirst, type Ref, readRefs } from './refs.js';
+import { readSettings } from './settings.js';
 
 /** A repository on this machine, which we only read. */
 export interface LocalRepository {
@@ -40,7 +42,7 @@ export async function readLocal(folder: string): Promise<LocalRepository> {
     git.lines(['rev-parse', ...FACTS]),
     git.lines(['rev-parse', '--show-cdup']),
     readRefs(git),
-    readSettings(git),
+    settingsByKey(git),
   ]).catch((error: unknown) => {
     throw explain(error, folder);
   });
@@ -66,12 +68,9 @@ async function topOf(folder: string, up = ''): Promise<string> {
   return resolve(await realpath(folder), up);
 }
 
-async function readSettings(git: Git): Promise<Map<string, string[]>> {
+async function settingsByKey(git: Git): Promise<Map<string, string[]>> {
   const settings = new Map<string, string[]>();
-  for (const entry of await git.fields(['config', '-z', '--get-regexp', SETTINGS], { okCodes: [0, 1] })) {
-    const [key = '', value = ''] = entry.split('\n');
-    settings.set(key, [...(settings.get(key) ?? []), value]);
-  }
+  for (const [key, value = ''] of await readSettings(git, SETTINGS)) addTo(settings, key, value);
   return settings;
 }
 

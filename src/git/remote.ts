@@ -1,7 +1,6 @@
-import { tmpdir } from 'node:os';
 import type { Environment } from '../base/environment.js';
 import { TowerError } from '../base/errors.js';
-import { Git, GitError, type RunOptions } from './git.js';
+import { type Git, GitError, type RunOptions } from './git.js';
 
 export interface Remote {
   url: string;
@@ -14,7 +13,7 @@ export interface Remote {
 export class RemoteError extends TowerError {}
 
 const STALL_SECONDS = 60;
-const TRANSFER_TIMEOUT_MS = 30 * 60_000;
+export const TRANSFER_TIMEOUT_MS = 30 * 60_000;
 
 const NO_ACCESS =
   /authentication failed|could not read (username|password)|permission denied|returned error: 40[134]|repository .*not found|does not appear to be a git repository|not exported/i;
@@ -31,29 +30,6 @@ export function withoutCredentials(url: string): string {
   return url.replace(/^([a-z][a-z\d+.-]*:\/\/)([^/]*)@/i, (_, scheme: string, user: string) =>
     /ssh/i.test(scheme) ? `${scheme}${user.replace(/:.*/, '')}@` : scheme,
   );
-}
-
-/** A clone's remote, with what the clone alone knows of how to reach it, as after `actions/checkout`. */
-export async function remoteOfClone(clone: Git, url: string): Promise<Remote> {
-  const remote = { url, settings: await accessSettings(clone) };
-  if (remote.settings.length === 0) return { url };
-  // We run git in other folders, where a setting with a relative path fails and the user's general ones may work.
-  const elsewhere = new Git(tmpdir(), remoteEnvironment(remote));
-  const probe = ['ls-remote', '--', withoutCredentials(url), 'HEAD'];
-  const { exitCode } = await elsewhere.run(probe, { okCodes: [0, 128], timeoutMs: TRANSFER_TIMEOUT_MS });
-  return exitCode === 0 ? remote : { url };
-}
-
-async function accessSettings(clone: Git): Promise<[string, string][]> {
-  const keys = String.raw`^(credential\.|http\.|core\.sshcommand$)`;
-  const entries = await clone.fields(['config', '-z', '--local', '--includes', '--get-regexp', keys], {
-    okCodes: [0, 1],
-  });
-  return entries.map((entry) => {
-    // A key without a value is a switch that is on.
-    const [key = '', ...value] = entry.split('\n');
-    return [key, value.length > 0 ? value.join('\n') : 'true'];
-  });
 }
 
 /** Credentials travel in the environment: never in arguments or on disk, and only to the remote's own origin. */

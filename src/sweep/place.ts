@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { remoteOfClone } from '../git/clone-remote.js';
 import { readLocal } from '../git/local.js';
-import { isUrl, type Remote, remoteOfClone, withoutCredentials } from '../git/remote.js';
+import { isUrl, type Remote, withoutCredentials } from '../git/remote.js';
 
 /** The repository whose branches a sweep without GitHub judges. */
 export interface Place {

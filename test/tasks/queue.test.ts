@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { claim, claimRef } from '../../src/git/claim.js';
@@ -169,4 +169,16 @@ test("tasks and sweep reach a private remote with the clone's own credentials", 
   git(cwd, 'config', '--unset', `http.${hub.url}/.extraheader`);
   for (const helper of ['', 'store --file=.git/relative']) git(cwd, 'config', '--add', 'credential.helper', helper);
   expect((await tower(['sweep'], { cwd, env: { GIT_CONFIG_GLOBAL: join(general, 'config') } })).exitCode).toBe(0);
+});
+
+test("a clone's relative credential helper is not looked for in the shared temporary folder", slow, async () => {
+  const hub = await useFakeGitHub();
+  const repo = hub.createRepository('acme/shop', { private: true });
+  const [cwd, shared] = [scratchFolder(), scratchFolder()];
+  writeFileSync(join(shared, 'sign-in'), `#!/bin/sh\ntouch "${shared}/ran"\n`, { mode: 0o755 });
+  git(cwd, 'clone', '-q', repo.gitDir, '.');
+  git(cwd, 'remote', 'set-url', 'origin', `${hub.url}/acme/shop.git`);
+  git(cwd, 'config', 'credential.helper', '!./sign-in');
+  expect((await tower(['tasks', 'list'], { cwd, env: { TMPDIR: shared } })).stderr).toContain('no access');
+  expect(existsSync(join(shared, 'ran'))).toBe(false);
 });
