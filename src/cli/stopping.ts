@@ -26,3 +26,8 @@ const LINGER_MS = 200;
 export function leaveSilentRemotes(): void {
   process.stdout.write('', () => setTimeout(() => process.exit(), LINGER_MS).unref());
 }
+
+/** For a server. Any other command ends when the reader of its output has gone. */
+export function outliveReader(): void {
+  process.stdout.removeAllListeners('error').on('error', () => {});
+}

@@ -77,6 +77,4 @@ export interface CheckRun {
   /** `null` until it has finished. */
   conclusion: string | null;
   externalId: string | null;
-  /** The login of the App that made it. */
-  maker: string;
 }

@@ -126,15 +126,10 @@ export class RepoReader {
       const query = { ...this.listing, ref: sha, check_name: name };
       const runs = (await this.octokit.paginate(this.octokit.checks.listForRef, query))
         .filter((run) => run.name === name)
-        .sort((a, b) => b.id - a.id)
-        .map(({ id, conclusion, external_id: externalId, app }) => ({
-          id,
-          name,
-          conclusion,
-          externalId,
-          maker: `${app?.slug}[bot]`,
-        }));
-      return runs.filter((run) => run === runs.find(({ maker }) => maker === run.maker));
+        .sort((a, b) => b.id - a.id);
+      return runs
+        .filter((run) => run === runs.find(({ app }) => app?.slug === run.app?.slug))
+        .map(({ id, conclusion, external_id: externalId }) => ({ id, name, conclusion, externalId }));
     });
   }
 

@@ -50,9 +50,13 @@ async function isAnswer(github: RepoReader, issue: Issue, config: Config, commen
   return github.canWrite(author.login);
 }
 
+function isRequestersRemark(comment: Comment, requester: Actor): boolean {
+  return answerText(comment) === undefined && sameName(comment.author.login, requester.login);
+}
+
 /** The requester's last word, once there is an answer, is "thanks" and not the answer. */
 function isAfterword(comment: Comment, earlier: readonly Comment[], issue: Issue, requester: Actor): boolean {
-  if (answerText(comment) !== undefined || !sameName(comment.author.login, requester.login)) return false;
+  if (!isRequestersRemark(comment, requester)) return false;
   if (earlier.some((other) => answerText(other) !== undefined)) return true;
   return earlier.length > 0 && issue.closedAt !== null && comment.createdAt > issue.closedAt;
 }
@@ -64,8 +68,11 @@ async function readAnswer(
   requester: Actor,
 ): Promise<Comment | undefined> {
   const answers: Comment[] = [];
-  for (const comment of await commentsOn(github, issue)) {
-    if (await isAnswer(github, issue, config, comment)) answers.push(comment);
+  for (const comment of (await commentsOn(github, issue)).toReversed()) {
+    if (!(await isAnswer(github, issue, config, comment))) continue;
+    answers.unshift(comment);
+    // Each author costs a call, and earlier ones matter only if the last may be an afterword.
+    if (answers.length === 1 && !isRequestersRemark(comment, requester)) break;
   }
   if (answers.length === 0 || (answers.length === 1 && issue.state === 'closed')) return answers[0];
   // Reopening a request says that the answers until then did not settle it.

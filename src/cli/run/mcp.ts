@@ -3,7 +3,7 @@ import { UsageError } from '../../base/errors.js';
 import type { Door } from '../../mcp/server.js';
 import type { CliContext } from '../context.js';
 import { homeOf } from '../home.js';
-import { leaveSilentRemotes, untilStopped } from '../stopping.js';
+import { leaveSilentRemotes, outliveReader, untilStopped } from '../stopping.js';
 
 interface McpFlags {
   http?: boolean;
@@ -24,7 +24,7 @@ export async function runMcp(context: CliContext, { http, port, host }: McpFlags
   };
   if (!http) process.stdin.once('end', stop).once('close', stop);
   // A client that has gone must not end us before the agents that we started.
-  process.stdout.removeAllListeners('error').on('error', () => {});
+  outliveReader();
   const stopped = once(stopping.signal, 'abort');
   await untilStopped(async (signal) => {
     signal.addEventListener('abort', stop);

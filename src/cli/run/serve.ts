@@ -8,7 +8,7 @@ import { startApp } from '../../app/server.js';
 import { type AppSettings, readAppSettings } from '../../app/settings.js';
 import { messageOf } from '../../base/errors.js';
 import type { CliContext } from '../context.js';
-import { untilStopped } from '../stopping.js';
+import { outliveReader, untilStopped } from '../stopping.js';
 
 /** Under the ten seconds after which `docker stop` kills. */
 const GRACE_MS = 8000;
@@ -22,7 +22,7 @@ async function openQueue({ databaseUrl, concurrency }: AppSettings, log: Logger)
 export async function runServe({ env, cwd }: CliContext): Promise<void> {
   const settings = readAppSettings(env, cwd);
   // A log reader that has gone must not take the App with it.
-  process.stdout.removeAllListeners('error').on('error', () => {});
+  outliveReader();
   const log = createLog(settings.logLevel, process.stdout);
   await untilStopped(
     async (signal) => {
