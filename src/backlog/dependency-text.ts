@@ -1,6 +1,5 @@
-import type { Nodes } from 'mdast';
 import { parseReference, REFERENCE, type Reference } from '../github/references.js';
-import { ownWords, parseMarkdown } from '../text/prose.js';
+import { type Passage, passagesOf, proseOf, wordsOf } from '../text/prose.js';
 
 const PHRASE = String.raw`(?<!(?:\bnot|n['’]t|\bno longer|\bnever) )\b(?:depends[ -]on|blocked[ -]by)\b`;
 const NOUN = String.raw`(?:(?:issues?|prs?|pull requests?)[ \t]+)?`;
@@ -27,26 +26,23 @@ function inEntries(lines: string): string[] {
   return lines.split('\n').flatMap((line) => referencesInRun(FIRST_RUN.exec(line)?.[0] ?? ''));
 }
 
-function underHeadings(node: Nodes): string[] {
-  if (node.type !== 'root' && node.type !== 'list' && node.type !== 'listItem') return [];
-  const children: Nodes[] = node.children;
-  return children.flatMap((child, index) => {
-    const above = children[index - 1];
-    const introduced = above && child.type === 'list' && BEFORE_A_LIST.test(ownWords(above));
-    return introduced ? inEntries(ownWords(child)) : underHeadings(child);
+function underHeadings(passages: readonly Passage[]): string[] {
+  return passages.flatMap(({ kind, words, children }, index) => {
+    if (kind === 'list' && BEFORE_A_LIST.test(passages[index - 1]?.words ?? '')) return inEntries(words);
+    return kind === 'list' || kind === 'item' ? underHeadings(children) : [];
   });
 }
 
 /** The prerequisites that a body names in its author's own voice. `home` is the repository that `#12` means. */
 export function statedPrerequisites(body: string, home: string): Reference[] {
   if (!/depends[ -]on|blocked[ -]by/i.test(body)) return [];
-  const root = parseMarkdown(body.replaceAll('\r\n', '\n'));
-  const prose = ownWords(root);
-  const blocks = root.children.filter(({ type }) => type === 'paragraph').map(ownWords);
+  const passages = passagesOf(body);
+  const prose = wordsOf(passages);
+  const blocks = passages.filter(({ kind }) => kind === 'paragraph').map(({ words }) => words);
   const references = [
     ...[...prose.matchAll(IN_A_SENTENCE)].flatMap(([, run = '']) => referencesInRun(run)),
     ...blocks.flatMap((block) => [...block.matchAll(LINES_OF_REFERENCES)].flatMap(([, rows = '']) => inEntries(rows))),
-    ...underHeadings(root),
+    ...underHeadings(passages),
   ].flatMap((text) => parseReference(text, home) ?? []);
   return [...new Map(references.map((reference) => [keyOf(reference), reference])).values()];
 }
@@ -56,5 +52,5 @@ const DUPLICATE = new RegExp(String.raw`^duplicate of:?[ \t]+(${REFERENCE})`, 'i
 /** The issue that a "Duplicate of #12" comment names. */
 export function statedOriginal(comment: string, home: string): Reference | undefined {
   if (!/duplicate of/i.test(comment)) return undefined;
-  return parseReference(DUPLICATE.exec(ownWords(parseMarkdown(comment)))?.[1] ?? '', home);
+  return parseReference(DUPLICATE.exec(proseOf(comment))?.[1] ?? '', home);
 }

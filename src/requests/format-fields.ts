@@ -1,5 +1,4 @@
-import { visit } from 'unist-util-visit';
-import { parseMarkdown } from '../text/prose.js';
+import { eachBlock, parseMarkdown } from '../text/parse.js';
 
 const KEYS = 'from|source|to|origin|hops|routing(?:[ _]hint)?|(?:request[ _])?type|query|response[ _]format';
 const KEY = String.raw`[ \t]{0,3}(?:[-*+] +)?(?:(\*\*?|__?)(${KEYS})(?::\1|\1 ?:)|(${KEYS}) ?:)`;
@@ -38,10 +37,11 @@ export function withRealLineBreaks(body: string): string {
 /** The indexes of lines that are code, a quotation or hidden, and so not the author's own fields. */
 export function quotedLines(body: string): Set<number> {
   const lines = new Set<number>();
-  visit(parseMarkdown(body), (node) => {
-    const hidden = node.type === 'html' && node.value.startsWith('<!--') && node.position?.start.column === 1;
-    if (!node.position || !(hidden || node.type === 'code' || node.type === 'blockquote')) return;
-    for (let line = node.position.start.line; line <= node.position.end.line; line += 1) lines.add(line - 1);
+  let done = 0;
+  eachBlock(parseMarkdown(body).blocks, ({ type, level, content, map }) => {
+    const hidden = type === 'html_block' && level === 0 && content.startsWith('<!--');
+    if (!map || !(hidden || type === 'fence' || type === 'code_block' || type === 'blockquote_open')) return;
+    for (done = Math.max(done, map[0]); done < map[1]; done += 1) lines.add(done);
   });
   return lines;
 }

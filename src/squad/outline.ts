@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Nodes, RootContent } from 'mdast';
-import { parseMarkdown } from '../text/prose.js';
+import type { Token } from 'markdown-it';
+import { parseMarkdown } from '../text/parse.js';
 
 export interface Row {
   cells: string[];
@@ -17,36 +17,51 @@ interface Line {
   number: number;
 }
 
-/** The parser's time grows with the square of a table's length, so it gets this many lines at a time. */
-const WINDOW_LINES = 100;
-/** A row with no character that means anything in Markdown. Splitting it is far quicker than parsing it. */
-const PLAIN_ROW = /^\|[^\\`*_~<&[\0]*\|$/;
+/** Text without these means nothing in Markdown, and most cells of a large table need no parsing. */
+const MARKS = /[\\`*_~<&[\0]/;
+/** A longer title or cell is taken as it is written, since its tokens could fill the memory. */
+const LONGEST_PARSED = 65_536;
+/** A large file takes seconds, in which the App must still answer webhooks. */
+const LINES_BETWEEN_PAUSES = 1000;
+const OUTLINED = new Set(['heading_open', 'paragraph_open', 'table_open']);
 /** A line in bold is a title below every real heading. */
 const BOLD_TITLE_DEPTH = 7;
 
 /** The headings and tables of a Markdown file. Those in code, quotations and comments do not count. */
 export async function outlineOf(markdown: string): Promise<Block[]> {
+  const lines = withoutBlankRows(markdown);
+  const { blocks: parsed, inline } = parseMarkdown(lines.map(({ text }) => text).join('\n'), {
+    keep: ({ type, level }) => (level === 0 ? OUTLINED.has(type) : level === 1 && type === 'inline'),
+  });
+  const textOf = (text: string): string =>
+    (MARKS.test(text) && text.length <= LONGEST_PARSED ? rawText(inline(text)) : text).replace(/\s+/g, ' ').trim();
+  const isBold = (text: string): boolean =>
+    /^(?:\*\*|__)/.test(text) && text.length <= LONGEST_PARSED && isAllBold(inline(text));
+
   const blocks: Block[] = [];
   let titles: { text: string; depth: number }[] = [];
-  for await (const part of topNodes(withoutBlankRows(markdown))) {
-    const previous = blocks.at(-1);
-    if (Array.isArray(part)) {
-      if (previous?.kind === 'table') previous.rows.push(...part);
+  let steps = 0;
+  for (const { token, children } of parsed) {
+    if (++steps % LINES_BETWEEN_PAUSES === 0) await breathe();
+    const [first, end] = token.map ?? [0, 0];
+    if (token.type === 'table_open') {
+      const rows: Row[] = [];
+      for (const { text, number } of lines.slice(first, end).toSpliced(1, 1)) {
+        if (++steps % LINES_BETWEEN_PAUSES === 0) await breathe();
+        rows.push({ cells: cellsOf(text).map(textOf), line: number });
+      }
+      blocks.push({ kind: 'table', rows, under: titles.map((title) => title.text) });
       continue;
     }
-    const { node, lineOf, continued } = part;
-    if (node.type === 'table') {
-      const rows = node.children.map((row) => ({ cells: row.children.map(textOf), line: lineOf(row) }));
-      if (continued && previous?.kind === 'table') previous.rows.push(...rows.slice(1));
-      else blocks.push({ kind: 'table', rows, under: titles.map((title) => title.text) });
-      continue;
-    }
-    const depth = titleDepth(node);
-    if (depth === undefined) continue;
+    const written = children[0]?.token.content ?? '';
+    const isHeading = token.type === 'heading_open';
+    if (!isHeading && !isBold(written)) continue;
+    const depth = isHeading ? Number(token.tag.slice(1)) : BOLD_TITLE_DEPTH;
+    const text = textOf(written);
     titles = titles.filter((title) => title.depth < depth);
-    const text = textOf(node);
-    if (node.type === 'heading') {
-      blocks.push({ kind: 'heading', text, depth, line: lineOf(node), under: titles.map((title) => title.text) });
+    if (isHeading) {
+      const line = lines[first]?.number ?? 1;
+      blocks.push({ kind: 'heading', text, depth, line, under: titles.map((title) => title.text) });
     }
     titles.push({ text, depth });
   }
@@ -77,21 +92,34 @@ export function isUnfilled(cell: string): boolean {
   return /^\{[^{}]*\}$/.test(cell);
 }
 
-function titleDepth(node: RootContent): number | undefined {
-  if (node.type === 'heading') return node.depth;
-  const bold = node.type === 'paragraph' && node.children.length === 1 && node.children[0]?.type === 'strong';
-  return bold ? BOLD_TITLE_DEPTH : undefined;
+/** The parser drops cells past the header's last, but a table's real header may be its second row. */
+function cellsOf(row: string): string[] {
+  return row
+    .trim()
+    .replace(/^\||(?<!\\)\|$/g, '')
+    .split(/(?<!\\)\|/)
+    .map((cell) => cell.replaceAll('\\|', '|'));
 }
 
-function textOf(node: Nodes): string {
-  return rawText(node).replace(/\s+/g, ' ').trim();
+function isAllBold(tokens: readonly Token[]): boolean {
+  let depth = 0;
+  const outermost = tokens.filter(({ type, content, nesting }) => {
+    depth += nesting;
+    return depth === 0 && (type !== 'text' || content !== '');
+  });
+  return outermost.length === 1 && outermost[0]?.type === 'strong_close';
 }
 
-function rawText(node: Nodes): string {
-  if (node.type === 'html') return /^<br\b/i.test(node.value) ? ', ' : '';
-  if (node.type === 'delete') return '';
-  if ('children' in node) return node.children.map(rawText).join('');
-  return 'value' in node ? node.value : '';
+function rawText(tokens: readonly Token[]): string {
+  let text = '';
+  let struck = 0;
+  for (const { type, content, nesting } of tokens) {
+    if (type === 's_open' || type === 's_close') struck += nesting;
+    if (struck > 0 || type === 'image') continue;
+    if (type === 'html_inline') text += /^<br\b/i.test(content) ? ', ' : '';
+    else text += type === 'softbreak' ? ' ' : content;
+  }
+  return text;
 }
 
 /** In Markdown a blank line ends a table, but whoever wrote more rows after it meant them as rows. */
@@ -110,57 +138,4 @@ function withoutBlankRows(markdown: string): Line[] {
 
 function isRow(line: string): boolean {
   return line.trimStart().startsWith('|');
-}
-
-interface TopNode {
-  node: RootContent;
-  lineOf(this: void, node: Nodes): number;
-  /** More rows of the table before it, under a copy of its header. */
-  continued: boolean;
-}
-
-function plainRow({ text, number }: Line): Row {
-  const cells = text.split('|').slice(1, -1);
-  return { cells: cells.map((cell) => cell.replace(/\s+/g, ' ').trim()), line: number };
-}
-
-/** A list of rows continues the table before it. */
-async function* topNodes(lines: readonly Line[]): AsyncGenerator<TopNode | Row[]> {
-  let header: Line[] = [];
-  let size = WINDOW_LINES;
-  for (let start = 0; start < lines.length; ) {
-    // A large file takes seconds, in which the App must still answer webhooks.
-    if (start > 0) await breathe();
-    const fresh = lines.slice(start, start + size);
-    if (header.length > 0 && fresh.every(({ text }) => PLAIN_ROW.test(text))) {
-      yield fresh.map(plainRow);
-      start += size;
-      continue;
-    }
-    const window = [...header, ...fresh];
-    const nodes = parseMarkdown(window.map((line) => line.text).join('\n')).children;
-    const last = nodes.at(-1);
-    // Nothing is read from a list, so a long one is taken up again at its last item.
-    const resumed = last?.type === 'list' ? last.children.at(-1) : last;
-    const lastAt = resumed ? indexOf(resumed) : 0;
-    const more = start + size < lines.length;
-    const cutTable = last?.type === 'table' && last.position?.end.line === window.length;
-    // Anything else at the window's end may go on, so the next window starts with it.
-    const repeatLast = more && last !== undefined && last.type !== 'table';
-    if (repeatLast && lastAt <= header.length) {
-      size *= 2;
-      continue;
-    }
-    const lineOf = (node: Nodes): number => window[indexOf(node)]?.number ?? 1;
-    for (const node of repeatLast ? nodes.slice(0, -1) : nodes) {
-      yield { node, lineOf, continued: header.length > 0 && node === nodes[0] };
-    }
-    start += repeatLast ? lastAt - header.length : size;
-    header = cutTable ? window.slice(lastAt, lastAt + 2) : [];
-    size = WINDOW_LINES;
-  }
-}
-
-function indexOf(node: Nodes): number {
-  return (node.position?.start.line ?? 1) - 1;
 }

@@ -1,53 +1,61 @@
-import { LRUCache } from 'lru-cache';
-import type { Nodes, Root } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { gfmFromMarkdown } from 'mdast-util-gfm';
-import { gfm } from 'micromark-extension-gfm';
-
-/** Every run reads the same bodies again. Sizes are in characters; a tree takes many times the memory of its text. */
-const trees = new LRUCache<string, Root>({
-  maxSize: 1_000_000,
-  maxEntrySize: 70_000,
-  sizeCalculation: (_, text) => text.length + 100,
-});
-
-/** Callers share the tree, so they must not change it. */
-export function parseMarkdown(text: string): Root {
-  const tree = trees.get(text) ?? fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
-  trees.set(text, tree);
-  return tree;
-}
+import type { Token } from 'markdown-it';
+import { type Block, type Parsed, parseMarkdown } from './parse.js';
 
 /** Stands where something was left out, so that the words around it do not join up. */
 const OMITTED = '\ufffc';
+const NOT_OWN = new Set(['fence', 'code_block', 'code_inline', 'blockquote_open', 'html_block', 'html_inline']);
 
-/** `proseOf`, for one part of a parsed text. */
-export function ownWords(node: Nodes): string {
-  switch (node.type) {
-    case 'text':
-      return node.value;
-    case 'break':
-      return '\n';
-    case 'link':
-      return node.url;
-    case 'code':
-    case 'inlineCode':
-    case 'blockquote':
-    case 'html':
-    case 'delete':
-      return OMITTED;
-    case 'paragraph':
-    case 'heading':
-    case 'strong':
-    case 'emphasis':
-    case 'tableCell':
-      return node.children.map(ownWords).join('');
-    default:
-      return 'children' in node ? node.children.map(ownWords).join('\n') : '';
+/** A block, with what its author says in it. */
+export interface Passage {
+  kind: 'paragraph' | 'list' | 'item' | 'other';
+  words: string;
+  children: Passage[];
+}
+
+const KINDS: Record<string, Passage['kind']> = {
+  paragraph_open: 'paragraph',
+  bullet_list_open: 'list',
+  ordered_list_open: 'list',
+  list_item_open: 'item',
+};
+
+function wordsIn(tokens: readonly Token[]): string {
+  let words = '';
+  // How deep we are in struck text, or in the label of a link.
+  let skipped = 0;
+  for (const token of tokens) {
+    const { type } = token;
+    if (skipped > 0) skipped += token.nesting;
+    else if (type === 's_open' || (type === 'link_open' && !token.meta?.['label'])) {
+      words += token.attrGet('href') ?? OMITTED;
+      skipped = 1;
+    } else if (NOT_OWN.has(type)) words += OMITTED;
+    else if (type.endsWith('break')) words += '\n';
+    else if (type === 'address') words += token.content.replace(/^(?=www)/i, 'http://');
+    else if (type !== 'image') words += token.content;
   }
+  return words;
+}
+
+function passageOf({ token, children: blocks }: Block, inline: Parsed['inline']): Passage {
+  if (NOT_OWN.has(token.type)) return { kind: 'other', words: OMITTED, children: [] };
+  if (token.type === 'inline') return { kind: 'other', words: wordsIn(inline(token.content)), children: [] };
+  const kind = KINDS[token.type] ?? 'other';
+  const children = blocks.map((block) => passageOf(block, inline));
+  const words = wordsOf(children);
+  return { kind, words: kind === 'item' ? words.replace(/^\[[ x]\]\s/i, '') : words, children };
+}
+
+export function passagesOf(markdown: string): Passage[] {
+  const { blocks, inline } = parseMarkdown(markdown);
+  return blocks.map((block) => passageOf(block, inline));
+}
+
+export function wordsOf(passages: readonly Passage[]): string {
+  return passages.map(({ words }) => words).join('\n');
 }
 
 /** What the author says in their own voice: no code, quotation, hidden or struck text. A link is its address. */
 export function proseOf(markdown: string): string {
-  return ownWords(parseMarkdown(markdown));
+  return wordsOf(passagesOf(markdown));
 }

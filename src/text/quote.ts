@@ -1,7 +1,6 @@
-import type { Nodes } from 'mdast';
-import { visit } from 'unist-util-visit';
 import { WORD_JOINER } from './markdown.js';
-import { parseMarkdown } from './prose.js';
+import { parseMarkdown } from './parse.js';
+import { type Span, spansOf } from './spans.js';
 import { count } from './words.js';
 
 /** What comes just before the place for a joiner. GitHub looks at rendered text, so entities and escapes count. */
@@ -9,46 +8,14 @@ const LIVE =
   /(?<![a-z\d])@(?=\S)|#(?=\d|x[\da-f]+;)|&(?=commat;|num;)|(?<![a-z\d])gh\\?-(?=\d)|^[ \t]*\/(?=tower\b)/gim;
 const ITEM_PATH = /(?<=\/)(?:issues|pull|discussions)(?=\\?\/\d)/gi;
 const GITHUB_ITEM = /(?<=\/\/)(?:www\.)?github\.com(?=\/[\w.-]+\/[\w.-]+\/(?:issues|pull|discussions)\/\d)/gi;
-const LINE_BREAK_TAG = /^<br ?\/?>$/i;
-const HTML_ROUNDS = 6;
-
-interface Span {
-  start: number;
-  end: number;
-  kind: 'code' | 'address' | 'html';
-}
-
-function spanOf(node: Nodes): Span | undefined {
-  const [start, end] = [node.position?.start.offset, node.position?.end.offset];
-  if (start === undefined || end === undefined) return undefined;
-  if (node.type === 'code' || node.type === 'inlineCode') return { start, end, kind: 'code' };
-  if (node.type === 'html') return LINE_BREAK_TAG.test(node.value) ? undefined : { start, end, kind: 'html' };
-  if (node.type === 'image' || node.type === 'definition') return { start, end, kind: 'address' };
-  if (node.type !== 'link') return undefined;
-  const labelEnd = node.children.at(-1)?.position?.end.offset ?? start;
-  const isBare = labelEnd >= end - 1;
-  return { start: isBare ? start : labelEnd, end, kind: 'address' };
-}
-
-function spansOf(markdown: string): Span[] {
-  const spans: Span[] = [];
-  visit(parseMarkdown(markdown), (node) => {
-    const span = spanOf(node);
-    if (span) spans.push(span);
-  });
-  return spans.sort((a, b) => a.start - b.start);
-}
-
-function rewrite(markdown: string, spans: Span[], change: (text: string, kind?: Span['kind']) => string): string {
-  let result = '';
-  let done = 0;
-  for (const { start, end, kind } of spans) {
-    if (start < done) continue;
-    result += change(markdown.slice(done, start)) + change(markdown.slice(start, end), kind);
-    done = end;
-  }
-  return result + change(markdown.slice(done));
-}
+const TAG_NAME = String.raw`(?=[!?]|/?[a-z][a-z\d-]*(?:[\s/>]|$))`;
+/** A line break is harmless, unless it is alone on its line and so opens a block of HTML around the next one. */
+const TAG = new RegExp(
+  String.raw`<(?!br ?/?>)${TAG_NAME}|<(?=br ?/?>[ \t]*(?:\r\n?|\n)[ \t>]*[^\s>])(?<=(?:^|[\r\n]|\]:)[ \t>*+\d.)-]*<)`,
+  'gi',
+);
+/** At the start of a line, HTML ends the code span or link that it stands in. */
+const TAG_OPENING_A_LINE = new RegExp(String.raw`[\r\n][ \t>]*<${TAG_NAME}|^<(?=[!?])`, 'gi');
 
 /** The link still leads there, but leaves no note on the issue that it names. */
 function withoutBacklinks(text: string): string {
@@ -62,15 +29,9 @@ function withoutBacklinks(text: string): string {
 }
 
 function defusePart(text: string, kind?: Span['kind']): string {
-  if (kind === 'code') return text;
-  return withoutBacklinks(kind === 'address' ? text : text.replace(LIVE, `$&${WORD_JOINER}`));
-}
-
-function closeFence(markdown: string): string {
-  if (!/```|~~~/.test(markdown)) return markdown;
-  const last = parseMarkdown(`${markdown}\n\nend`).children.at(-1);
-  const fence = last?.type === 'code' && /`{3,}|~{3,}/.exec(markdown.slice(last.position?.start.offset))?.[0];
-  return fence ? `${markdown}\n${fence}` : markdown;
+  if (kind === 'code block') return text;
+  if (!kind) return defuseLine(text.replace(TAG, `<${WORD_JOINER}`));
+  return (kind === 'code' ? text : withoutBacklinks(text)).replace(TAG_OPENING_A_LINE, `$&${WORD_JOINER}`);
 }
 
 /**
@@ -79,20 +40,25 @@ function closeFence(markdown: string): string {
  */
 export function defuse(markdown: string): string {
   // These two are looked for in raw text, where being code does not hide them.
-  let text = markdown.replace(/^\ufeff+/, '').replace(/<(?=!--\s*squad-tower)|^\s*\/(?=tower\b)/gi, `$&${WORD_JOINER}`);
-  // What was inside an HTML block becomes Markdown, which may hold code, or more HTML.
-  for (let round = 0; round < HTML_ROUNDS; round += 1) {
-    const spans = spansOf(text);
-    if (!spans.some(({ kind }) => kind === 'html')) return closeFence(rewrite(text, spans, defusePart));
-    const tags = round < HTML_ROUNDS / 2 ? /</ : /</g;
-    text = rewrite(text, spans, (part, kind) => (kind === 'html' ? part.replace(tags, `<${WORD_JOINER}`) : part));
+  const text = markdown
+    .replace(/^\ufeff+/, '')
+    .replace(/<(?=!--\s*squad-tower)|^\s*\/(?=tower\b)/gi, `$&${WORD_JOINER}`);
+  // Read as it will be once its HTML is text. The added word shows whether a fence is left open.
+  const parsed = parseMarkdown(`${text}\n\nend`, { html: false });
+  let result = '';
+  let done = 0;
+  for (const { start, end, kind } of spansOf(`${text}\n\nend`, parsed)) {
+    if (start < done) continue;
+    result += defusePart(text.slice(done, start)) + defusePart(text.slice(start, end), kind);
+    done = end;
   }
-  return defuse(text.replace(/<(?!\u2060)/g, `<${WORD_JOINER}`));
+  const last = parsed.blocks.at(-1)?.token;
+  return result + defusePart(text.slice(done)) + (last?.type === 'fence' ? `\n${last.markup}` : '');
 }
 
 /** For a title, which is not Markdown, so that nothing in it may be spared as code. */
 export function defuseLine(text: string): string {
-  return defusePart(text);
+  return withoutBacklinks(text.replace(LIVE, `$&${WORD_JOINER}`));
 }
 
 /** Defused text as it reads, for matching words in it. The result is live again. */
@@ -103,7 +69,7 @@ export function withoutJoiners(text: string): string {
 /** The source is cut, and then rendered: a cut in the result could open a code span and bring its text to life. */
 function cutToFit(markdown: string, maxBytes: number, render: (markdown: string) => string): string {
   let length = Math.min(markdown.length, maxBytes);
-  for (;;) {
+  for (let round = 1; ; round += 1) {
     const whole = length === markdown.length;
     const lineEnd = markdown.lastIndexOf('\n', length);
     const kept = whole ? markdown : markdown.slice(0, lineEnd > length / 2 ? lineEnd : length).replace(/\p{Cs}$/u, '');
@@ -112,7 +78,9 @@ function cutToFit(markdown: string, maxBytes: number, render: (markdown: string)
     const size = Buffer.byteLength(result);
     if (size <= maxBytes) return result;
     if (length <= 0) return '';
-    length = Math.max(0, Math.floor((kept.length * maxBytes) / size) - 16);
+    // Text that grows unevenly would take many rounds of cutting in proportion, and each round parses it.
+    const share = round < 2 ? maxBytes / size : (maxBytes / size) ** (round * round);
+    length = Math.max(0, Math.floor(kept.length * share) - 16);
   }
 }
 

@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { renderBoardPage } from '../../src/board/html.js';
 import { renderBoardIssue } from '../../src/board/markdown.js';
 import { renderBoard } from '../../src/board/terminal.js';
-import { parseMarkdown } from '../../src/text/prose.js';
+import { parseMarkdown } from '../support/markdown.js';
 import { chromiumPath, useBrowser } from '../support/browser.js';
 import { boardOf, item, waitingFor } from './fixtures.js';
 

@@ -10,7 +10,7 @@ import { renderScanPage } from '../../src/scan/html.js';
 import { html } from '../../src/text/html.js';
 import { bullets, code, fit, plain, table } from '../../src/text/markdown.js';
 import { leadingMarker, readMarker, writeMarker } from '../../src/text/marker.js';
-import { parseMarkdown } from '../../src/text/prose.js';
+import { parseMarkdown } from '../support/markdown.js';
 import { defuse, quote, withoutJoiners } from '../../src/text/quote.js';
 import { printable, printableLines } from '../../src/text/terminal.js';
 import { boardOf, item } from '../board/fixtures.js';

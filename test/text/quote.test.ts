@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
-import { parseMarkdown } from '../../src/text/prose.js';
+import { parseMarkdown } from '../support/markdown.js';
 import { defuse, defuseToFit, quote } from '../../src/text/quote.js';
 
 const PIECES = [
