@@ -18,10 +18,12 @@ export interface RoundOptions {
 }
 
 /** `undefined` when another round would not help. */
-function pauseAfter({ again, outcomes, retryAt }: RunReport): number | undefined {
+function pauseAfter({ again, outcomes, failures, retryAt }: RunReport, round: number): number | undefined {
   const writes = outcomes.filter(({ status }) => status === 'done').length;
   const readOnly = writes === 0 && outcomes.some(({ status }) => status === 'refused');
-  if (!again || readOnly) return undefined;
+  // A failure gets one more try. One that lasts would use up the token's quota.
+  const retry = round === 1 && failures.length > 0;
+  if (!(again || retry) || readOnly) return undefined;
   const forWrites = Math.min(ALLOWANCE_MS, writes * PAUSE_PER_WRITE_MS);
   const pause = Math.max(SHORTEST_PAUSE_MS, forWrites, (retryAt?.getTime() ?? 0) - Date.now());
   return pause <= LONGEST_PAUSE_MS ? pause : undefined;
@@ -41,7 +43,7 @@ export async function inRounds<Report extends RunReport>(
   let latest = await run();
   let total = latest;
   for (let round = 1; round < MOST_ROUNDS; round += 1) {
-    const pause = pauseAfter(latest);
+    const pause = pauseAfter(latest, round);
     if (pause === undefined) break;
     try {
       await wait(pause);

@@ -1,3 +1,4 @@
+import { RateLimited } from '../base/errors.js';
 import type { BranchVerdict, SweepReport } from '../sweep/types.js';
 import { code, plain, table } from '../text/markdown.js';
 import type { StepResult } from './result.js';
@@ -5,7 +6,7 @@ import type { StepResult } from './result.js';
 /** A summary that is cut loses the branches that were kept. */
 const VERDICTS: readonly BranchVerdict['verdict'][] = ['delete', 'stale', 'keep'];
 
-export function sweepResult({ repository, applied, branches, failures, again }: SweepReport): StepResult {
+export function sweepResult({ repository, applied, branches, failures, again, retryAt }: SweepReport): StepResult {
   const refsOf = (test: (branch: BranchVerdict) => boolean): string[] => branches.filter(test).map(({ ref }) => ref);
   const deleted = refsOf(({ done }) => done === 'deleted');
   const deletable = refsOf(({ verdict, done }) => verdict === 'delete' && done !== 'deleted');
@@ -24,7 +25,10 @@ export function sweepResult({ repository, applied, branches, failures, again }: 
     lines: ordered.map(({ ref, verdict, done, reason }) => `${(done ?? verdict).padEnd(9)} ${ref}: ${reason}`),
     details: rows.length > 0 ? table(['Branch', 'Tip', 'Verdict', 'Reason'], rows) : '',
     failures,
-    warnings: again ? ['Work is left for the next run.'] : [],
+    warnings: [
+      ...(again ? ['Work is left for the next run.'] : []),
+      ...(retryAt ? [new RateLimited(retryAt).message] : []),
+    ],
     hints: [
       ...(applied ? [] : ['This was a dry run, which writes nothing. Set dry-run to false to delete.']),
       ...(deleted.length > 0

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { TowerError } from '../base/errors.js';
 import { createClient } from '../github/client.js';
 import type { Connection } from '../github/connection.js';
-import { statusOf } from '../github/errors.js';
+import { rateLimitIn, statusOf } from '../github/errors.js';
 import type { RepoName } from '../github/repo-name.js';
 import { ResponseCache } from '../github/response-cache.js';
 import type { AppSettings } from './settings.js';
@@ -16,6 +16,12 @@ const TOKEN_MARGIN_MS = 20 * 60_000;
 
 const appShape = z.object({ slug: z.string() });
 
+function nameRateLimits({ hook }: Pick<ProbotOctokit, 'hook'>): void {
+  hook.error('request', (error) => {
+    throw rateLimitIn(error) ?? error;
+  });
+}
+
 export function createProbot(settings: AppSettings, log: Logger): Probot {
   return new Probot({
     appId: settings.appId,
@@ -24,7 +30,7 @@ export function createProbot(settings: AppSettings, log: Logger): Probot {
     baseUrl: settings.apiUrl,
     log,
     // The queue owns waiting and retrying. Only the function form of `defaults` overrides Probot's own.
-    Octokit: ProbotOctokit.defaults((options: object) => ({
+    Octokit: ProbotOctokit.plugin(nameRateLimits).defaults((options: object) => ({
       ...options,
       throttle: { enabled: false },
       retry: { enabled: false },

@@ -12,6 +12,10 @@ interface Options {
   log: Logger;
 }
 
+function waitAfter(error: unknown, setbacks: number): number {
+  return Math.max(backOffMs(setbacks), error instanceof RateLimited ? error.retryAt.getTime() - Date.now() : 0);
+}
+
 /** Queues every repository of every installation, again and again: GitHub never resends a lost webhook by itself. */
 export class Rounds {
   #timer: NodeJS.Timeout | undefined;
@@ -25,11 +29,8 @@ export class Rounds {
   /** Makes a round now, and counts the interval from its end. */
   begin(): void {
     clearTimeout(this.#timer);
-    void this.#round().then((complete) => {
+    void this.#round().then((wait) => {
       if (this.#stopped) return;
-      const { intervalMs } = this.options;
-      const wait = complete ? intervalMs : Math.min(backOffMs(this.#setbacks), intervalMs);
-      this.#setbacks = complete ? 0 : this.#setbacks + 1;
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.begin(), wait);
     });
@@ -40,17 +41,19 @@ export class Rounds {
     clearTimeout(this.#timer);
   }
 
-  async #round(): Promise<boolean> {
-    const { installations, log } = this.options;
+  /** Returns how long to wait for the next. */
+  async #round(): Promise<number> {
+    const { installations, intervalMs, log } = this.options;
     try {
       await installations.login();
       for (const installationId of await installations.active()) {
         if (await this.#takeTurn(installationId)) await this.visit(installationId);
       }
-      return true;
+      this.#setbacks = 0;
+      return intervalMs;
     } catch (error) {
       if (!this.#stopped) log.error({ err: error }, 'the installations could not be listed');
-      return false;
+      return Math.min(waitAfter(error, this.#setbacks++), intervalMs);
     }
   }
 
@@ -79,9 +82,8 @@ export class Rounds {
       log.error({ err: error, installation: installationId }, 'the repositories could not be listed');
       const status = statusOf(error) || 500;
       if (status === 401) installations.renewToken(installationId);
-      const wait = backOffMs(setbacks);
-      if (error instanceof RateLimited || (status < 500 && status !== 401) || setbacks >= 5 || wait >= intervalMs)
-        return;
+      const wait = waitAfter(error, setbacks);
+      if ((status < 500 && status !== 401) || setbacks >= 5 || wait >= intervalMs) return;
       setTimeout(() => void this.visit(installationId, setbacks + 1), wait).unref();
     }
   }

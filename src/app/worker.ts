@@ -39,6 +39,12 @@ export function createWorker(options: Options): Worker {
 
     const stopTimer = options.metrics.runs.startTimer();
     const ending = await run(job, signal, { ...options, log, allowance, hinted });
+    if (ending.result === 'limited') {
+      log.warn(
+        { until: ending.until },
+        "GitHub's rate limit was reached: this installation waits, and then goes on by itself",
+      );
+    }
     const seconds = Number(stopTimer({ result: ending.result }).toFixed(3));
     await allowance
       .end(ending.result === 'limited' ? ending.until : undefined)
@@ -124,7 +130,9 @@ function record(
 
 function endingOf({ outcomes, failures, again, retryAt }: RunReport): Ending {
   if (retryAt) return { result: 'limited', until: retryAt };
-  if (failures.length > 0) return { result: 'failed' };
-  if (again) return { result: 'unfinished', progressed: outcomes.some(({ status }) => status === 'done') };
+  const some = (wanted: string): boolean => outcomes.some(({ status }) => status === wanted);
+  // One item that keeps failing must not slow down, or end, the runs that work off the writes for the others.
+  if (failures.length > 0 && !(some('done') && some('deferred'))) return { result: 'failed' };
+  if (again) return { result: 'unfinished', progressed: some('done') };
   return { result: 'done' };
 }

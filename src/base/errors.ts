@@ -11,8 +11,11 @@ export class UsageError extends TowerError {
 
 export class RateLimited extends TowerError {
   /** Where GitHub names no time, it asks for a minute. */
-  constructor(readonly retryAt = new Date(Date.now() + 60_000)) {
-    super(`GitHub's rate limit was reached: try again after ${retryAt.toISOString()}`);
+  constructor(
+    readonly retryAt = new Date(Date.now() + 60_000),
+    server = 'GitHub',
+  ) {
+    super(`${server}'s rate limit was reached: try again after ${retryAt.toISOString()}`);
   }
 }
 

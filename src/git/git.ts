@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Environment } from '../base/environment.js';
-import { hasCode, TowerError, UsageError } from '../base/errors.js';
+import { hasCode, RateLimited, TowerError, UsageError } from '../base/errors.js';
 
 export interface RunOptions {
   input?: string | Uint8Array;
@@ -30,6 +30,9 @@ export class GitError extends TowerError {
 
 /** Set by a hook that calls us; they would point git at another repository than the one we name. */
 const LOCATING_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|\w*OBJECT_DIRECTOR\w+)$/;
+
+/** Git shows the status, and at times the server's text, but never how long to wait. */
+const RATE_LIMITED = /returned error: 429|HTTP 429|^remote: .*rate limit/im;
 
 /** Whom the commits that we make name. */
 export const TOWER_IDENTITY: Environment = {
@@ -103,6 +106,7 @@ export class Git {
           stderr: Buffer.concat(stderr).toString(),
         };
         if ((options.okCodes ?? [0]).includes(result.exitCode)) resolve(result);
+        else if (RATE_LIMITED.test(result.stderr)) reject(new RateLimited(undefined, 'the git server'));
         else reject(new GitError(args, child.killed ? 'it took too long, and was stopped' : result.stderr));
       });
       child.stdin.end(options.input);

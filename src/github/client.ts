@@ -9,14 +9,11 @@ const REQUEST_TIMEOUT_MS = 30_000;
 function ignore(): void {}
 
 /**
- * A full last page keeps its ETag when a further page appears, so its remembered links cannot be trusted to end the
- * listing. Such a page always points to the next.
+ * A full last page keeps its ETag when a further page appears, so a 304 would hide that page. Only GitHub can name
+ * it, as it pages issues by cursor. Such a page is therefore never remembered.
  */
-function linkOnward(url: string, data: unknown, link: string | undefined): string | undefined {
-  if (!Array.isArray(data) || data.length < PAGE_SIZE || link?.includes('rel="next"')) return link;
-  const next = new URL(url);
-  next.searchParams.set('page', String(Number(next.searchParams.get('page') ?? 1) + 1));
-  return `<${next.href}>; rel="next"`;
+function isFullLastPage(data: unknown, link: string | undefined): boolean {
+  return Array.isArray(data) && data.length >= PAGE_SIZE && !link?.includes('rel="next"');
 }
 
 /** A client that never retries: a write whose reply was lost may have taken effect, which only a new run can see. */
@@ -48,10 +45,9 @@ export function createClient({ apiUrl, token, cache, onReply }: Connection): Oct
         throw new Error('the reply broke off');
       }
       report(response);
-      const { etag } = response.headers;
-      if (cache && method === 'GET' && etag) {
-        response.headers.link = linkOnward(url, response.data, response.headers.link);
-        cache.set(url, { etag, link: response.headers.link, json: JSON.stringify(response.data) });
+      const { etag, link } = response.headers;
+      if (cache && method === 'GET' && etag && !isFullLastPage(response.data, link)) {
+        cache.set(url, { etag, link, json: JSON.stringify(response.data) });
       }
       return response;
     } catch (error) {

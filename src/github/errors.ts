@@ -26,20 +26,27 @@ export interface FailedRequest {
   response?: { status: number; headers: Record<string, string | number | undefined> };
 }
 
+/** The rate limit that a failed call met, whichever client made it. */
+export function rateLimitIn(error: unknown): RateLimited | undefined {
+  const { response } = error as FailedRequest;
+  if (response?.status !== 403 && response?.status !== 429) return undefined;
+  const { 'retry-after': wait, 'x-ratelimit-remaining': remaining, 'x-ratelimit-reset': reset } = response.headers;
+  const usedUp = remaining === '0';
+  if (!wait && !usedUp && response.status === 403 && !/rate limit|abuse detection/i.test(messageOf(error))) {
+    return undefined;
+  }
+  // `retry-after` holds seconds, or from a proxy a date.
+  const times = [Date.now() + Number(wait || NaN) * 1000, String(wait), usedUp ? Number(reset) * 1000 : NaN];
+  return new RateLimited(times.map((time) => new Date(time)).find((date) => !Number.isNaN(date.getTime())));
+}
+
 export function explainFailure(error: unknown, request: string): TowerError {
   const { response } = error as FailedRequest;
   const message = messageOf(error).replace(/ - https?:\S+$/, '');
   if (!response) return new GitHubError(`no reply from GitHub to ${request}: ${message}`, 0);
-  const { status, headers } = response;
-  if (status === 403 || status === 429) {
-    if (headers['retry-after']) return new RateLimited(new Date(Date.now() + Number(headers['retry-after']) * 1000));
-    if (headers['x-ratelimit-remaining'] === '0') {
-      return new RateLimited(new Date(Number(headers['x-ratelimit-reset']) * 1000));
-    }
-    if (status === 429 || /rate limit/i.test(message)) {
-      return new RateLimited();
-    }
-  }
+  const { status } = response;
+  const limit = rateLimitIn(error);
+  if (limit) return limit;
   if (status === 401)
     return new GitHubError('GitHub refused the token: check that it is valid and has not expired', 401);
   return new GitHubError(`GitHub answered ${status} to ${request}: ${message}`, status);

@@ -1,8 +1,8 @@
-import pMap from 'p-map';
 import { errorsIn } from '../base/problem.js';
 import type { Capability, Finding } from '../rules/advice.js';
+import { adviseOnEach } from '../rules/each.js';
 import { OVERRIDE_DEFINITION } from '../rules/override.js';
-import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
+import type { OpenPull, Snapshot, Sources } from '../rules/snapshot.js';
 import { collisionsOf } from './collisions.js';
 import { conflictNotice, readConflicts } from './conflict-notice.js';
 import { forecastFindings } from './forecast-findings.js';
@@ -24,10 +24,20 @@ export const lanesAndGates: Capability = {
   name: 'lanes and gates',
   gatesChecks: true,
   async advise(snapshot, sources) {
-    const findings = (await pMap(snapshot.pulls, (pull) => judge(pull, snapshot, sources), READS_AT_ONCE)).flat();
-
+    const judged = new Set<OpenPull>();
+    const { findings = [], failures } = await adviseOnEach(
+      snapshot.pulls.filter(({ teamUnknown }) => !teamUnknown),
+      ({ number }) => `check of #${number}`,
+      async (pull) => {
+        const findings = await judge(pull, snapshot, sources);
+        judged.add(pull);
+        return { findings };
+      },
+    );
     return {
       findings,
+      failures,
+      unjudged: snapshot.pulls.filter((pull) => !judged.has(pull)).map(({ number }) => number),
       labels: findings.some(({ level }) => level === 'fail' || level === 'wait') ? [OVERRIDE_DEFINITION] : [],
     };
   },
@@ -49,12 +59,15 @@ export const conflictComments: Capability = {
   gatesChecks: false,
   async advise(snapshot, { git }) {
     const collisions = collisionsOf(snapshot);
-    const notices = await pMap(
+    return adviseOnEach(
       snapshot.pulls,
-      async (pull) => conflictNotice(pull, await readConflicts(git, collisions.get(pull.number) ?? [], snapshot)),
-      READS_AT_ONCE,
+      ({ number }) => `conflicts of #${number}`,
+      async (pull) => {
+        const conflicts = await readConflicts(git, collisions.get(pull.number) ?? [], snapshot);
+        // A conflict with a pull request that could not be fetched has not gone.
+        return conflicts.length === 0 && snapshot.unread?.length ? {} : { notices: [conflictNotice(pull, conflicts)] };
+      },
     );
-    return { notices };
   },
 };
 
@@ -63,11 +76,10 @@ export const pullTeamLabels: Capability = {
   gatesChecks: false,
   async advise({ pulls }, { github }) {
     const unlabelled = pulls.filter((pull) => missingTeamLabels(pull).length > 0);
-    const effects = await pMap(
+    return adviseOnEach(
       unlabelled,
-      async (pull) => teamLabelEffects(pull, await github.events(pull)),
-      READS_AT_ONCE,
+      ({ number }) => `team label of #${number}`,
+      async (pull) => ({ effects: teamLabelEffects(pull, await github.events(pull)) }),
     );
-    return { effects: effects.flat() };
   },
 };

@@ -21,7 +21,7 @@ export interface GateFacts {
 
 const PASSING = ['success', 'neutral', 'skipped'];
 
-export function gatesOf({ teams }: OpenPull, { lanes, workflows }: Config): Gates {
+export function gatesOf({ teams }: Pick<OpenPull, 'teams'>, { lanes, workflows }: Config): Gates {
   const asked = teams.map(({ workflow }) => (Object.hasOwn(workflows, workflow) ? workflows[workflow] : undefined));
   const modes = asked.length > 0 ? asked.map((workflow) => workflow?.mode ?? lanes.mode) : [lanes.mode];
   return {

@@ -16,13 +16,16 @@ function queuedPull({ name }: Branch): number | undefined {
  * Merge groups are read from the queue's branches, so a lost `merge_group` event stalls nothing. A branch names only
  * its last pull request; those ahead of it show as queue branches in its history, or as its merges' parents.
  */
-export async function readMergeGroups(git: Git, { branches, pulls, baseSha }: Snapshot): Promise<MergeGroup[]> {
+export async function readMergeGroups(
+  git: Git,
+  { branches, pulls, unread = [], baseSha }: Snapshot,
+): Promise<MergeGroup[]> {
   const queue = branches.filter((branch) => queuedPull(branch) !== undefined);
   const groups: MergeGroup[] = [];
   for (const { sha } of queue) {
     const commits = new Set(await git.lines(['rev-list', sha, `^${baseSha}`]));
     const named = queue.filter((branch) => branch.sha === sha || commits.has(branch.sha)).map(queuedPull);
-    const members = pulls.filter(({ number, head }) => named.includes(number) || commits.has(head.sha));
+    const members = [...pulls, ...unread].filter(({ number, head }) => named.includes(number) || commits.has(head.sha));
     groups.push({ sha, pulls: members.map(({ number }) => number) });
   }
   return groups;

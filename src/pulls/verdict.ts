@@ -76,6 +76,11 @@ export function verdictOf(
   return { ...result, verdict, summary: paragraphs(howToClear(override, config), details) };
 }
 
+export function notJudged(pull: number): Verdict {
+  const summary = 'GitHub did not answer a look-up about this pull request. The next run tries again.';
+  return { pull, verdict: 'pending', title: 'Not judged yet', summary, annotations: [] };
+}
+
 /** A check belongs to a commit. Where that stands for several pull requests, the worst verdict counts. */
 export function checkFor(sha: string, verdicts: readonly Verdict[]): CheckEffect | undefined {
   const ranked = verdicts.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict));

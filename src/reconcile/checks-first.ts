@@ -15,14 +15,14 @@ export async function executeChecksFirst(
 ): Promise<Done> {
   const execute = createExecutor(sources, allowance);
   const checks = await execute(staged.checks.filter(admit));
-  const limited = { ...checks, failures: [], hints: [], again: true };
+  const limited = { ...checks, failures: staged.failures ?? [], hints: [], again: true };
   if (checks.retryAt) return limited;
   const planned = await staged.rest().catch((error: unknown) => {
     // The checks that were written must still be reported.
     if (error instanceof RateLimited && checks.outcomes.length > 0) return error;
     throw error;
   });
-  if (planned instanceof RateLimited) return { ...limited, retryAt: planned.retryAt };
+  if (planned instanceof RateLimited) return { ...limited, hints: [planned.message], retryAt: planned.retryAt };
 
   const { outcomes, retryAt } = await execute(planned.effects.filter(admit));
   return { ...planned, outcomes: [...checks.outcomes, ...outcomes], retryAt };

@@ -37,11 +37,12 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { github, thoro
     async (item) => ({ effects: await deleteEchoes(github, item.number, await github.comments(item)) }),
   );
   if (!thorough) return onOpen;
-  const effects: Effect[] = [];
-  for (const [number, comments] of await newestComments(github)) {
-    if (!recent.some((item) => item.number === number)) effects.push(...(await deleteEchoes(github, number, comments)));
-  }
-  return mergeAdvice([onOpen, { effects }]);
+  const onOthers = await adviseOnEach(
+    [...(await newestComments(github))].filter(([number]) => !recent.some((item) => item.number === number)),
+    ([number]) => `doubled comments on #${number}`,
+    async ([number, comments]) => ({ effects: await deleteEchoes(github, number, comments) }),
+  );
+  return mergeAdvice([onOpen, onOthers]);
 }
 
 /** What an issue is, if a repository has room for only one such. */
@@ -63,17 +64,19 @@ async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advi
   const requests = (await readRequests(snapshot, sources)).map(({ issue }) => issue);
   const issues = [...new Map([...snapshot.issues, ...requests].map((issue) => [issue.number, issue])).values()];
   const marked = issues.filter(roleOf).sort((a, b) => a.number - b.number);
-  const effects: Effect[] = [];
-  for (const issue of marked.filter(({ state }) => state === 'open')) {
-    for (const original of marked.filter((it) => it.number < issue.number && roleOf(it) === roleOf(issue))) {
-      if (!(await isOurRepeat(github, original, issue))) continue;
-      if (await isTakenUp(github, issue)) break;
-      effects.push({ kind: 'close-duplicate', number: issue.number, original: original.number });
-      break;
-    }
-  }
-  // The board that this run draws still counts them.
-  return { effects, again: effects.length > 0 };
+  return adviseOnEach(
+    marked.filter(({ state }) => state === 'open'),
+    ({ number }) => `doubles of #${number}`,
+    async (issue) => {
+      for (const original of marked.filter((it) => it.number < issue.number && roleOf(it) === roleOf(issue))) {
+        if (!(await isOurRepeat(github, original, issue))) continue;
+        if (await isTakenUp(github, issue)) break;
+        // The board that this run draws still counts it.
+        return { effects: [{ kind: 'close-duplicate', number: issue.number, original: original.number }], again: true };
+      }
+      return {};
+    },
+  );
 }
 
 /** Takes back what we wrote twice because a listing did not show our first write yet. */

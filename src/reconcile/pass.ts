@@ -1,5 +1,6 @@
 import type { Ledger } from '../github/ledger.js';
 import { LedgerReader } from '../github/ledger-reader.js';
+import { failureOf } from '../rules/each.js';
 import type { Effect } from '../rules/effects.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
 import { itemOf } from './describe.js';
@@ -41,13 +42,21 @@ export async function runPass(
 ): Promise<Pass> {
   const github = new LedgerReader(options.connection, options.repo, ledger);
   await github.once('repository', async () => open.repository);
-  const reading = await readSnapshot({ ...open, github }, { hurried: !options.dryRun });
+  const failures: string[] = [];
+  const reading = await readSnapshot(
+    { ...open, github },
+    {
+      hurried: !options.dryRun,
+      onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
+    },
+  );
+  const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
   const sources = sourcesOf({ ...open, github }, options);
   const staged = await plan(reading.snapshot, sources);
-  if (options.dryRun) return { ...reading, ...(await preview(staged)) };
+  if (options.dryRun) return passOf(await preview(staged));
 
   const done = await executeChecksFirst(staged, sources, admit, options);
   await noteWrites(github, done.outcomes);
   await dropClosedHeads(open.mirror, await github.openPulls());
-  return { ...reading, ...done };
+  return passOf(done);
 }

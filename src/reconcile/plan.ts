@@ -4,8 +4,8 @@ import { canBeLabel, LONGEST_LABEL } from '../github/labels.js';
 import type { RepoReader } from '../github/reader.js';
 import { ensureChecks } from '../pulls/checks.js';
 import type { Advice, Capability, Notice } from '../rules/advice.js';
-import type { Effect, LabelDefinition } from '../rules/effects.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../rules/each.js';
+import type { Effect, LabelDefinition } from '../rules/effects.js';
 import type { Snapshot, Sources } from '../rules/snapshot.js';
 import { ensureStandingComment, findStandingComment } from '../rules/standing-comment.js';
 import { sameName } from '../text/words.js';
@@ -23,6 +23,8 @@ export interface Plan {
 
 export interface StagedPlan {
   checks: Effect[];
+  /** What could not be read for the checks. `rest` repeats it. */
+  failures?: string[];
   /** Plans everything but the checks. */
   rest(): Promise<Plan>;
 }
@@ -71,9 +73,9 @@ export async function plan(snapshot: Snapshot, sources: Sources): Promise<Staged
   for (const capability of capabilities) {
     if (capability.gatesChecks || BEFORE_CHECKS.has(capability)) early.set(capability, await ask(capability));
   }
-  const { findings } = mergeAdvice([...early.values()]);
-  const { effects: checks = [], failures } = checksAreSound
-    ? await ensureChecks(findings, snapshot, sources).then(asAdvice, failureOf('checks'))
+  const forChecks = mergeAdvice([...early.values()]);
+  const { effects: checks = [], failures = [] } = checksAreSound
+    ? await ensureChecks(forChecks, snapshot, sources).catch(failureOf('checks'))
     : {};
 
   async function rest(): Promise<Plan> {
@@ -87,7 +89,7 @@ export async function plan(snapshot: Snapshot, sources: Sources): Promise<Staged
     }
     return planOf(mergeAdvice(given), sources.github);
   }
-  return { checks, rest };
+  return { checks, failures: [...failures, ...forChecks.failures], rest };
 }
 
 async function planOf(wanted: Required<Advice>, github: RepoReader): Promise<Plan> {

@@ -5,6 +5,7 @@ import type { Settings } from '../config/settings.js';
 import { GitError } from '../git/git.js';
 import type { Mirror } from '../git/mirror.js';
 import { missingObjects } from '../git/objects.js';
+import { RemoteError } from '../git/remote.js';
 import type { Issue, Pull } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
 import { closedIssues } from '../github/references.js';
@@ -17,23 +18,55 @@ export interface PullWithTeam extends Omit<OpenPull, 'change'> {
   candidate: Candidate;
 }
 
+/** Takes the failure of one pull request, or throws to end the reading. */
+export type OnFailure = (pull: Pull, error: unknown) => void;
+
+function giveUp(_: Pull, error: unknown): never {
+  throw error;
+}
+
+function isFailedTransfer(error: unknown): boolean {
+  return error instanceof GitError || error instanceof RemoteError;
+}
+
 /** Fetches the heads that no branch of ours holds, and returns the ids that are missing even then. */
-export async function fetchHeads(mirror: Mirror, pulls: readonly Pull[]): Promise<Set<string>> {
+export async function fetchHeads(
+  mirror: Mirror,
+  pulls: readonly Pull[],
+  onFailure: OnFailure = giveUp,
+): Promise<Set<string>> {
   const tips = new Set((await mirror.branches()).map(({ sha }) => sha));
   const missing = await missingObjects(
     mirror.git,
     pulls.map(({ head }) => head.sha).filter((sha) => !tips.has(sha)),
   );
-  const refspecs = pulls
-    .filter(({ head }) => missing.has(head.sha))
-    .map(({ number }) => `+refs/pull/${number}/head:refs/pull/${number}/head`);
-  if (refspecs.length === 0) return missing;
-  await mirror.fetch(refspecs).catch(async (error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    // One ref that GitHub has not made yet fails the whole fetch. A pattern takes those that exist.
-    await mirror.fetch(refspecs.map((refspec) => refspec.replaceAll('/head', '/head*')));
-  });
+
+  /** A fetch is all or nothing, so one that fails is halved until the pull request at fault stands alone. */
+  async function fetchAll(some: readonly Pull[]): Promise<void> {
+    try {
+      // A pattern takes the refs that exist. A name that GitHub has not made yet would fail the fetch.
+      await mirror.fetch(some.map(({ number }) => `+refs/pull/${number}/head*:refs/pull/${number}/head*`));
+    } catch (error) {
+      if (!isFailedTransfer(error)) throw error;
+      if (some.length === 1 || !(await answers(mirror))) return some.forEach((pull) => onFailure(pull, error));
+      const half = Math.ceil(some.length / 2);
+      await fetchAll(some.slice(0, half));
+      await fetchAll(some.slice(half));
+    }
+  }
+  if (missing.size === 0) return missing;
+  await fetchAll(pulls.filter(({ head }) => missing.has(head.sha)));
   return missingObjects(mirror.git, [...missing]);
+}
+
+async function answers(mirror: Mirror): Promise<boolean> {
+  try {
+    await mirror.defaultBranch();
+    return true;
+  } catch (error) {
+    if (isFailedTransfer(error)) return false;
+    throw error;
+  }
 }
 
 /** Lets git's housekeeping free the commits of pull requests that have been closed. */
@@ -63,6 +96,7 @@ export async function readPullTeams(
   pulls: readonly Pull[],
   openItems: readonly Issue[],
   { teams, config }: Settings,
+  onFailure: OnFailure = giveUp,
 ): Promise<PullWithTeam[]> {
   const issues = new Map<number, Issue | undefined>(openItems.map((item) => [item.number, item]));
   const labelsOfIssue = (number: number): string[] | undefined => issues.get(number)?.labels;
@@ -72,11 +106,18 @@ export async function readPullTeams(
     const closes = closedIssues(pull.body, fullName(github.name));
     const named = teams.length > 0 ? unique([...closes, ...issuesInBranch(pull.head.ref)]) : [];
     const closed = new Map<number, string[] | undefined>();
-    const clues = { branch: pull.head.ref, closes };
-    // A closed issue costs a call, so a body that names hundreds is read no further than GitHub links them.
-    for (const number of named.filter((each) => !issues.has(each)).slice(0, 10)) {
-      closed.set(number, (await github.issue(number))?.labels);
+    let teamUnknown = false;
+    try {
+      // A closed issue costs a call, so a body that names hundreds is read no further than GitHub links them.
+      for (const number of named.filter((each) => !issues.has(each)).slice(0, 10)) {
+        closed.set(number, (await github.issue(number))?.labels);
+      }
+    } catch (error) {
+      onFailure(pull, error);
+      teamUnknown = true;
     }
+    // A weaker clue must not stand in for the one that could not be read.
+    const clues = teamUnknown ? { branch: '' } : { branch: pull.head.ref, closes };
     const labelsOf = (number: number): string[] | undefined => labelsOfIssue(number) ?? closed.get(number);
     const found = findTeams(teams, { ...clues, labels: pull.labels }, labelsOf);
     const unlabelled = findTeams(teams, clues, labelsOf);
@@ -87,6 +128,7 @@ export async function readPullTeams(
       ...pull,
       commentCount: issues.get(number)?.commentCount ?? null,
       closes,
+      teamUnknown,
       teams: teams.filter((team) => found.teams.includes(team)),
       teamOrigin: agree ? unlabelled.source : found.source,
       candidate: {

@@ -13,7 +13,7 @@ import { assess } from '../scan/assess.js';
 import { withPathlessShown } from '../scan/pathless.js';
 import type { ScanResult } from '../scan/types.js';
 import { SQUAD_FOLDERS } from '../squad/squad-folder.js';
-import { dropClosedHeads, fetchHeads, readPullTeams } from './read-pulls.js';
+import { dropClosedHeads, fetchHeads, type OnFailure, readPullTeams } from './read-pulls.js';
 
 export interface Target {
   connection: Connection;
@@ -36,6 +36,8 @@ export interface SnapshotOptions {
   include?: (pull: Pull) => boolean;
   /** A check is waiting: leave out the warnings about scopes, which no rule reads, and the mirror's tidying. */
   hurried?: boolean;
+  /** Default: a pull request that cannot be read ends the reading. */
+  onFailure?: OnFailure;
   onProgress?: (step: string) => void;
 }
 
@@ -90,7 +92,7 @@ export async function readSnapshot(
   { github, repository, mirror, cacheFolder }: OpenRepository,
   options: SnapshotOptions = {},
 ): Promise<Reading> {
-  const { base = repository.defaultBranch, include = () => true, hurried = false, onProgress } = options;
+  const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
   const [branches, listed, openItems] = await Promise.all([mirror.branches(), github.openPulls(), github.openItems()]);
   const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
   const baseSha = tips.get(repository.defaultBranch);
@@ -99,10 +101,11 @@ export async function readSnapshot(
 
   const settings = await settingsAt(mirror, baseSha);
   const wanted = listed.filter(include);
-  const missing = await fetchHeads(mirror, wanted);
+  const missing = await fetchHeads(mirror, wanted, onFailure);
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
-  const pulls = await readPullTeams(github, wanted.filter(isReadable), openItems, settings);
+  const pulls = await readPullTeams(github, wanted.filter(isReadable), openItems, settings, onFailure);
+  const unread = wanted.filter((pull) => !isReadable(pull));
   const candidates = pulls.map(({ candidate }) => candidate);
   const scan = await assess({
     git: mirror.git,
@@ -126,11 +129,12 @@ export async function readSnapshot(
       branches,
       issues: openItems.filter(({ isPull }) => !isPull),
       pulls: pulls.map(({ candidate, ...pull }) => ({ ...pull, change: changes.get(candidate.ref) })),
+      unread,
       scan: shown,
       cacheFolder,
     },
     scan,
-    unread: wanted.filter((pull) => !isReadable(pull)).map(({ number }) => number),
+    unread: unread.map(({ number }) => number),
     lagging: wanted.some(({ fromFork, head }) => !fromFork && tips.has(head.ref) && tips.get(head.ref) !== head.sha),
   };
 }

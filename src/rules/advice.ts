@@ -36,13 +36,15 @@ export interface Advice {
   again?: boolean;
   /** What could not be read, where the rest of the advice stands without it. */
   failures?: string[];
+  /** Pull requests whose findings could not be read. They get no verdict, and never pass. */
+  unjudged?: number[];
   /** For whoever runs us, not for an issue: something that is unavailable, and how to get it. */
   hints?: string[];
 }
 
 export interface Capability {
   name: string;
-  /** Whether it can hold a pull request. If such a capability fails, no check is written: unsure is never a pass. */
+  /** Whether it can hold a pull request. If such a capability fails as a whole, no check is written: unsure is never a pass. */
   gatesChecks: boolean;
   advise(snapshot: Snapshot, sources: Sources): Promise<Advice>;
 }

@@ -10,6 +10,7 @@ export function mergeAdvice(all: readonly Advice[]): Required<Advice> {
     labels: all.flatMap(({ labels = [] }) => labels),
     effects: all.flatMap(({ effects = [] }) => effects),
     failures: all.flatMap(({ failures = [] }) => failures),
+    unjudged: all.flatMap(({ unjudged = [] }) => unjudged),
     hints: all.flatMap(({ hints = [] }) => hints),
     again: all.some(({ again }) => again),
   };

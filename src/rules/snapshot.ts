@@ -15,6 +15,8 @@ export interface OpenPull extends Pull {
   teamOrigin: TeamSource | null;
   /** `undefined` when it shares no history with its base. */
   change: ScannedChange | undefined;
+  /** An issue that may decide its team could not be read, so `teams` holds only those of its labels. */
+  teamUnknown?: boolean;
 }
 
 /** What every rule may know about a repository. */
@@ -28,6 +30,8 @@ export interface Snapshot {
   /** Open issues, without pull requests. */
   issues: Issue[];
   pulls: OpenPull[];
+  /** Open pull requests that are not in `pulls`, because git does not have their head or base. */
+  unread?: Pull[];
   scan: ScanResult;
   /** Where results are remembered from one run to the next. */
   cacheFolder?: string;

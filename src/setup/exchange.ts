@@ -1,6 +1,6 @@
 import { Octokit } from '@octokit/rest';
 import { messageOf, TowerError } from '../base/errors.js';
-import { statusOf } from '../github/errors.js';
+import { rateLimitIn, statusOf } from '../github/errors.js';
 
 export interface NewApp {
   id: number;
@@ -24,7 +24,7 @@ export async function exchangeCode(apiUrl: string, code: string): Promise<NewApp
       throw new TowerError(
         statusOf(error) === 404
           ? "GitHub does not know this code, which works once and for an hour. Delete the App in GitHub's settings and start again."
-          : `GitHub did not hand over the credentials (${messageOf(error).slice(0, 200)}). Reload the page to try again.`,
+          : `GitHub did not hand over the credentials (${messageOf(rateLimitIn(error) ?? error).slice(0, 200)}). Reload the page to try again.`,
       );
     });
   if (!data.pem) throw new TowerError(`${apiUrl} answered without a private key. Check GITHUB_API_URL.`);

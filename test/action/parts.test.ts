@@ -75,6 +75,12 @@ describe('rounds', () => {
     expect(await play({})).toMatchObject({ pauses: [1000, 1000, 1000], again: true });
   });
 
+  it('tries a failure once more', async () => {
+    const failed = { failures: ['check of #1: 502'], again: false };
+    expect(await play(failed, { again: false })).toMatchObject({ pauses: [1000], failures: [] });
+    expect(await play(failed)).toMatchObject({ pauses: [1000], failures: failed.failures });
+  });
+
   it('leaves a long rate limit, and a read-only token, to the next run', async () => {
     expect((await play({ retryAt: new Date(Date.now() + 3_600_000) })).pauses).toEqual([]);
     expect((await play({ outcomes: writes(1, 'refused') })).pauses).toEqual([]);

@@ -76,7 +76,7 @@ test('a failed look-up is neither a pass nor a new comment', async () => {
   hub.intercept(({ method, path }) =>
     method === 'GET' && /\/(comments|permission)$/.test(path) ? { status: 500, body: { message: 'Oops' } } : undefined,
   );
-  expect((await run()).failures).toContainEqual(expect.stringMatching(/^checks: GitHub answered 500/));
+  expect((await run()).failures).toContainEqual(expect.stringMatching(/^check of #1: GitHub answered 500/));
   expect(repo.checkOf(1)).toBeUndefined();
   expect(repo.commentsOf(1)).toEqual([]);
 });

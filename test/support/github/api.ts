@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FakeRequest, Reply } from './http.js';
 import { type Caller, Refusal } from './model.js';
-import type { Route } from './route.js';
+import type { Cursor, Route } from './route.js';
 import { appRoutes } from './routes/apps.js';
 import { branchRoutes } from './routes/branches.js';
 import { checkRoutes } from './routes/checks.js';
@@ -27,8 +27,25 @@ const ROUTES = [
 const HOUR_MS = 3_600_000;
 const HOURLY_LIMITS = { anonymous: 60, actions: 1000, user: 5000, installation: 5000, app: 5000 };
 
+function pageSize(url: URL) {
+  return Math.min(Number(url.searchParams.get('per_page')) || 30, 100);
+}
+
+/** As GitHub lists issues: `after` decides where a page starts, whatever `page` says, and no link names the last. */
+function paginateByCursor<Item>(items: Item[], url: URL, { of, isAfter }: Cursor<Item>) {
+  const size = pageSize(url);
+  const page = Number(url.searchParams.get('page')) || 1;
+  const after = url.searchParams.get('after');
+  const rest = after ? items.filter((item) => isAfter(item, atob(after))) : items.slice((page - 1) * size);
+  const last = rest[size - 1];
+  if (!last || rest.length === size) return { items: rest, link: '' };
+  url.searchParams.set('page', String(page + 1));
+  url.searchParams.set('after', btoa(of(last)));
+  return { items: rest.slice(0, size), link: `<${url.href}>; rel="next"` };
+}
+
 function paginate<Item>(items: Item[], url: URL) {
-  const size = Math.min(Number(url.searchParams.get('per_page')) || 30, 100);
+  const size = pageSize(url);
   const page = Number(url.searchParams.get('page')) || 1;
   const last = Math.ceil(items.length / size);
   const targets = { ...(page < last && { next: page + 1, last }), ...(page > 1 && { prev: page - 1, first: 1 }) };
@@ -78,8 +95,9 @@ export class Api {
     const groups = Object.entries(route.pattern.exec(`${method} ${path}`)?.groups ?? {});
     const params = Object.fromEntries(groups.map(([key, value]) => [key, decodeURIComponent(value)]));
     const headers: Record<string, string> = {};
-    function page<Item>(all: Item[]) {
-      const { items, link } = paginate(all, new URL(`${world.url}${path}?${query.toString()}`));
+    function page<Item>(all: Item[], cursor?: Cursor<Item>) {
+      const url = new URL(`${world.url}${path}?${query.toString()}`);
+      const { items, link } = cursor ? paginateByCursor(all, url, cursor) : paginate(all, url);
       if (link) headers.link = link;
       return items;
     }

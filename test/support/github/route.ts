@@ -2,6 +2,12 @@ import { type Caller, found, Refusal, type Role } from './model.js';
 import type { RepositoryState } from './state.js';
 import { forbidden, type World } from './world.js';
 
+/** A place in a sorted list, which stays valid when its item leaves the list. */
+export interface Cursor<Item> {
+  of: (item: Item) => string;
+  isAfter: (item: Item, place: string) => boolean;
+}
+
 export interface Call<Body = unknown> {
   world: World;
   caller: Caller;
@@ -10,7 +16,7 @@ export interface Call<Body = unknown> {
   /** Already validated against GitHub's schema. */
   body: Body;
   /** The page of `items` that was asked for. Sets the reply's Link header. */
-  page: <Item>(items: Item[]) => Item[];
+  page: <Item>(items: Item[], cursor?: Cursor<Item>) => Item[];
 }
 
 export interface RepositoryCall<Body> extends Call<Body> {
@@ -72,10 +78,16 @@ interface Dated {
   updatedAt: string;
 }
 
-export function sorted<Item extends Dated>(items: Item[], query: URLSearchParams, defaultDirection: 'asc' | 'desc') {
+export function cursorFor(query: URLSearchParams, defaultDirection: 'asc' | 'desc'): Cursor<Dated> {
   const key = query.get('sort') === 'updated' ? 'updatedAt' : 'createdAt';
-  const ascending = items.toSorted((a, b) => a[key].localeCompare(b[key]) || a.id - b.id);
-  return (query.get('direction') ?? defaultDirection) === 'asc' ? ascending : ascending.reverse();
+  const ascending = (query.get('direction') ?? defaultDirection) === 'asc';
+  const of = (item: Dated) => `${item[key]} ${String(item.id).padStart(16, '0')}`;
+  return { of, isAfter: (item, place) => (ascending ? of(item) > place : of(item) < place) };
+}
+
+export function sorted<Item extends Dated>(items: Item[], query: URLSearchParams, defaultDirection: 'asc' | 'desc') {
+  const { of, isAfter } = cursorFor(query, defaultDirection);
+  return items.toSorted((a, b) => (isAfter(a, of(b)) ? 1 : -1));
 }
 
 export function updatedSince<Item extends Dated>(items: Item[], query: URLSearchParams) {

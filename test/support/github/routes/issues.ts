@@ -1,7 +1,16 @@
 import * as issues from '../issues.js';
 import { type CloseReason, type Issue, Refusal, sameName } from '../model.js';
 import type { LabelName, RepositoryCall } from '../route.js';
-import { inState, issueOf, labelNames, repositoryRoute, requireAuthorOr, sorted, updatedSince } from '../route.js';
+import {
+  cursorFor,
+  inState,
+  issueOf,
+  labelNames,
+  repositoryRoute,
+  requireAuthorOr,
+  sorted,
+  updatedSince,
+} from '../route.js';
 import { eventView, issueView, repositoryView } from '../views.js';
 
 interface IssueBody {
@@ -55,7 +64,8 @@ function update(call: RepositoryCall<IssueBody>) {
 export const issueRoutes = [
   repositoryRoute('GET /issues', 'read', ({ repo, query, page }) => {
     const visible = repo.issues.filter((issue) => (repo.hasIssues || issue.pull) && matches(issue, query));
-    return page(sorted(updatedSince(inState(visible, query), query), query, 'desc')).map((it) => issueView(repo, it));
+    const listed = sorted(updatedSince(inState(visible, query), query), query, 'desc');
+    return page(listed, cursorFor(query, 'desc')).map((it) => issueView(repo, it));
   }),
 
   repositoryRoute<IssueBody>('POST /issues', 'post', (call) => {
