@@ -1,38 +1,59 @@
 import pMap from 'p-map';
 import { messageOf, RateLimited } from '../base/errors.js';
 import type { Item } from '../github/model.js';
-import type { Reference } from '../github/references.js';
-import { referenceText } from '../github/references.js';
+import { type Reference, referenceText } from '../github/references.js';
 import type { Capability, Finding } from '../rules/advice.js';
 import { OVERRIDE_DEFINITION } from '../rules/override.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { paragraphs } from '../text/markdown.js';
 import { count, listOf } from '../text/words.js';
+import { type Cycle, findCycles, type Waiter } from './dependency-cycles.js';
 import { DependencyGraph, type Needs } from './dependency-graph.js';
+import { keyOf } from './dependency-text.js';
 import { describeWait, unfinished } from './dependency-wording.js';
+import { isIdle } from './idle.js';
 
 export type { Prerequisite } from './dependency-graph.js';
 
 export interface Dependencies extends Needs {
   /** Something is unfinished or unknown, and no `tower:override` ends the wait. */
   waiting: boolean;
-  /** With the item itself at both ends. */
-  cycle: Reference[] | null;
+  cycle: Cycle | null;
   /** Why they could not be looked up this time. Nothing else is known then, and `waiting` is true. */
   failure?: string;
 }
 
+function unknown(error: unknown): Dependencies {
+  if (error instanceof RateLimited) throw error;
+  return { prerequisites: [], unnamed: 0, waiting: true, cycle: null, failure: messageOf(error) };
+}
+
 async function dependenciesOf(item: Item, graph: DependencyGraph): Promise<Dependencies | undefined> {
-  const reference = graph.local(item.number);
-  try {
-    const needs = await graph.needsOf(reference);
-    if (needs.prerequisites.length + needs.unnamed === 0) return undefined;
-    const waiting = unfinished(needs).length + needs.unnamed > 0 && !(await graph.isOverridden(item));
-    return { ...needs, waiting, cycle: waiting ? await graph.cycleThrough(reference) : null };
-  } catch (error) {
-    if (error instanceof RateLimited) throw error;
-    return { prerequisites: [], unnamed: 0, waiting: true, cycle: null, failure: messageOf(error) };
+  const needs = await graph.needsOf(graph.local(item.number));
+  if (needs.prerequisites.length + needs.unnamed === 0) return undefined;
+  const waiting = unfinished(needs).length + needs.unnamed > 0 && !(await graph.isOverridden(item));
+  return { ...needs, waiting, cycle: null };
+}
+
+async function noteCycles(all: Map<number, Dependencies>, graph: DependencyGraph, snapshot: Snapshot): Promise<void> {
+  // A long cycle is named at the first of these, which should be one that may get a comment.
+  const idle = (item: Item): number => Number(isIdle(item, snapshot.now));
+  const starts = [...snapshot.issues.toSorted((a, b) => idle(a) - idle(b) || a.number - b.number), ...snapshot.pulls]
+    .filter(({ number }) => all.get(number)?.waiting && all.get(number)?.failure === undefined)
+    .map(({ number }) => graph.local(number));
+  const searched = new Set(starts.map(keyOf));
+  const waits = new Map<string, Reference[]>();
+  async function search(reference: Reference): Promise<Waiter[]> {
+    try {
+      for (const [key, awaited] of await graph.waitsFrom(reference, searched)) waits.set(key, awaited);
+      return [{ reference, awaits: await graph.openPrerequisites(reference) }];
+    } catch (error) {
+      all.set(reference.number, unknown(error));
+      return [];
+    }
   }
+  const cycles = findCycles((await pMap(starts, search, READS_AT_ONCE)).flat(), waits);
+  for (const [number, dependencies] of all) dependencies.cycle = cycles.get(number) ?? null;
 }
 
 /** For the open issues and pull requests that have any. */
@@ -41,10 +62,12 @@ export function readDependencies(snapshot: Snapshot, sources: Sources): Promise<
     const graph = new DependencyGraph(snapshot, sources);
     const read = await pMap(
       [...snapshot.issues, ...snapshot.pulls],
-      async (item) => ({ number: item.number, found: await dependenciesOf(item, graph) }),
+      async (item) => ({ number: item.number, found: await dependenciesOf(item, graph).catch(unknown) }),
       READS_AT_ONCE,
     );
-    return new Map(read.flatMap(({ number, found }) => (found ? [[number, found] as const] : [])));
+    const all = new Map(read.flatMap(({ number, found }) => (found ? [[number, found] as const] : [])));
+    await noteCycles(all, graph, snapshot);
+    return all;
   });
 }
 

@@ -1,3 +1,4 @@
+import { addTo } from '../base/collections.js';
 import type { Item } from '../github/model.js';
 import type { Reference } from '../github/references.js';
 import { fullName } from '../github/repo-name.js';
@@ -36,26 +37,15 @@ export interface Needs {
 
 type Trust = (found: Found) => Promise<boolean>;
 
-/** One step of a search, which leads back to its start. */
-interface Step {
-  at: Reference;
-  before?: Step;
-}
-
 function isAt({ issue, reader }: Found, reference: Reference): boolean {
   return keyOf({ repository: fullName(reader.name), number: issue.number }) === keyOf(reference);
-}
-
-function wayTo(last: Step): Reference[] {
-  const way = [];
-  for (let step: Step | undefined = last; step; step = step.before) way.push(step.at);
-  return way.reverse();
 }
 
 /** Who waits for whom, read as it is asked for. */
 export class DependencyGraph {
   private readonly home: string;
   private readonly pulls: Map<number, OpenPull>;
+  private readonly closers = new Map<number, Reference[]>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -63,6 +53,9 @@ export class DependencyGraph {
   ) {
     this.home = snapshot.repository.fullName;
     this.pulls = new Map(snapshot.pulls.map((pull) => [pull.number, pull]));
+    for (const { number, closes } of snapshot.pulls) {
+      for (const issue of new Set(closes)) addTo(this.closers, issue, this.local(number));
+    }
   }
 
   local(number: number): Reference {
@@ -73,9 +66,9 @@ export class DependencyGraph {
     return this.sources.github.once(`needs ${keyOf(reference)}`, async () => {
       const pull = this.isLocal(reference) ? this.pulls.get(reference.number) : undefined;
       const { prerequisites, unnamed } = await (pull ? this.needsOfPull(pull) : this.ownNeeds(reference));
-      const isFirst = (each: Prerequisite, index: number): boolean =>
-        prerequisites.findIndex((other) => keyOf(other.reference) === keyOf(each.reference)) === index;
-      return { prerequisites: prerequisites.filter(isFirst), unnamed };
+      const firsts = new Map<string, Prerequisite>();
+      for (const each of prerequisites) if (!firsts.has(keyOf(each.reference))) firsts.set(keyOf(each.reference), each);
+      return { prerequisites: [...firsts.values()], unnamed };
     });
   }
 
@@ -83,28 +76,25 @@ export class DependencyGraph {
     return isOverridden(this.sources.github, item, this.snapshot.settings.config);
   }
 
-  /** The shortest way from an item back to itself, with the item at both ends. */
-  async cycleThrough(start: Reference): Promise<Reference[] | null> {
-    const steps = (await this.openPrerequisites(start)).map((at): Step => ({ at, before: { at: start } }));
-    const seen = new Set<string>();
+  /** What an item waits for, and what those do in turn. It stops at the keys in `searched`, which have their own search. */
+  async waitsFrom(start: Reference, searched: ReadonlySet<string>): Promise<Map<string, Reference[]>> {
+    const waits = new Map<string, Reference[]>();
+    const reached = new Map([[keyOf(start), start]]);
     let foreign = 0;
-    for (const step of steps) {
-      const { at } = step;
-      if (keyOf(at) === keyOf(start)) return wayTo(step);
-      if (seen.has(keyOf(at))) continue;
-      seen.add(keyOf(at));
+    for (const [key, at] of reached) {
       if (!this.isLocal(at) && ++foreign > MOST_FOREIGN_ITEMS) continue;
-      const awaited = await this.sources.github.once(`awaited by ${keyOf(at)}`, () => this.awaitedBy(at));
-      for (const next of awaited) steps.push({ at: next, before: step });
+      const awaited = await this.sources.github.once(`awaited by ${key}`, () => this.awaitedBy(at));
+      waits.set(key, awaited);
+      for (const next of awaited) if (!searched.has(keyOf(next))) reached.set(keyOf(next), next);
     }
-    return null;
+    return waits;
   }
 
   private isLocal({ repository }: Reference): boolean {
     return sameName(repository, this.home);
   }
 
-  private async openPrerequisites(reference: Reference): Promise<Reference[]> {
+  async openPrerequisites(reference: Reference): Promise<Reference[]> {
     const { prerequisites } = await this.needsOf(reference);
     return prerequisites.filter(({ state }) => state === 'open').map((each) => each.reference);
   }
@@ -114,11 +104,8 @@ export class DependencyGraph {
     if (!this.isLocal(reference)) return this.openPrerequisites(reference);
     const found = await lookUp(reference, this.sources);
     const released = found && (await this.isOverridden(found.issue));
-    const closers = this.snapshot.pulls.filter(({ closes }) => closes.includes(reference.number));
-    return [
-      ...(released ? [] : await this.openPrerequisites(reference)),
-      ...(closers.length === 1 ? closers.map(({ number }) => this.local(number)) : []),
-    ];
+    const closers = this.closers.get(reference.number) ?? [];
+    return [...(released ? [] : await this.openPrerequisites(reference)), ...(closers.length === 1 ? closers : [])];
   }
 
   private async needsOfPull(pull: OpenPull): Promise<Needs> {

@@ -3,10 +3,11 @@ import { referenceText } from '../github/references.js';
 import { OVERRIDE_LABEL } from '../rules/override.js';
 import { bullets, code, paragraphs } from '../text/markdown.js';
 import { count } from '../text/words.js';
+import { type Cycle, SHORT_CYCLE } from './dependency-cycles.js';
 import type { Needs, Prerequisite } from './dependency-graph.js';
 
 interface Wait extends Needs {
-  cycle: Reference[] | null;
+  cycle: Cycle | null;
 }
 
 const CLOSED_AS = {
@@ -20,9 +21,23 @@ export function unfinished({ prerequisites }: Needs): Prerequisite[] {
   return prerequisites.filter(({ state }) => state !== 'done');
 }
 
-/** Whether the wait may never end unless someone acts. */
+/** Whether the wait may never end unless someone acts here. A long cycle asks for that only where it is named. */
 export function needsDecision(wait: Wait): boolean {
-  return !!wait.cycle || wait.unnamed > 0 || unfinished(wait).some((each) => each.state !== 'open' || each.namesake);
+  if (wait.cycle && 'path' in wait.cycle) return true;
+  return wait.unnamed > 0 || unfinished(wait).some((each) => each.state !== 'open' || each.namesake);
+}
+
+/** "#1 → #2 → #1". A long one is shown by its two ends. */
+export function describePath(path: readonly Reference[], home: string): string {
+  const names = path.map((reference) => referenceText(reference, home));
+  if (names.length <= SHORT_CYCLE + 1) return names.join(' → ');
+  const kept = SHORT_CYCLE / 2;
+  return [...names.slice(0, kept), count(names.length - 2 * kept, 'other'), ...names.slice(-kept)].join(' → ');
+}
+
+function describeCycle(cycle: Cycle, home: string): string {
+  if ('path' in cycle) return `These wait for each other, so none can finish: ${describePath(cycle.path, home)}.`;
+  return `This is one of ${count(cycle.size, 'item')} that wait for each other, so none can finish. The cycle is named at ${referenceText(cycle.namedAt, home)}.`;
 }
 
 function describe(
@@ -48,11 +63,10 @@ export function describeWait(wait: Wait, home: string): string {
   const lines = unfinished(wait).map((each) => describe(each, home));
   if (wait.unnamed > 0)
     lines.push(`${count(wait.unnamed, 'link')} under GitHub's "blocked by" cannot be read from here.`);
-  const path = wait.cycle?.map((reference) => referenceText(reference, home)).join(' → ');
   return paragraphs(
     bullets(lines),
-    path && `These wait for each other, so none can finish: ${path}.`,
-    needsDecision(wait)
+    !!wait.cycle && describeCycle(wait.cycle, home),
+    wait.cycle || needsDecision(wait)
       ? `**The author or a maintainer must decide:** correct or remove the dependency, or see that the prerequisite is finished. To go ahead without it, someone with write access adds ${code(OVERRIDE_LABEL)}.`
       : 'The wait ends by itself when each is merged or closed as completed.',
   );

@@ -1,11 +1,13 @@
 import escapeRegExp from 'escape-string-regexp';
+import { groupBy, unique } from '../base/collections.js';
 import type { Problem } from '../base/problem.js';
 import { CONFIG_FILE } from '../config/schema.js';
 import type { Settings } from '../config/settings.js';
+import { MOST_SUGGESTIONS } from '../config/shape.js';
 import { Lanes } from '../lanes/lanes.js';
 import type { Team } from '../squad/team.js';
-import { teamNamed } from '../squad/team-names.js';
-import { nearest, sameName } from '../text/words.js';
+import { teamFinder } from '../squad/team-names.js';
+import { nearest } from '../text/words.js';
 import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
 
 /** One piece of evidence, and the teams that it speaks for: several where lanes overlap, never none. */
@@ -19,10 +21,11 @@ export interface Clue {
 /** A line for each name under `triage.keywords` that is no team's, since its words would quietly do nothing. */
 export function strayKeywords({ teams, config }: Settings): Problem[] {
   const names = teams.map(({ name }) => name);
+  const teamNamed = teamFinder(teams);
   return Object.keys(config.triage.keywords)
-    .filter((name) => !teamNamed(teams, name))
-    .map((name) => {
-      const hint = names.length > 0 ? `; did you mean "${nearest(name, names)}"?` : '';
+    .filter((name) => !teamNamed(name))
+    .map((name, position) => {
+      const hint = names.length > 0 && position < MOST_SUGGESTIONS ? `; did you mean "${nearest(name, names)}"?` : '';
       const message = `triage.keywords lists "${name}", which is no team, so its words are not used${hint}`;
       return { severity: 'warning', file: CONFIG_FILE, message };
     });
@@ -61,12 +64,15 @@ export class ClueFinder {
     private readonly index: FileIndex,
   ) {
     this.lanes = new Lanes(settings);
+    const teamNamed = teamFinder(settings.teams);
+    const places = new Map(settings.teams.map((team, place) => [team, place]));
     const listed = Object.entries(settings.config.triage.keywords).flatMap(([name, words]) => {
-      const team = teamNamed(settings.teams, name);
+      const team = teamNamed(name);
       return team ? words.map((word) => ({ word, team })) : [];
     });
-    this.keywords = [...new Map(listed.map(({ word }) => [word.toLowerCase(), word])).values()].map((text) => {
-      const teams = settings.teams.filter((team) => listed.some((it) => it.team === team && sameName(it.word, text)));
+    this.keywords = [...groupBy(listed, ({ word }) => word.toLowerCase())].map(([lowered, uses]) => {
+      const text = uses.at(-1)?.word ?? lowered;
+      const teams = unique(uses.map(({ team }) => team)).sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
       return { pattern: wholeWords(text), clue: { text, source: 'keyword', teams } };
     });
   }

@@ -6,8 +6,9 @@ import type { Reference } from '../github/references.js';
 import { referenceText } from '../github/references.js';
 import { listOf, sameName, slugOf } from '../text/words.js';
 import type { Claim } from './claims.js';
+import { stronglyConnected } from './components.js';
 import type { Dependencies, Prerequisite } from './dependencies.js';
-import { unfinished } from './dependency-wording.js';
+import { describePath, unfinished } from './dependency-wording.js';
 import type { Triage } from './triage.js';
 import type { Activity } from './work-activity.js';
 
@@ -47,9 +48,11 @@ export function awaited(dependencies: Dependencies | undefined): Prerequisite[] 
 function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): string | undefined {
   const nameOf = (reference: Reference): string => referenceText(reference, home);
   if (dependencies?.waiting) {
-    if (dependencies.cycle) return `waits in a cycle: ${dependencies.cycle.map(nameOf).join(' → ')}`;
+    const { cycle } = dependencies;
+    if (cycle && 'path' in cycle) return `waits in a cycle: ${describePath(cycle.path, home)}`;
     const names = awaited(dependencies).map(({ reference, state }) => nameOf(reference) + TROUBLE[state]);
-    return `waits for ${listOf(names, 5) || 'prerequisites that could not be read'}`;
+    const where = cycle ? `, in the cycle named at ${nameOf(cycle.namedAt)}` : '';
+    return `waits for ${listOf(names, 5) || 'prerequisites that could not be read'}${where}`;
   }
   if (triage?.hold && triage.doubt) return `team in question: ${triage.doubt}`;
   const label = SKIP_LABELS.find((name) => hasLabel(issue, name));
@@ -96,9 +99,17 @@ export function countUnblocked(all: ReadonlyMap<number, Dependencies>, home: str
       addTo(waiters, reference.number, waiter);
     }
   }
-  return (number) => {
-    const reached = new Set([number]);
-    for (const item of reached) for (const waiter of waiters.get(item) ?? []) reached.add(waiter);
-    return reached.size - 1;
-  };
+  // A bit for each item, so that an item takes over all that its waiters reach without walking there again.
+  const reach = new Map<number, bigint>();
+  const counts = new Map<number, number>();
+  for (const group of stronglyConnected(waiters)) {
+    let bits = ((1n << BigInt(group.length)) - 1n) << BigInt(reach.size);
+    for (const waiter of group.flatMap((item) => waiters.get(item) ?? [])) bits |= reach.get(waiter) ?? 0n;
+    const others = bits.toString(2).replace(/0+/g, '').length - 1;
+    for (const item of group) {
+      reach.set(item, bits);
+      counts.set(item, others);
+    }
+  }
+  return (number) => counts.get(number) ?? 0;
 }

@@ -87,7 +87,8 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
 
 /** As many rows for each team as fit one screen. The counts are always whole. */
 export function renderBoard(board: Board, screen: Screen): string {
-  for (let most = MOST_ROWS; ; most -= 1) {
+  // Where the teams' headings alone fill the screen, trying each number of rows is in vain.
+  for (let most = shownTeams(board).length > SCREEN_LINES ? 0 : MOST_ROWS; ; most -= 1) {
     const lines = boardLines(board, most, screen);
     if (lines.length <= SCREEN_LINES || most === 0) return lines.join('\n');
   }

@@ -1,9 +1,10 @@
-import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { getNodeValue, type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { z } from 'zod';
 import { messageOf } from '../base/errors.js';
 import { type Files, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
+import { keyLineFinder, lineFinder } from './lines.js';
 import { checkShape, type KeyPath } from './shape.js';
 
 /** A user's JSON or YAML file, checked against a schema. */
@@ -66,10 +67,13 @@ export function parseJson<T>(file: string, source: string, schema: z.ZodType<T>)
       const cause = (fault && JSON_FAULTS[printParseErrorCode(fault.error)]) ?? 'there is an unexpected character';
       return unusable(file, `not valid JSON: ${cause}`, lineAt(fault?.offset ?? 0));
     }
-    return checked(file, getNodeValue(tree), schema, (path) => {
-      const node = findNodeAtLocation(tree, [...path]);
-      return node && lineAt((node.parent?.type === 'property' ? node.parent : node).offset);
-    });
+    const lineOf = keyLineFinder<JsonNode>({ offset: tree.offset, value: tree }, lineAt, ({ type, children = [] }) =>
+      children.map((child, index) => {
+        const [key, value] = type === 'object' ? (child.children ?? []) : [undefined, child];
+        return [String(key?.value ?? index), { offset: child.offset, value }];
+      }),
+    );
+    return checked(file, getNodeValue(tree), schema, lineOf);
   } catch (error) {
     if (error instanceof RangeError) return unusable(file, 'it is nested too deeply to read');
     throw error;
@@ -91,11 +95,23 @@ export async function parseYaml<T>(file: string, source: string, schema: z.ZodTy
 
 async function readYaml<T>(file: string, text: string, schema: z.ZodType<T>): Promise<DataFile<T>> {
   // Most repositories have no YAML of ours, and should not pay for loading the parser.
-  const { isMap, isNode, isScalar, parseDocument, visit } = await import('yaml');
+  const { isMap, isNode, isScalar, isSeq, parseDocument, visit } = await import('yaml');
   const lineAt = lineFinder(text);
-  const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: 'error' });
-  const [fault] = document.errors;
-  if (fault) return unusable(file, `not valid YAML: ${fault.message}`, lineAt(fault.pos[0]));
+  // The parser's own search for a repeated key compares each key with every earlier one.
+  const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: 'error', uniqueKeys: false });
+  const faults = document.errors.slice(0, 1).map(({ message, pos }) => ({ message, offset: pos[0] }));
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) faults.push({ message: 'Map keys must be unique', offset: key.range?.[0] ?? 0 });
+        seen.add(key.value);
+      }
+    },
+  });
+  const [fault] = faults.sort((a, b) => a.offset - b.offset);
+  if (fault) return unusable(file, `not valid YAML: ${fault.message}`, lineAt(fault.offset));
 
   let data: unknown;
   try {
@@ -111,13 +127,20 @@ async function readYaml<T>(file: string, text: string, schema: z.ZodType<T>): Pr
     const cause = line === undefined ? messageOf(error) : 'put quotes around text that starts with *';
     return unusable(file, `not valid YAML: ${cause}`, line);
   }
-  return checked(file, data, schema, (path) => {
-    const parent = document.getIn(path.slice(0, -1), true);
-    const node = isMap(parent)
-      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-      : document.getIn(path, true);
-    return isNode(node) && node.range ? lineAt(node.range[0]) : undefined;
-  });
+  const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
+  const lineOf = keyLineFinder<unknown>(
+    { offset: offsetOf(document.contents), value: document.contents },
+    lineAt,
+    (node) => {
+      if (isSeq(node)) return node.items.map((value, index) => [String(index), { offset: offsetOf(value), value }]);
+      if (!isMap(node)) return [];
+      return node.items.map(({ key, value }) => [
+        String(isScalar(key) ? key.value : key),
+        { offset: offsetOf(key), value },
+      ]);
+    },
+  );
+  return checked(file, data, schema, lineOf);
 }
 
 function checked<T>(
@@ -140,9 +163,4 @@ function unusable(file: string, message: string, line?: number): DataFile<never>
 
 function withoutByteOrderMark(text: string): string {
   return text.replace(/^\uFEFF/, '');
-}
-
-function lineFinder(text: string): (offset: number) => number {
-  const lineEnds = Array.from(text.matchAll(/\n/g), (match) => match.index);
-  return (offset) => lineEnds.findLastIndex((end) => end < offset) + 2;
 }

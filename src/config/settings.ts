@@ -1,9 +1,11 @@
+import { unique } from '../base/collections.js';
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
 import type { Team } from '../squad/team.js';
 import { likelyMeant, sameName } from '../text/words.js';
 import { type DataFile, parseYaml, readDataFile } from './data-file.js';
 import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
+import { MOST_SUGGESTIONS } from './shape.js';
 import { DOCUMENTED_TEAM_FILE, readTeams, SQUAD_WORKFLOWS, TEAM_FILE, type TeamFile } from './team-file.js';
 
 export const SETTINGS_FILES: readonly string[] = [TEAM_FILE, DOCUMENTED_TEAM_FILE, CONFIG_FILE];
@@ -50,9 +52,12 @@ function sharesEverything({ lanes }: Config, lineOf?: DataFile<Config>['lineOf']
 /** An unlisted workflow asks for nothing, so a typing slip would quietly drop its gates. */
 function misspeltWorkflows(teamFile: TeamFile, config: Config): Problem[] {
   const listed = Object.keys(config.workflows);
-  return teamFile.teams.flatMap((team): Problem[] => {
-    if ([...listed, ...SQUAD_WORKFLOWS].includes(team.workflow)) return [];
-    const meant = likelyMeant(team.workflow, listed);
+  const known = new Set([...listed, ...SQUAD_WORKFLOWS]);
+  const unlisted = teamFile.teams.filter(({ workflow }) => !known.has(workflow));
+  const slips = unique(unlisted.map(({ workflow }) => workflow)).slice(0, MOST_SUGGESTIONS);
+  const meanings = new Map(slips.map((slip) => [slip, likelyMeant(slip, listed)]));
+  return unlisted.flatMap((team): Problem[] => {
+    const meant = meanings.get(team.workflow);
     const place = teamFile.placeOf(team, ['workflow']);
     const ofSquad = SQUAD_WORKFLOWS.find((name) => sameName(name, team.workflow));
     if (ofSquad)

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Files } from '../base/files.js';
 import type { Problem } from '../base/problem.js';
 import type { Team } from '../squad/team.js';
-import { likelyMeant, sameName } from '../text/words.js';
+import { likelyMeant } from '../text/words.js';
 import { parseJson, readDataFile } from './data-file.js';
 import { scopeEntry } from './sections/lanes.js';
 import type { KeyPath } from './shape.js';
@@ -70,14 +70,18 @@ async function readTeamFile(files: Files, file: string): Promise<TeamFile | unde
 
   const teams: Team[] = [];
   const positions = new Map<string, number>();
+  const firstWithLabel = new Map<string, string>();
   for (const [index, entry] of (content?.[key] ?? []).entries()) {
     const reportHere: Report = (severity, path, message) => report(severity, [key, index, ...path], message);
-    if (teams.some((team) => sameName(team.name, entry.name))) {
+    if (positions.has(entry.name.toLowerCase())) {
       reportHere('error', ['name'], `two teams are named "${entry.name}"; rename one, or join their folderScope lists`);
       continue;
     }
-    checkEntry(entry, teams, reportHere);
-    positions.set(entry.name, index);
+    const label = entry.labelFilter.toLowerCase();
+    const twin = firstWithLabel.get(label);
+    checkEntry(entry, twin, reportHere);
+    firstWithLabel.set(label, twin ?? entry.name);
+    positions.set(entry.name.toLowerCase(), index);
     teams.push({
       name: entry.name,
       label: entry.labelFilter,
@@ -88,7 +92,7 @@ async function readTeamFile(files: Files, file: string): Promise<TeamFile | unde
   }
   const placeOf = (team: Team, path: KeyPath): Place => ({
     file,
-    line: lineOf([key, positions.get(team.name) ?? 0, ...path]),
+    line: lineOf([key, positions.get(team.name.toLowerCase()) ?? 0, ...path]),
   });
   return { file, teams, defaultWorkflow, problems, placeOf };
 }
@@ -108,13 +112,13 @@ function checkTopLevel(content: z.infer<typeof fileSchema>, report: Report): voi
   checkSpelling(content, Object.keys(fileSchema.shape), report);
 }
 
-function checkEntry(entry: z.infer<typeof entrySchema>, earlier: readonly Team[], report: Report): void {
+/** `twin` is an earlier team with the same label. */
+function checkEntry(entry: z.infer<typeof entrySchema>, twin: string | undefined, report: Report): void {
   const { name, labelFilter, folderScope } = entry;
-  const twin = earlier.find((team) => sameName(team.label, labelFilter));
   if (!labelFilter) {
     report('warning', ['labelFilter'], `"${name}" has an empty labelFilter; give it a label, such as "team:${name}"`);
   } else if (twin) {
-    const message = `"${name}" and "${twin.name}" have the same label, which joins their lanes; give each its own`;
+    const message = `"${name}" and "${twin}" have the same label, which joins their lanes; give each its own`;
     report('warning', ['labelFilter'], message);
   }
   if (typeof folderScope === 'string') {

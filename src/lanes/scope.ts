@@ -4,8 +4,8 @@ import { unique } from '../base/collections.js';
 import { foldersAbove } from '../base/paths.js';
 import type { Problem } from '../base/problem.js';
 import type { Settings } from '../config/settings.js';
+import { MOST_SUGGESTIONS } from '../config/shape.js';
 import { TEAM_FILE } from '../config/team-file.js';
-import type { Team } from '../squad/team.js';
 import { nearest, sameName } from '../text/words.js';
 
 const GLOB = /[*?[{]/;
@@ -28,15 +28,23 @@ export function scopeTest(entries: readonly string[]): PathTest {
  */
 export function scopeProblems(settings: Settings, allFiles: readonly string[], { trusted = true } = {}): Problem[] {
   const files = allFiles.map((file) => file.normalize());
-  return settings.teams.flatMap((team) =>
-    team.folders.flatMap((entry, index): Problem[] => {
-      if ((!trusted && GLOB.test(entry)) || files.some(entryTest(entry))) return [];
-      const place = settings.teamFile?.placeOf(team, ['folderScope', index]) ?? { file: TEAM_FILE };
-      const advice =
-        suggestion(cleanEntry(entry), files, settings.teams) ?? 'correct it, unless its files are still to come';
-      return [{ severity: 'warning', ...place, message: `"${entry}" of ${team.name} matches no file; ${advice}` }];
-    }),
+  const unmatched = settings.teams.flatMap((team) =>
+    team.folders.flatMap((entry, index) =>
+      (!trusted && GLOB.test(entry)) || files.some(entryTest(entry)) ? [] : [{ team, entry, index }],
+    ),
   );
+  if (unmatched.length === 0) return [];
+  const folders = unique(files.flatMap(foldersAbove));
+  const lanes = settings.teams.map(({ name, folders: entries }) => ({
+    name,
+    holds: scopeTest(entries.filter((entry) => trusted || !GLOB.test(entry))),
+  }));
+  return unmatched.map(({ team, entry, index }, position) => {
+    const place = settings.teamFile?.placeOf(team, ['folderScope', index]) ?? { file: TEAM_FILE };
+    const meant = position < MOST_SUGGESTIONS ? suggestion(cleanEntry(entry), files, folders, lanes) : undefined;
+    const advice = meant ?? 'correct it, unless its files are still to come';
+    return { severity: 'warning', ...place, message: `"${entry}" of ${team.name} matches no file; ${advice}` };
+  });
 }
 
 function isExclusion(entry: string): boolean {
@@ -60,21 +68,35 @@ function entryTest(entry: string): PathTest {
   const glob = pattern.replace(/[()|+"]/g, '\\$&');
   const options = { dot: true, nonegate: true, noextglob: true, windows: false, flags: 's' };
   // In `app/[...slug]/*.tsx` the brackets are a folder's name.
-  const matches = picomatch(unique([glob, glob.replace(/[[\]]/g, '\\$&')]), options);
-  return (path) => literally(path) || matches(path) || foldersAbove(path).some((parent) => matches(parent));
+  const expressions = unique([glob, glob.replace(/[[\]]/g, '\\$&')]).map((spelling) => {
+    // A glob that fits a folder covers all that is in it, so a match may also end before a slash.
+    const { source, flags } = picomatch.makeRe(spelling, options);
+    return new RegExp(source.replace(/\$$/, '(?:/|$)'), flags);
+  });
+  // Every match holds the glob's plain parts, and looking for those rules out most paths at a fraction of the cost.
+  const parts = pattern
+    .split(/[[{](?:.*[\]}])?|[*?/]/s)
+    .filter(Boolean)
+    .reverse();
+  return (path) =>
+    parts.every((part) => path.includes(part)) && (literally(path) || expressions.some((each) => each.test(path)));
 }
 
-function suggestion(pattern: string, files: readonly string[], teams: readonly Team[]): string | undefined {
+function suggestion(
+  pattern: string,
+  files: readonly string[],
+  folders: readonly string[],
+  lanes: readonly { name: string; holds: PathTest }[],
+): string | undefined {
   const stem = pattern.replace(/(^|\/)[^/]*[*?{].*$/s, '');
   if (!stem) return undefined;
   if (stem === pattern && posix.extname(stem)) {
     const file = nearest(stem, files);
     return file && `the nearest file is "${file}"`;
   }
-  const folders = unique(files.flatMap(foldersAbove));
   const namesakes = folders.filter((folder) => sameName(posix.basename(folder), posix.basename(stem)));
   const folder = nearest(stem, namesakes.length > 0 ? namesakes : folders);
   if (!folder) return undefined;
-  const owner = teams.find((team) => scopeTest(team.folders)(folder));
+  const owner = lanes.find(({ holds }) => holds(folder));
   return `the nearest folder is "${folder}"${owner ? `, which is in the lane of ${owner.name} already` : ''}`;
 }

@@ -1,5 +1,5 @@
 import { UsageError } from '../base/errors.js';
-import { likelyMeant, listOf, sameName, slugOf } from '../text/words.js';
+import { likelyMeant, listOf, slugOf } from '../text/words.js';
 import type { Team } from './team.js';
 
 export function inBranchForm(name: string): string {
@@ -17,13 +17,19 @@ export const BRANCH_SPELLINGS: readonly ((team: Team) => string)[] = [
   (team) => slugOf(team.name),
 ];
 
-/** By its name, its label, or what follows `team:` in its label, in any letter case. */
+/** Finds a team by its name, its label, or what follows `team:` in its label, in any letter case. */
+export function teamFinder(teams: readonly Team[]): (typed: string) => Team | undefined {
+  const spellings = [
+    ...teams.map((team) => [team.name, team] as const),
+    ...teams.flatMap((team) => (team.label ? [team.label, shortLabel(team)].map((it) => [it, team] as const) : [])),
+  ];
+  // Reversed, so that the first of two alike is the one kept.
+  const index = new Map(spellings.map(([spelling, team]) => [spelling.toLowerCase(), team] as const).reverse());
+  return (typed) => index.get(typed.trim().toLowerCase());
+}
+
 export function teamNamed(teams: readonly Team[], typed: string): Team | undefined {
-  const name = typed.trim();
-  return (
-    teams.find((team) => sameName(team.name, name)) ??
-    teams.find((team) => team.label && [team.label, shortLabel(team)].some((it) => sameName(it, name)))
-  );
+  return teamFinder(teams)(typed);
 }
 
 /** Throws a `UsageError` that names the likely one. */
