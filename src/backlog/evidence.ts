@@ -3,7 +3,7 @@ import { addTo, groupBy, unique } from '../base/collections.js';
 import { foldersAbove } from '../base/paths.js';
 import { listFiles } from '../git/objects.js';
 import type { Snapshot, Sources } from '../rules/snapshot.js';
-import { sameName } from '../text/words.js';
+import { normalized, sameName } from '../text/words.js';
 
 export interface NamedPath {
   path: string;
@@ -80,7 +80,7 @@ export function mentionsIn(text: string, index: FileIndex): Mention[] {
 
 /** Issue templates keep their examples in comments. */
 export function visibleText(text: string): string {
-  return text.normalize().replace(/^ {0,3}<!--[^]*?(?:-->|$(?![^]))|<!--[^\n]{0,1000}?-->/gm, ' ');
+  return normalized(text).replace(/^ {0,3}<!--[^]*?(?:-->|$(?![^]))|<!--[^\n]{0,1000}?-->/gm, ' ');
 }
 
 function nameOf(path: string): string {
@@ -92,8 +92,10 @@ function resolveWord(word: string, index: FileIndex): Mention | undefined {
   const bare = word
     .replace(/\\(?=[_.-])/g, '')
     .replace(/^[_~@+-]+/, '')
-    .replace(/[_~.-]+$/, '');
-  return resolve(word, index, false) ?? resolve(word.replace(/\.+$/, ''), index, false) ?? resolve(bare, index, false);
+    .replace(/(?<![_~.-])[_~.-]+$/, '');
+  return (
+    resolve(word, index, false) ?? resolve(word.replace(/(?<!\.)\.+$/, ''), index, false) ?? resolve(bare, index, false)
+  );
 }
 
 function resolve(written: string, index: FileIndex, isCode: boolean): Mention | undefined {
@@ -113,8 +115,7 @@ function resolve(written: string, index: FileIndex, isCode: boolean): Mention | 
 }
 
 function tailsOf(path: string): string[] {
-  const segments = path.split('/');
-  return segments.slice(1).map((_, start) => segments.slice(start + 1).join('/'));
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(index + 1));
 }
 
 function fileAtEnd(path: string, index: FileIndex): Mention | undefined {
@@ -127,7 +128,7 @@ function fileAtEnd(path: string, index: FileIndex): Mention | undefined {
 function resolveAddress(address: string, index: FileIndex): Mention | undefined {
   const [, repository = '', rest = ''] = FILE_ADDRESS.exec(address.slice(0, LONGEST_PATH)) ?? [];
   if (index.repository && !sameName(repository, index.repository)) return undefined;
-  return tailsOf(unescape(rest).replace(/[.,;:!*/]+$/, ''))
+  return tailsOf(unescape(rest).replace(/(?<![.,;:!*/])[.,;:!*/]+$/, ''))
     .map((tail) => index.file(tail) ?? index.folder(tail))
     .find(Boolean);
 }

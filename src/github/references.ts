@@ -10,12 +10,14 @@ export interface Reference {
 }
 
 /** `#12`, `owner/name#12`, or the address of an issue or pull request on any host. */
-export const REFERENCE = String.raw`(?:https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull)/|(?:[\w-]+/[\w.-]+)?#)\d{1,9}\b`;
+export const REFERENCE = String.raw`(?:https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull)/|(?:(?<![\w-])[\w-]+/[\w.-]+)?#)\d{1,9}\b`;
+
+const ONLY_A_REFERENCE = new RegExp(`^${REFERENCE}$`, 'i');
 
 /** `home` is the repository that a bare `#12` means. */
 export function parseReference(text: string, home: string): Reference | undefined {
-  if (!new RegExp(`^${REFERENCE}$`, 'i').test(text)) return undefined;
-  const [, inUrl, beforeHash, number] = /(?:([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/|^(.*)#)(\d+)$/i.exec(text) ?? [];
+  if (!ONLY_A_REFERENCE.test(text)) return undefined;
+  const [, inUrl, beforeHash, number] = /(?:\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/|^(.*)#)(\d+)$/i.exec(text) ?? [];
   return { repository: inUrl || beforeHash || home, number: Number(number) };
 }
 

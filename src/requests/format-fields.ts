@@ -21,7 +21,7 @@ export function fieldIn(line: string): Field | undefined {
 
 /** A value without the code span or emphasis around it. */
 export function bareValue(value: string): string {
-  return (/^(`+|\*\*?|__?)(.+)\1$/s.exec(value)?.[2] ?? value).trim();
+  return (/^(`{1,16}|\*\*?|__?)(.+)\1$/s.exec(value)?.[2] ?? value).trim();
 }
 
 /** A shell leaves `\n` between double quotes as it is. Only lines of fields are split, so `C:\new` in prose stays. */

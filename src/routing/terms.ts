@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
 import { unique } from '../base/collections.js';
+import { normalized } from '../text/words.js';
 
 /** Words that any request may hold, whatever it is about. */
 const STOP_WORDS = new Set(
@@ -24,7 +25,7 @@ export interface Word {
 
 /** The words that carry weight, in order. */
 export function wordsOf(text: string): Word[] {
-  return (text.normalize('NFKC').toLowerCase().match(WORD) ?? [])
+  return (normalized(text, 'NFKC').toLowerCase().match(WORD) ?? [])
     .filter((word) => !STOP_WORDS.has(word) && /\p{L}/u.test(word))
     .map((written) => ({ written, key: stemOf(written) }));
 }
@@ -47,7 +48,9 @@ export function pathsIn(text: string): string[] {
       .replaceAll('\\', '/')
       .match(/[\p{L}\p{N}_@.*/-]{1,500}/gu) ?? [];
   return unique(
-    runs.map((run) => run.replace(/^\/\/[^/]+\/[^/]+\/[^/]+\/(?:blob|tree)\/[^/]+|\.+$/g, '').replace(/^\.?\//, '')),
+    runs.map((run) =>
+      run.replace(/^\/\/[^/]+\/[^/]+\/[^/]+\/(?:blob|tree)\/[^/]+|(?<!\.)\.+$/g, '').replace(/^\.?\//, ''),
+    ),
   );
 }
 

@@ -7,7 +7,7 @@ export interface Heading {
 }
 
 /** A log can be megabytes long, far too much for a Markdown parser, and only these lines give it structure. */
-const MARKS = /^ {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}(?!.*`)|~{3,}).*|<!--)/gm;
+const MARKS = /^ {0,3}(?:(#{1,6})[ \t]+(.*)|(`{3,}(?![^`\n]*`)|~{3,}).*|<!--)/gm;
 const LONGEST_HEADING = 500;
 
 /** Up to `most` headings that are outside code fences and comments. */

@@ -21,6 +21,8 @@ interface Line {
 const MARKS = /[\\`*_~<&[\0]/;
 /** A longer title or cell is taken as it is written, since its tokens could fill the memory. */
 const LONGEST_PARSED = 65_536;
+/** A title is looked at again for each block under it. */
+const LONGEST_TITLE = 500;
 /** A large file takes seconds, in which the App must still answer webhooks. */
 const LINES_BETWEEN_PAUSES = 1000;
 const OUTLINED = new Set(['heading_open', 'paragraph_open', 'table_open']);
@@ -57,7 +59,7 @@ export async function outlineOf(markdown: string): Promise<Block[]> {
     const isHeading = token.type === 'heading_open';
     if (!isHeading && !isBold(written)) continue;
     const depth = isHeading ? Number(token.tag.slice(1)) : BOLD_TITLE_DEPTH;
-    const text = textOf(written);
+    const text = textOf(written).slice(0, LONGEST_TITLE);
     titles = titles.filter((title) => title.depth < depth);
     if (isHeading) {
       const line = lines[first]?.number ?? 1;

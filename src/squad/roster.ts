@@ -105,11 +105,12 @@ function memberOf(entry: Entry): Member {
 }
 
 function entriesOf(outline: readonly Block[]): Entry[] {
-  const blocks = outline.filter((block) => !isUnder(block, OTHER_TITLE));
+  const [isOther, isRoster] = [underTitle(OTHER_TITLE), underTitle(ROSTER_TITLE)];
+  const blocks = outline.filter((block) => !isOther(block));
   const fromTables = blocks.flatMap((block) => (block.kind === 'table' ? tableEntries(block.rows, block.under) : []));
   const hasCrewTable = fromTables.some(({ name }) => !isHelper(name) && !name.includes('@copilot'));
   // Above a table, "### Backend — Services" names a subgroup and not a member.
-  const entries = hasCrewTable ? fromTables : [...blocks.flatMap(headingEntries), ...fromTables];
+  const entries = hasCrewTable ? fromTables : [...blocks.filter(isRoster).flatMap(headingEntries), ...fromTables];
   return entries.filter(
     ({ name, role }) =>
       !isBlank(withoutEmoji(name)) && !/^(?:squad|coordinator)$/i.test(withoutEmoji(name)) && !isHuman(role),
@@ -117,9 +118,13 @@ function entriesOf(outline: readonly Block[]): Entry[] {
 }
 
 /** The outermost title may be a project's name, such as "Human Resources". */
-function isUnder({ under }: Block, pattern: RegExp): boolean {
-  const titles = under.length > 1 ? under.slice(1) : under;
-  return titles.some((title) => pattern.test(withoutEmoji(title)));
+function underTitle(pattern: RegExp): (block: Block) => boolean {
+  const known = new Map<string, boolean>();
+  return ({ under }) =>
+    (under.length > 1 ? under.slice(1) : under).some((title) => {
+      if (!known.has(title)) known.set(title, pattern.test(withoutEmoji(title)));
+      return known.get(title);
+    });
 }
 
 function isHuman(text: string): boolean {
@@ -142,7 +147,7 @@ function tableEntries(rows: readonly Row[], under: readonly string[]): Entry[] {
 }
 
 function headingEntries(block: Block): Entry[] {
-  if (block.kind !== 'heading' || block.depth < 3 || !isUnder(block, ROSTER_TITLE)) return [];
+  if (block.kind !== 'heading' || block.depth < 3) return [];
   const [name = '', ...role] = block.text.split(/[—–]| --? /);
   return role.length > 0 ? [{ name, role: role.join('—'), line: block.line }] : [];
 }

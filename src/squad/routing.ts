@@ -8,6 +8,7 @@ import { likelyMeant } from '../text/words.js';
 import { columnOf, isBlank, isUnfilled, outlineOf, type Row, withoutEmoji } from './outline.js';
 import { isHelper, type Member } from './roster.js';
 import { memberFinder } from './roster-names.js';
+import { splitOutside } from './split.js';
 import { readOptionalSquadFile, type SquadFile } from './squad-folder.js';
 
 export interface Route {
@@ -41,6 +42,10 @@ const EXAMPLES_COLUMN = [/\b(?:example|keyword|trigger|signal)s?\b/];
 const SECOND_OWNER_COLUMN = [/^(?:secondary|backup|fallback)\b/];
 /** Tables that have a column of people and are not about kinds of work. */
 const OTHER_TOPIC = /^(?:(?:issue |squad )?labels?|action|step|phase|role|model)$/;
+
+/** Each "did you mean" compares a name with the whole roster. */
+const MOST_SUGGESTIONS = 20;
+const LONGEST_MISSPELLING = 64;
 
 const texts = z.union([z.string(), z.array(z.string())]);
 const jsonEntry = z.looseObject({ workType: z.string(), routeTo: texts, examples: texts.optional() });
@@ -98,8 +103,7 @@ function tableRoutes(file: string, rows: readonly Row[]): Written[] {
 
 function examplesIn(cell: string): string[] {
   if (isUnfilled(cell)) return [];
-  return cell
-    .split(/[,;](?![^{}]*\})/)
+  return splitOutside(cell, /[,;]/, /[{}]/)
     .map((example) => example.trim())
     .filter((example) => !isBlank(example));
 }
@@ -139,16 +143,18 @@ function jsonRoutes({ file, text }: SquadFile): Routing {
 
 function resolveOwners(written: readonly Written[], members: readonly Member[]): Routing {
   const find = memberFinder(members);
+  const whole = new Set(members.flatMap(({ name, role }) => [name, role]));
   const routes: Route[] = [];
   // One warning for a name, however many rows repeat it.
   const problems = new Map<string, Problem>();
   for (const route of written) {
     const owners: string[] = [];
-    for (const name of route.owners.flatMap((cell) => namesIn(cell, members))) {
+    for (const name of route.owners.flatMap((cell) => namesIn(cell, whole))) {
       const member = isUnfilled(name) ? undefined : find(name);
       if (member) owners.push(member.name);
       else if (!problems.has(name) && !isHelper(name)) {
-        problems.set(name, warning(route.file, describeUnknownOwner(name, members), route.line));
+        const candidates = problems.size < MOST_SUGGESTIONS && name.length <= LONGEST_MISSPELLING ? members : [];
+        problems.set(name, warning(route.file, describeUnknownOwner(name, candidates), route.line));
       }
     }
     if (owners.length > 0 && !isUnfilled(route.topic)) routes.push({ ...route, owners: unique(owners) });
@@ -161,12 +167,11 @@ function resolveOwners(written: readonly Written[], members: readonly Member[]):
 }
 
 /** Splits `Riker + Data`, but not inside brackets, and not a name or role such as "UI/UX". */
-function namesIn(cell: string, members: readonly Member[]): string[] {
+function namesIn(cell: string, whole: ReadonlySet<string>): string[] {
   const text = withoutEmoji(cell);
   if (isBlank(text)) return [];
-  if (members.some(({ name, role }) => text === name || text === role)) return [text];
-  return text
-    .split(/(?:[+,;&/→]|->| (?:and|or|then) )(?![^()]*\))/)
+  if (whole.has(text)) return [text];
+  return splitOutside(text, /[+,;&/→]|->| (?:and|or|then) /, /[()]/)
     .map((name) => name.trim())
     .filter((name) => !isBlank(name));
 }

@@ -2,6 +2,7 @@ import { type Files, UnreadableFile } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
+import { normalized } from '../text/words.js';
 
 /** The second is the folder's name in early versions of Squad. */
 export const SQUAD_FOLDERS = ['.squad', '.ai-team'];
@@ -13,7 +14,7 @@ export interface SquadFile {
 
 /** Line ends, no-break spaces and decomposed accents depend on the editor, and mean nothing in Squad's Markdown. */
 export function evenedOut(text: string): string {
-  return text.normalize().replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  return normalized(text).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
 }
 
 /** `undefined` when neither folder has it. Throws `UnreadableFile`. */

@@ -1,6 +1,7 @@
 import { unique } from '../base/collections.js';
 import { headingsOf, withoutMarks } from './decisions-headings.js';
 import { isBlank, isUnfilled } from './outline.js';
+import { splitOutside } from './split.js';
 
 const STACK_LINE =
   /^(?:[-*+|] *)?(?:(?:tech(?:nology|nical)? )?stack|tech|technolog(?:y|ies)|languages?|frameworks?|runtime) *[:|](.*)$/i;
@@ -26,7 +27,7 @@ export function stackOf(markdown: string): string[] {
     listIndent = value === '' ? indent : undefined;
     if (value) written.push(value.replace(/\|$/, ''));
   }
-  const items = written.flatMap((value) => value.split(/(?:[,;·]| \+ )(?![^(){}]*[)}])/));
+  const items = written.flatMap((value) => splitOutside(value, /[,;·]| \+ /, /[(){}]/));
   return unique(items.map((item) => item.trim().replace(/^and |\.$/g, ''))).filter(
     (item) => !isBlank(item) && !isUnfilled(item),
   );

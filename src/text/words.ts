@@ -28,6 +28,11 @@ export function likelyMeant(word: string, known: readonly string[]): string | un
   return distance(word.toLowerCase(), match.toLowerCase()) <= Math.max(2, word.length / 3) ? match : undefined;
 }
 
+/** `text.normalize`, which takes quadratic time on a pile of accents. No language puts more than 30 on a letter. */
+export function normalized(text: string, form: 'NFC' | 'NFKC' = 'NFC'): string {
+  return text.replace(/([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+/gu, '$1').normalize(form);
+}
+
 export function shorten(text: string, most: number): string {
   const characters = Array.from(text.slice(0, 2 * most + 2));
   return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : text;
