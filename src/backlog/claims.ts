@@ -5,6 +5,7 @@ import { withWorkspace } from '../forecast/workspace.js';
 import { readCommits } from '../git/objects.js';
 import type { Branch } from '../git/refs.js';
 import { issuesInBranch, issuesOfPull } from '../lanes/change-team.js';
+import { asFailure } from '../rules/each.js';
 import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { readWork as readBranchWork, readHistory } from '../sweep/read-work.js';
 
@@ -25,9 +26,12 @@ export interface Claim {
   branch: string | undefined;
   /** The latest commit of its own. `null` for a branch that was only cut. */
   resume: Resume | null;
+  /** Why it is unknown whether one of its branches was merged. */
+  failure?: string;
 }
 
-type Tip = Pick<Resume, 'branch' | 'sha' | 'files'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
+type Tip = Pick<Resume, 'branch' | 'sha' | 'files'> &
+  Pick<Claim, 'failure'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
 
 function tipOfPull(pull: OpenPull): Tip {
   const { head, fromFork, change } = pull;
@@ -57,9 +61,13 @@ async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot
   async function tipOf(branch: Branch): Promise<Tip[]> {
     const { name, sha } = branch;
     const change = changeOf.get(name);
-    if (change && !change.merge.clean && (await wasMerged(sources, branch))) return [];
     const files = change?.files ?? [];
-    return [{ branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) }];
+    const tip = { branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) };
+    if (!change || change.merge.clean) return [tip];
+    return wasMerged(sources, branch).then(
+      (merged) => (merged ? [] : [tip]),
+      (error: unknown) => [{ ...tip, ...asFailure(error) }],
+    );
   }
   return (await pMap(live, tipOf, READS_AT_ONCE)).flat();
 }
@@ -87,6 +95,7 @@ export async function readClaims(snapshot: Snapshot, sources: Sources): Promise<
     claims.set(issue, {
       pulls: pulls.filter((pull) => issuesOfPull(pull).includes(issue)),
       branch: found.find(({ isOurs }) => isOurs)?.branch,
+      failure: found.find(({ failure }) => failure)?.failure,
       resume: commit ? { branch: newest.branch, sha: newest.sha, ...commit, files: newest.files } : null,
     });
   }

@@ -1,3 +1,4 @@
+import { TowerError } from '../base/errors.js';
 import { HOUR_MS, since } from '../base/time.js';
 import type { Issue, Item } from '../github/model.js';
 import type { RepoReader } from '../github/reader.js';
@@ -15,6 +16,8 @@ export interface Activity {
   /** `released`: we gave up a stalled claim, and nobody has taken the work since. */
   status: 'unclaimed' | 'running' | 'stalled' | 'released';
   lastActivity: string;
+  /** Why it could not be read. It then counts as running, so that nobody is offered work that may be taken. */
+  failure?: string;
 }
 
 export function latest(first: string, ...others: (string | undefined)[]): string {
@@ -59,6 +62,7 @@ export async function readActivity(
   { now, settings }: Snapshot,
   github: RepoReader,
 ): Promise<Activity> {
+  if (claim?.failure) throw new TowerError(claim.failure);
   const isAssigned = issue.assignees.length > 0;
   if (!isAssigned && !claim) return { status: 'unclaimed', lastActivity: latest(issue.updatedAt) };
   const isQuiet = (time: string): boolean => since(time, now) > settings.config.stalled.hours * HOUR_MS;

@@ -3,6 +3,7 @@ import { hasLabel } from '../github/labels.js';
 import type { Issue } from '../github/model.js';
 import type { Reference } from '../github/references.js';
 import { REQUEST_LABEL } from '../requests/format.js';
+import { asFailure } from '../rules/each.js';
 import { READS_AT_ONCE, type Snapshot, type Sources } from '../rules/snapshot.js';
 import { leadingMarker } from '../text/marker.js';
 import { sameName } from '../text/words.js';
@@ -11,7 +12,7 @@ import { readDependencies } from './dependencies.js';
 import { HOLD_LABEL, holds } from './holds.js';
 import { isIdle } from './idle.js';
 import { readTriage } from './triage.js';
-import { latest, readActivity } from './work-activity.js';
+import { type Activity, latest, readActivity } from './work-activity.js';
 import { awaited, branchNameFor, countUnblocked, stateOf, type WorkFacts, type WorkState } from './work-state.js';
 
 export interface WorkItem {
@@ -32,6 +33,8 @@ export interface WorkItem {
   branch: string;
   resume: Resume | null;
   lastActivity: string;
+  /** Why its activity could not be read. */
+  failure?: string;
 }
 
 /** Requests have their own list, and our own issues are no work. */
@@ -67,9 +70,15 @@ export function isDueForRelease(facts: WorkFacts, { settings, repository, now }:
 }
 
 async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFacts[]> {
+  const activityOf = ({ issue, claim }: Omit<WorkFacts, 'activity'>): Promise<Activity> =>
+    readActivity(issue, claim, snapshot, sources.github).catch((error: unknown) => ({
+      status: 'running',
+      lastActivity: latest(issue.updatedAt),
+      ...asFailure(error),
+    }));
   return pMap(
     await readGroundwork(snapshot, sources),
-    async (facts) => ({ ...facts, activity: await readActivity(facts.issue, facts.claim, snapshot, sources.github) }),
+    async (facts) => ({ ...facts, activity: await activityOf(facts) }),
     READS_AT_ONCE,
   );
 }
@@ -79,13 +88,17 @@ async function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot, sources: S
   const unblockedBy = countUnblocked(await readDependencies(snapshot, sources), home);
   return all.map((facts) => {
     const { issue, triage, dependencies, claim, activity } = facts;
+    const { state, reason } = stateOf(facts, home);
+    const { failure } = activity;
     const teams = triage?.teams.map(({ name }) => name) ?? [];
     return {
       number: issue.number,
       title: issue.title,
       url: issue.url,
       teams,
-      ...stateOf(facts, home),
+      state,
+      reason: failure ? `${reason} (its activity could not be read)`.trim() : reason,
+      ...(failure && { failure }),
       idle: isIdleWork(facts, snapshot.now),
       waitsFor: awaited(dependencies).map(({ reference }) => reference),
       unblocks: unblockedBy(issue.number),

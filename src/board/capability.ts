@@ -9,7 +9,7 @@ import type { Capability } from '../rules/advice.js';
 import type { Effect } from '../rules/effects.js';
 import { ensureBody, findStandingIssue } from '../rules/standing-issue.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
-import { readBoard } from './read.js';
+import { failuresOfWork, readBoard } from './read.js';
 
 const TITLE = 'Squad Tower board';
 
@@ -37,14 +37,21 @@ export const boardIssue: Capability = {
     if (issue?.state === 'closed') {
       return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
     }
-    const board = await readBoard(await readWorkAfterRun(snapshot, sources), snapshot, sources);
+    const work = await readWorkAfterRun(snapshot, sources);
+    const failures = failuresOfWork(work);
+    const board = await readBoard(work, snapshot, sources);
     // A request that could not be read would vanish from the board. The `requests` capability reports it.
-    if (board.failures.length > 0) return {};
+    if (board.failures.some((failure) => !failures.includes(failure))) return { failures };
     const body = renderBoardIssue(board);
     if (!issue)
-      return { labels: [LABEL], effects: [{ kind: 'create-issue', title: TITLE, body, labels: [LABEL.name] }] };
+      return {
+        failures,
+        labels: [LABEL],
+        effects: [{ kind: 'create-issue', title: TITLE, body, labels: [LABEL.name] }],
+      };
     const relabel: Effect = { kind: 'add-label', number: issue.number, label: LABEL.name };
     return {
+      failures,
       labels: [LABEL],
       effects: [...ensureBody(issue, body), ...(hasLabel(issue, LABEL.name) ? [] : [relabel])],
     };

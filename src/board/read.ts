@@ -36,6 +36,10 @@ function openRequest({ issue, request, state, authorised, dueAt }: RequestStatus
   return [{ number, title, url, from: request.from ?? null, state, authorised, dueAt: dueAt.toISOString() }];
 }
 
+export function failuresOfWork(work: readonly WorkItem[]): string[] {
+  return work.flatMap(({ number, failure }) => (failure ? `activity on #${number}: ${failure}` : []));
+}
+
 export async function readBoard(
   work: readonly WorkItem[],
   snapshot: Snapshot,
@@ -48,12 +52,13 @@ export async function readBoard(
   ]);
   const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
   const items = [
-    ...work.map((item): BoardItem => ({ kind: 'issue', ...item })),
+    ...work.map(({ failure: _, ...item }): BoardItem => ({ kind: 'issue', ...item })),
     ...snapshot.pulls
       .map((pull) => pullItem(pull, dependencies.get(pull.number), snapshot.repository.fullName))
       // An issue's row stands for its pull request, but does not say what that waits for.
       .filter(({ number, state }) => state === 'blocked' || number === null || !ofIssues.has(number)),
   ];
   const requests = statuses.flatMap(openRequest);
-  return assembleBoard({ source: 'github', scan: snapshot.scan, items, requests, failures }, team);
+  const all = [...failures, ...failuresOfWork(work)];
+  return assembleBoard({ source: 'github', scan: snapshot.scan, items, requests, failures: all }, team);
 }

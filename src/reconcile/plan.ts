@@ -106,7 +106,7 @@ async function planOf(wanted: Required<Advice>, github: RepoReader): Promise<Pla
   const possible = effects.filter((effect) => impossibleLabelOf(effect) === undefined);
   return {
     effects: sparingDuplicates(possible),
-    failures,
+    failures: unique(failures),
     hints: unique([...hints, ...tooLong.map(askToShorten)]),
     again,
   };

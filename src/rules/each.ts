@@ -16,12 +16,15 @@ export function mergeAdvice(all: readonly Advice[]): Required<Advice> {
   };
 }
 
-/** For `.catch`: the failure becomes advice that names its subject. A rate limit still ends the whole run. */
+/** For `.catch`: the failure becomes a fact about one item. A rate limit still ends the whole run. */
+export function asFailure(error: unknown): { failure: string } {
+  if (error instanceof RateLimited) throw error;
+  return { failure: messageOf(error) };
+}
+
+/** For `.catch`: the failure becomes advice that names its subject. */
 export function failureOf(subject: string): (error: unknown) => Advice {
-  return (error) => {
-    if (error instanceof RateLimited) throw error;
-    return { failures: [`${subject}: ${messageOf(error)}`] };
-  };
+  return (error) => ({ failures: [`${subject}: ${asFailure(error).failure}`] });
 }
 
 /** Advises on each item apart, so that one that cannot be read does not silence the others. */

@@ -91,3 +91,27 @@ test('a release unassigns once, says how to resume, and ends when someone takes 
   expect((await work()).map(({ state }) => state)).toEqual(['stalled', 'running', 'running']);
   expect(repo.commentsOf(dead).map(({ body }) => body)).toEqual([expect.stringContaining('taken up again')]);
 });
+
+test('work that cannot be read stays taken, and the other issues are released and drawn', async () => {
+  const { hub, repo, open, work, run } = await useBacklog(
+    'stalled: { hours: 1, release: true }\nboard: { issue: true }',
+  );
+  hub.advanceClock(-3 * DAY_MS);
+  const issues = ['events fail', 'branch fails', 'readable'].map((title) => open(title, ['writer']));
+  repo.commit('squad/2-x', { 'ui/a.ts': 'ours\n' });
+  repo.commit('main', { 'ui/a.ts': 'theirs\n' });
+  hub.advanceClock(3 * DAY_MS);
+  const mend = hub.intercept(({ path, query }) =>
+    path.endsWith('/1/events') || query.has('head') ? { status: 502, body: { message: 'Bad Gateway' } } : undefined,
+  );
+  const assigned = () => issues.map((number) => repo.issue(number).assignees.length);
+
+  expect((await work()).map(({ state }) => state)).toEqual(['running', 'running', 'stalled']);
+  const { failures } = await run();
+  expect(failures.filter((line) => /^activity on #[12]: .*502/.test(line))).toHaveLength(2);
+  expect(assigned()).toEqual([1, 1, 0]);
+  expect(repo.issue(4).body).toContain('its activity could not be read');
+  mend();
+  expect((await run()).failures).toEqual([]);
+  expect(assigned()).toEqual([0, 0, 0]);
+});
