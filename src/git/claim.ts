@@ -8,8 +8,8 @@
  *   Claim.release(also?)                frees it
  *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
  *
- * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else `origin`, else the first
- * one, else the repository itself. `also` are other ref updates, made in the same atomic push or not at all.
+ * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else the one that it
+ * pushes to, else the repository itself. `also` are other ref updates, made in the same atomic push or not at all.
  */
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
@@ -98,7 +98,7 @@ export async function claim(
   const record = { name, holder, lease: randomUUID(), leaseMs, claimedAt: now, renewedAt: now, finished: false };
   const sha = await commitAlone(git, JSON.stringify(record));
   try {
-    await pushLeased(git, [{ ref, from: before?.sha ?? null, to: sha }, ...also], store.remote);
+    await pushLeased(store.git, [{ ref, from: before?.sha ?? null, to: sha }, ...also], store.remote);
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
     if (also.length > 0 && (await claimsAt(store, ref))[0]?.sha === before?.sha) throw error;

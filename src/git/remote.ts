@@ -5,6 +5,8 @@ import { type Git, GitError, type RunOptions } from './git.js';
 export interface Remote {
   url: string;
   token?: string;
+  /** Where pushes go, the deciding address first. Default: `url`. */
+  pushUrls?: readonly string[];
   /** Git settings to reach it with. */
   settings?: readonly [key: string, value: string][];
 }
@@ -33,11 +35,13 @@ export function withoutCredentials(url: string): string {
 }
 
 /** Credentials travel in the environment: never in arguments or on disk, and only to the remote's own origin. */
-export function remoteEnvironment({ url, token, settings: given = [] }: Remote): Environment {
+export function remoteEnvironment({ url, token, pushUrls = [url], settings: given = [] }: Remote): Environment {
   const address = withoutCredentials(url);
   const settings: [string, string][] = [
     ['http.lowSpeedLimit', '1'],
     ['http.lowSpeedTime', String(STALL_SECONDS)],
+    // Named, so that no `pushInsteadOf` sends a push to another repository than the one that was read.
+    ...pushUrls.map((each): [string, string] => ['remote.origin.pushurl', each === url ? address : each]),
     ...given,
   ];
   if (token && /^https?:\/\//i.test(address)) {
@@ -59,7 +63,7 @@ export function remoteEnvironment({ url, token, settings: given = [] }: Remote):
 }
 
 /** Keeps the settings that the user passes the same way. */
-function appendedSettings(settings: readonly [string, string][]): Environment {
+export function appendedSettings(settings: readonly [string, string][]): Environment {
   const first = Number(process.env['GIT_CONFIG_COUNT']) || 0;
   return Object.fromEntries([
     ['GIT_CONFIG_COUNT', String(first + settings.length)],

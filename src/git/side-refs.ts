@@ -5,8 +5,8 @@ import { jsonIn } from '../base/json.js';
 import { FETCH_ONLY } from './fetch.js';
 import { type Git, GitError } from './git.js';
 import { missingObjects } from './objects.js';
-import { originFirst } from './refs.js';
-import { runRemote } from './remote.js';
+import { pushRemoteOf } from './push-remote.js';
+import { appendedSettings, runRemote } from './remote.js';
 
 /** Where refs outside `refs/heads` are shared. Objects are fetched into `git`; none of its own refs move. */
 export interface Store {
@@ -26,12 +26,21 @@ const FETCH = [
   '--stdin',
 ];
 const ATTEMPTS = 3;
+const PUSH_SIDE = 'squad-tower-push';
 
-/** The named remote, else `origin`, else the first one, else the repository itself. */
+/** The named remote, else the one that the clone pushes to, else the repository itself. */
 export async function storeOf(git: Git, name?: string): Promise<Store> {
-  const remote = name ?? originFirst(await git.lines(['remote']))[0];
-  if (remote === undefined) return { git, remote: '.', address: git.folder };
-  return { git, remote, address: await git.text(['ls-remote', '--get-url', '--', remote]) };
+  if (name !== undefined) return { git, remote: name, address: await git.text(['ls-remote', '--get-url', '--', name]) };
+  const found = await pushRemoteOf(git, git.folder);
+  if (!found) return { git, remote: '.', address: git.folder };
+  const { url, pushUrls, fetchUrl } = found;
+  if (url === fetchUrl) return { git, remote: found.name, address: url };
+  // Under its own name, git would read this remote in one place and write it in another.
+  const settings = appendedSettings([
+    [`remote.${PUSH_SIDE}.url`, url],
+    ...pushUrls.map((each): [string, string] => [`remote.${PUSH_SIDE}.pushurl`, each]),
+  ]);
+  return { git: git.withEnv(settings), remote: PUSH_SIDE, address: url };
 }
 
 /** Any text as one part of a ref's name. The digest keeps texts apart, on disks that ignore letter case too. */

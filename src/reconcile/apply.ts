@@ -79,6 +79,7 @@ function write(
 
 /** Makes one write, and returns those that follow from it. */
 export async function apply(effect: Effect, sources: Sources): Promise<Effect[]> {
+  if (effect.kind === 'push') await effect.confirm?.();
   if (effect.kind === 'check' || effect.kind === 'push') {
     await (effect.kind === 'check' ? createCheck(sources, effect) : pushLeased(sources.git, effect.updates));
     return [];

@@ -63,6 +63,17 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
     }
   }
 
+  /** Makes the writes that take the place of a refused push. */
+  async function makeUpFor({ effect, status, reason = '' }: Outcome): Promise<Outcome[]> {
+    if (effect.kind !== 'push' || status !== 'refused') return [];
+    const outcomes: Outcome[] = [];
+    for (const instead of effect.ifRefused?.(reason) ?? []) {
+      const outcome = { effect: instead, ...(await attempt(instead)) };
+      outcomes.push(outcome, ...(await makeUpFor(outcome)));
+    }
+    return outcomes;
+  }
+
   return async (effects) => {
     const outcomes: Outcome[] = [];
     queue.push(...effects);
@@ -72,10 +83,7 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
       const result = (item && interrupted.get(item)) || (await attempt(effect));
       if (item && result.status !== 'done') interrupted.set(item, result);
       outcomes.push({ effect, ...result });
-      if (effect.kind !== 'push' || result.status !== 'refused') continue;
-      for (const instead of effect.ifRefused?.(result.reason ?? '') ?? []) {
-        outcomes.push({ effect: instead, ...(await attempt(instead)) });
-      }
+      outcomes.push(...(await makeUpFor({ effect, ...result })));
     }
     return { outcomes, retryAt: limit?.retryAt };
   };

@@ -1,5 +1,6 @@
 import { unique } from '../base/collections.js';
-import { TowerError, UsageError } from '../base/errors.js';
+import { type Environment, githubToken } from '../base/environment.js';
+import { messageOf, RateLimited, TowerError, UsageError } from '../base/errors.js';
 import { folderFiles } from '../base/files.js';
 import { refuseErrors } from '../base/problem.js';
 import { loadSettings } from '../config/settings.js';
@@ -7,13 +8,29 @@ import { USUAL_DEFAULTS } from '../git/branches.js';
 import type { Git } from '../git/git.js';
 import { type Mirror, withMirror } from '../git/mirror.js';
 import { commitFiles } from '../git/objects.js';
+import { REFS_REFUSED } from '../git/push.js';
+import { type Remote, withoutCredentials } from '../git/remote.js';
+import { apiUrlFrom, connectionFrom } from '../github/connection.js';
+import type { Repository } from '../github/model.js';
+import { RepoReader } from '../github/reader.js';
+import type { Home } from '../hq/types.js';
+import { repoOfRemote } from '../queries/github-target.js';
 import type { Effect } from '../rules/effects.js';
 import type { Sources } from '../rules/snapshot.js';
 import { announce, entryFor, listing } from '../sweep/announcement.js';
-import { findPlace } from '../sweep/place.js';
-import { batchesOf, type Deletion, PUSHES_PER_RUN, pushOf } from '../sweep/pushes.js';
+import { findPlace, type Place } from '../sweep/place.js';
+import {
+  afterRefusal,
+  batchesOf,
+  type Deletion,
+  namedIn,
+  PUSHES_PER_RUN,
+  pushOf,
+  RETRIES_PER_RUN,
+} from '../sweep/pushes.js';
+import { type Restoration, restoreBranch } from '../sweep/restore.js';
 import { type Ground, type Survey, survey } from '../sweep/survey.js';
-import type { BranchVerdict, SweepReport } from '../sweep/types.js';
+import type { SweepReport } from '../sweep/types.js';
 import { createExecutor, type Outcome } from './execute.js';
 import { type Target, withRepository } from './read-snapshot.js';
 import { sourcesOf } from './sources.js';
@@ -26,17 +43,13 @@ export interface SweepGitHubOptions extends Target {
 
 export interface SweepGitOptions {
   cwd: string;
+  env: Environment;
   cacheFolder: string;
   apply: boolean;
   onNote?: (message: string) => void;
 }
 
-/** How many pushes a run repeats without a branch that had spoilt them. */
-const RETRIES_PER_RUN = 6;
-
-const GIT_ALONE =
-  "Judged on git's evidence alone: open pull requests and branch protection are not known. " +
-  'For a repository on GitHub, use --repo OWNER/NAME.';
+const GIT_ALONE = "Judged on git's evidence alone: open pull requests and branch protection are not known.";
 
 async function readGround(
   mirror: Mirror,
@@ -53,12 +66,6 @@ async function readGround(
   return { now: new Date(), git, base, branches, settings };
 }
 
-/** The branch whose ref the remote named in turning down a push. */
-function culpritIn(batch: readonly Deletion[], { reason = '' }: Outcome): Deletion | undefined {
-  const words = reason.split(/[\s:]+/);
-  return batch.find(({ updates }) => updates.some(({ ref }) => words.includes(ref)));
-}
-
 async function carryOut(found: Survey, report: SweepReport, sources: Sources, signal?: AbortSignal): Promise<void> {
   /** The first outcome that is not `done`, if there is one. */
   async function setback(effects: readonly Effect[]): Promise<Outcome | undefined> {
@@ -71,26 +78,32 @@ async function carryOut(found: Survey, report: SweepReport, sources: Sources, si
   }
 
   const batches = batchesOf(found);
-  report.again ||= batches.length > PUSHES_PER_RUN;
   const queue = batches.slice(0, PUSHES_PER_RUN);
+  const left = batches.slice(PUSHES_PER_RUN).flat();
+  const madeProgress = (): boolean => report.branches.some(({ done }) => done === 'deleted');
   let retries = 0;
   for (let batch = queue.shift(); batch; batch = queue.shift()) {
-    const outcome = await setback([pushOf(batch)]);
+    const outcome = await setback([pushOf(batch, found)]);
     if (!outcome) {
       for (const { branch } of batch) branch.done = 'deleted';
       continue;
     }
-    const culprit = culpritIn(batch, outcome);
-    if (!culprit) {
+    const { status, reason = '' } = outcome;
+    const rest = status === 'deferred' ? withoutChanged(batch, reason) : afterRefusal(batch, reason);
+    if (!rest || (status !== 'deferred' && !reason.startsWith(REFS_REFUSED))) {
       // The remote turned down the push as such, so more pushes would only press against a limit.
-      report.again ||= report.branches.some(({ done }) => done === 'deleted');
+      report.again ||= madeProgress();
       return;
     }
-    if (outcome.status === 'deferred') keepMoved(culprit.branch);
-    // A push is all or nothing, so the others go again without it.
-    const others = batch.filter((deletion) => deletion !== culprit);
-    if (others.length > 0 && retries++ < RETRIES_PER_RUN) queue.push(others);
+    // A refusal that names no branch is reported when the halves have narrowed it down.
+    if (rest.length > 1 && retries + rest.length <= RETRIES_PER_RUN) report.failures.pop();
+    for (const part of rest) {
+      if (retries++ < RETRIES_PER_RUN) queue.unshift(part);
+      else left.push(...part);
+    }
   }
+  // After nothing but refusals, another run would only be refused too.
+  report.again ||= left.length > 0 && madeProgress();
 
   const { announcement, graceDays, now } = found;
   if (!announcement) return;
@@ -101,9 +114,15 @@ async function carryOut(found: Survey, report: SweepReport, sources: Sources, si
     if (listed.has(branch.ref) && !entryFor(announcement, branch)) branch.done = 'announced';
 }
 
-function keepMoved(branch: BranchVerdict): void {
-  branch.verdict = 'keep';
-  branch.reason = 'it changed after it was judged';
+/** What is left to push without the branches that moved or got a pull request. `undefined` if none did. */
+function withoutChanged(batch: readonly Deletion[], reason: string): Deletion[][] | undefined {
+  for (const { branch } of namedIn(reason, batch)) {
+    branch.verdict = 'keep';
+    branch.reason = 'it changed after it was judged';
+  }
+  const others = batch.filter(({ branch }) => branch.verdict !== 'keep');
+  if (others.length === batch.length) return undefined;
+  return others.length > 0 ? [others] : [];
 }
 
 async function sweep(
@@ -142,14 +161,63 @@ function gitAlone(git: Git): Sources {
   };
 }
 
-/** Judges the branches of a clone's origin as they are now, or those of a repository that is bare or has no remote. */
+/** The place's repository on GitHub, when there is a token to ask about it. Otherwise, what it would take to ask. */
+async function hostOf(
+  { remote, configuredUrl = '' }: Place,
+  env: Environment,
+): Promise<{ github: RepoReader; repository: Repository } | string> {
+  const apiUrl = apiUrlFrom(env);
+  const repo = repoOfRemote(remote.url, apiUrl) ?? repoOfRemote(configuredUrl, apiUrl);
+  if (!repo) return 'For a repository on GitHub, use --repo OWNER/NAME.';
+  if (!githubToken(env))
+    return 'Deleting a branch closes its pull request: set GITHUB_TOKEN or GH_TOKEN to ask GitHub.';
+  const github = new RepoReader(connectionFrom(env), repo);
+  const repository = await github.repository().catch((error: unknown) => {
+    if (error instanceof RateLimited) throw error;
+    throw new TowerError(`GitHub could not be asked about pull requests, so nothing was swept: ${messageOf(error)}`);
+  });
+  return { github, repository };
+}
+
+/** The token goes only where GitHub itself says that the repository is, and never in place of the clone's own. */
+function withToken(remote: Remote, { cloneUrl }: Repository, token: string): Remote {
+  const hasOwn = remote.settings !== undefined || withoutCredentials(remote.url) !== remote.url;
+  return !hasOwn && remote.url.startsWith(`${new URL(cloneUrl).origin}/`) ? { ...remote, token } : remote;
+}
+
+/** Judges the branches where a clone pushes, as they are now, or those of a repository that is bare or has no remote. */
 export async function sweepGit(options: SweepGitOptions): Promise<SweepReport> {
-  const { remote, name, workingTree, headIsDefault, checkedOut } = await findPlace(options.cwd);
-  options.onNote?.(GIT_ALONE);
-  return withMirror(remote, options.cacheFolder, async (mirror) => {
+  const { cwd, env, cacheFolder, onNote } = options;
+  const place = await findPlace(cwd);
+  const { name, workingTree, headIsDefault, checkedOut, note } = place;
+  const found = await hostOf(place, env);
+  const host = typeof found === 'string' ? undefined : found;
+  const remote = host ? withToken(place.remote, host.repository, host.github.connection.token) : place.remote;
+  return withMirror(remote, cacheFolder, async (mirror) => {
     const head = headIsDefault ? await mirror.defaultBranch() : undefined;
     const ground = await readGround(mirror, name, [head, ...USUAL_DEFAULTS]);
+    // After the checks, so that bad input gets its one line and no other, and before anything is deleted.
+    if (note) onNote?.(note);
+    if (typeof found === 'string') onNote?.(`${GIT_ALONE} ${found}`);
     const local = { checkedOut, workingTree: workingTree === undefined ? undefined : folderFiles(workingTree) };
-    return sweep(name, { ...ground, ...local }, gitAlone(mirror.git), options);
+    const sources = host
+      ? sourcesOf(
+          { ...host, mirror, cacheFolder },
+          { connection: host.github.connection, repo: host.github.name, cacheFolder },
+        )
+      : gitAlone(mirror.git);
+    return sweep(name, { ...ground, ...local, github: host?.github }, sources, options);
   });
+}
+
+/** Restores in the place where `sweepGit` deletes, with the same credentials. */
+export async function restoreInClone(home: Home, branch: string, now: Date): Promise<Restoration> {
+  const place = await findPlace(home.cwd);
+  // Restoring needs nothing of GitHub's API, so a token that fails there is only left unused.
+  const host = await hostOf(place, home.env).catch(() => '');
+  const remote =
+    typeof host === 'string' ? place.remote : withToken(place.remote, host.repository, host.github.connection.token);
+  return withMirror(remote, home.cacheFolder, (mirror) =>
+    restoreBranch(mirror, { repository: place.name, branch, now }),
+  );
 }

@@ -57,6 +57,8 @@ export interface PushEffect {
   updates: RefUpdate[];
   /** The item whose later effects must wait for it. */
   number?: number;
+  /** A last look, just before the push. It throws `LeaseLost` if the push is no longer wanted. */
+  confirm?: () => Promise<void>;
   /** The writes to make in place of the item's later ones, if the remote refuses. */
   ifRefused?: (reason: string) => Effect[];
 }

@@ -1,6 +1,7 @@
 import type { Capability } from '../rules/advice.js';
+import type { PushEffect } from '../rules/effects.js';
 import { announce } from './announcement.js';
-import { PUSHES_PER_RUN, pushOf, spreadBatchesOf } from './pushes.js';
+import { afterRefusal, batchesOf, type Deletion, PUSHES_PER_RUN, pushOf, RETRIES_PER_RUN } from './pushes.js';
 import { survey } from './survey.js';
 
 export const branchSweep: Capability = {
@@ -13,11 +14,20 @@ export const branchSweep: Capability = {
     if (found.limit) throw found.limit;
 
     const { announcement, toAnnounce, graceDays, failures } = found;
-    const batches = spreadBatchesOf(found);
+    // Spread over the run's pushes, since one that loses a race waits for the next run as a whole.
+    const batches = batchesOf(found, Math.ceil(found.due.length / PUSHES_PER_RUN));
     const taken = batches.slice(0, PUSHES_PER_RUN);
     const deleted = new Set(taken.flat().map(({ branch }) => branch));
+    let retries = 0;
+    const persistentPush = (batch: readonly Deletion[]): PushEffect => ({
+      ...pushOf(batch, found),
+      ifRefused: (reason) =>
+        afterRefusal(batch, reason)
+          .filter(() => retries++ < RETRIES_PER_RUN)
+          .map(persistentPush),
+    });
     const pushes = taken.map((batch) => ({
-      ...pushOf(batch),
+      ...persistentPush(batch),
       // The standing issue may drop a branch only once it is gone.
       number: batch.some(({ branch }) => branch.verdict === 'stale') ? announcement?.issue?.number : undefined,
     }));

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { unique } from '../base/collections.js';
 import { remoteOfClone } from '../git/clone-remote.js';
 import { readLocal } from '../git/local.js';
+import { pushRemoteOf } from '../git/push-remote.js';
 import { isUrl, type Remote, withoutCredentials } from '../git/remote.js';
+import { listOf } from '../text/words.js';
 
-/** The repository whose branches a sweep without GitHub judges. */
+/** The repository whose branches a sweep without `--repo` judges. */
 export interface Place {
   /** A URL or a path, to mirror and to push to. */
   remote: Remote;
@@ -14,6 +17,10 @@ export interface Place {
   /** Whether its HEAD names the default branch. In a working clone it is only what someone is working on. */
   headIsDefault: boolean;
   checkedOut: string[];
+  /** As the clone's settings spell it, before any `insteadOf`. */
+  configuredUrl?: string;
+  /** What the user should know when the clone's remote has more than one address. */
+  note?: string;
 }
 
 async function onThisMachine(folder: string, workingTree: string | undefined): Promise<Place> {
@@ -28,14 +35,24 @@ async function onThisMachine(folder: string, workingTree: string | undefined): P
   };
 }
 
-/** A clone's origin; or the repository itself, when it is bare or has no remote. */
+/** Where a clone pushes; or the repository itself, when it is bare or has no remote. */
 export async function findPlace(cwd: string): Promise<Place> {
-  const { git, bare, remotes, workingTree, gitFolder } = await readLocal(cwd);
-  const [remote] = remotes;
-  if (bare || remote === undefined) return onThisMachine(cwd, workingTree);
-  const address = await git.text(['remote', 'get-url', '--', remote]);
-  const url = isUrl(address) ? address : resolve(workingTree ?? gitFolder, address);
-  if (!isUrl(address) && existsSync(resolve(url, '.git'))) return onThisMachine(url, workingTree);
-  const access = await remoteOfClone(git, url);
-  return { remote: access, name: withoutCredentials(url), workingTree, headIsDefault: true, checkedOut: [] };
+  const { git, bare, workingTree, gitFolder, settings } = await readLocal(cwd);
+  const found = bare ? undefined : await pushRemoteOf(git, workingTree ?? gitFolder);
+  if (!found) return onThisMachine(cwd, workingTree);
+  const { url, fetchUrl } = found;
+  const name = withoutCredentials(url);
+  const others = unique([fetchUrl, ...found.pushUrls]).filter((each) => each !== url);
+  const note =
+    others.length > 0
+      ? `The remote ${found.name} has several addresses. This reads ${name}, and changes nothing at ${listOf(others.map(withoutCredentials))}.`
+      : undefined;
+  const pushUrls = found.pushUrls.slice(0, 1);
+  if (!isUrl(url) && existsSync(resolve(url, '.git'))) {
+    const place = await onThisMachine(url, workingTree);
+    return { ...place, remote: { ...place.remote, pushUrls }, note };
+  }
+  const remote = await remoteOfClone(git, { ...found, pushUrls });
+  const configuredUrl = url === fetchUrl ? settings.get(`remote.${found.name}.url`)?.[0] : undefined;
+  return { remote, name, workingTree, headIsDefault: true, checkedOut: [], configuredUrl, note };
 }

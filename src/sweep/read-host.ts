@@ -6,13 +6,19 @@ import { PAGE_SIZE } from '../github/client.js';
 import { toPull } from '../github/convert.js';
 import { absentOn } from '../github/errors.js';
 import type { Pull } from '../github/model.js';
-import type { RepoReader } from '../github/reader.js';
+import { RepoReader } from '../github/reader.js';
+import { readPullHeads } from './pull-refs.js';
 import type { History } from './read-work.js';
 import type { HostFacts, PullFacts } from './types.js';
 
 interface Merge extends PullFacts {
   mergedAt: string;
   commit: string | undefined;
+}
+
+interface Family {
+  id: number;
+  parent?: { name: string; full_name: string; owner: { login: string } };
 }
 
 const FETCH_TIMEOUT_MS = 10 * 60_000;
@@ -40,11 +46,8 @@ function listClosed(github: RepoReader): Promise<{ number: number; merge?: Merge
 }
 
 /** A listing can lag behind a new pull request, which deleting its head or base would close. Git has its ref at once. */
-async function readUnlisted(github: RepoReader, git: Git, listed: readonly { number: number }[]): Promise<PullFacts[]> {
-  const known = new Set(listed.map(({ number }) => number));
-  const refs = await git.lines(['ls-remote', 'origin', 'refs/pull/*/head'], { timeoutMs: FETCH_TIMEOUT_MS });
-  const numbers = refs.map((line) => Number(/\trefs\/pull\/(\d+)\/head$/.exec(line)?.[1] ?? 0));
-  const unlisted = numbers.filter((number) => number > 0 && !known.has(number)).sort((a, b) => b - a);
+async function readUnlisted(github: RepoReader, git: Git, known: Set<number>): Promise<PullFacts[]> {
+  const unlisted = [...(await readPullHeads(git)).keys()].filter((number) => !known.has(number)).sort((a, b) => b - a);
   const pulls: PullFacts[] = [];
   for (const pull_number of unlisted.slice(0, MOST_UNLISTED)) {
     const reply = await github.octokit.pulls.get({ ...github.name, pull_number }).catch(absentOn(404, 410));
@@ -54,7 +57,20 @@ async function readUnlisted(github: RepoReader, git: Git, listed: readonly { num
     const fromFork = (head.repo as typeof head.repo | null)?.id !== base.repo.id;
     pulls.push({ number, headRef: head.ref, headSha: head.sha, baseRef: base.ref, fromFork });
   }
+  // Only now, so that a look that failed is made again.
+  const open = new Set(pulls.map(({ number }) => number));
+  for (const number of unlisted) if (!open.has(number)) known.add(number);
   return pulls;
+}
+
+/** A fork's branches are the heads of pull requests in the repository that it was forked from. */
+async function readUpstream({ octokit }: RepoReader, { id, parent }: Family): Promise<PullFacts[]> {
+  if (!parent) return [];
+  const query = { owner: parent.owner.login, repo: parent.name, per_page: PAGE_SIZE, state: 'open' } as const;
+  const pulls = (await octokit.paginate(octokit.pulls.list, query).catch(absentOn(404))) ?? [];
+  return pulls
+    .filter(({ head }) => (head.repo as typeof head.repo | null)?.id === id)
+    .map((raw) => ({ ...factsOf(toPull(raw)), baseRef: '', fromFork: false, repository: parent.full_name }));
 }
 
 function listProtected(github: RepoReader): Promise<string[]> {
@@ -85,14 +101,23 @@ export async function readHost(
   git: Git,
   base: { name: string; history: History },
   candidates: readonly Branch[],
-): Promise<HostFacts> {
-  const [protectedBranches, closed, listed] = await Promise.all([
+): Promise<HostFacts & { openNow(): Promise<PullFacts[]> }> {
+  const [protectedBranches, closed, listed, { data: family }] = await Promise.all([
     listProtected(github),
     listClosed(github),
     github.openPulls(),
+    github.octokit.repos.get({ ...github.name }),
   ]);
   const merges = closed.flatMap(({ merge }) => merge ?? []);
-  const open = [...listed.map(factsOf), ...(await readUnlisted(github, git, [...closed, ...listed]))];
+  const known = new Set([...closed, ...listed].map(({ number }) => number));
+  async function withUnlisted(pulls: readonly Pull[]): Promise<PullFacts[]> {
+    const upstream = await readUpstream(github, family);
+    return [...pulls.map(factsOf), ...upstream, ...(await readUnlisted(github, git, known))];
+  }
+  const open = await withUnlisted(listed);
+  // A reader asks each question once, so this takes a new one.
+  const openNow = async (): Promise<PullFacts[]> =>
+    withUnlisted(await new RepoReader(github.connection, github.name).openPulls());
 
   /** Directly, or through a stack of pull requests, each of which may have been squashed. */
   async function hasLanded(merge: Merge, through: readonly Merge[] = []): Promise<boolean> {
@@ -113,5 +138,5 @@ export async function readHost(
   for (const merge of merges.filter(({ headRef, headSha }) => names.has(headRef) || tips.has(headSha))) {
     merged.push({ ...merge, landed: tips.has(merge.headSha) && (await hasLanded(merge)) });
   }
-  return { protectedBranches: new Set(protectedBranches), open, merged };
+  return { protectedBranches: new Set(protectedBranches), open, merged, openNow };
 }

@@ -13,6 +13,8 @@ export interface Scope {
   settings: Settings;
   federation: Federation;
   checkedOut: readonly string[];
+  /** Names that are not UTF-8. */
+  garbled?: readonly string[];
 }
 
 /** `squad` and `squad/*` mean `squad/`, and not `squadron`. One that ends in another sign, as `agent-`, stays. */
@@ -31,7 +33,7 @@ function keepTest(pattern: string): (name: string) => boolean {
 
 /** Gives the reason why a branch is never swept, whatever it holds. */
 export function exemptions(scope: Scope): (name: string) => string | undefined {
-  const { defaultBranch, settings, federation, checkedOut } = scope;
+  const { defaultBranch, settings, federation, checkedOut, garbled = [] } = scope;
   const { keep, prefixes: configured } = settings.config.sweep;
   const teams = settings.teams.map(({ name }) => inBranchForm(name));
   const prefixes = configured?.map(asPrefix) ?? [...AGENT_PREFIXES, ...teams.map((team) => `${team}/`)];
@@ -52,6 +54,8 @@ export function exemptions(scope: Scope): (name: string) => string | undefined {
     const rule = kept.find(({ pattern, matches }) => pattern === name || matches(name));
     if (rule) return `sweep.keep lists ${rule.pattern}`;
     if (!prefixes.some((prefix) => lowered.startsWith(prefix))) return outside;
+    if (garbled.includes(name))
+      return 'its name is not valid UTF-8, so it cannot be swept: rename or delete it with git';
     return checkedOut.includes(name) ? 'it is checked out' : undefined;
   };
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { messageOf, RateLimited } from '../base/errors.js';
 import type { Files } from '../base/files.js';
 import { dayOf } from '../base/time.js';
@@ -9,12 +10,12 @@ import type { RepoReader } from '../github/reader.js';
 import { type Announcement, dueAt, entryFor, readAnnouncement } from './announcement.js';
 import { restoredAt } from './archive.js';
 import { readFederation } from './federation.js';
-import { readTipsInPulls } from './pull-refs.js';
+import { watchTipsInPulls } from './pull-refs.js';
 import { readHost } from './read-host.js';
 import { readHistory, readWork } from './read-work.js';
 import { exemptions } from './scope.js';
 import type { BranchFacts, BranchVerdict, SweepFacts } from './types.js';
-import { judge } from './verdicts.js';
+import { inUse, judge } from './verdicts.js';
 
 export interface Ground {
   now: Date;
@@ -42,6 +43,16 @@ export interface Survey {
   towerRefs: Ref[];
   failures: string[];
   limit?: RateLimited;
+  /** Asks again about pull requests, and changes the verdict of those of these branches that one now needs. */
+  lookAgain(branches: readonly BranchVerdict[]): Promise<void>;
+}
+
+/** The branches whose names are not UTF-8, as they read once decoded. Git cannot be given such a name by us. */
+async function readGarbledNames(git: Git, branches: readonly Branch[]): Promise<string[]> {
+  if (!branches.some(({ name }) => name.includes('\uFFFD'))) return [];
+  const { stdout } = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/']);
+  const names = stdout.toString('latin1').split('\n');
+  return names.map((name) => Buffer.from(name, 'latin1')).flatMap((bytes) => (isUtf8(bytes) ? [] : bytes.toString()));
 }
 
 async function readTowerRefs(git: Git): Promise<Ref[]> {
@@ -64,12 +75,13 @@ export async function survey(ground: Ground): Promise<Survey> {
     };
   }
 
-  const [federation, history, towerRefs] = await Promise.all([
+  const [federation, history, towerRefs, garbled] = await Promise.all([
     readFederation([commitFiles(git, base.sha), ...(workingTree ? [workingTree] : [])]),
     readHistory(git, base.sha),
     readTowerRefs(git),
+    readGarbledNames(git, branches),
   ]);
-  const exemption = exemptions({ defaultBranch: base.name, settings, federation, checkedOut });
+  const exemption = exemptions({ defaultBranch: base.name, settings, federation, checkedOut, garbled });
   const candidates = branches.filter(({ name }) => exemption(name) === undefined);
   const work = await readWork(git, { sha: base.sha, history }, candidates, branches);
   const host =
@@ -79,7 +91,15 @@ export async function survey(ground: Ground): Promise<Survey> {
         )
       : 'absent';
   const facts: SweepFacts = { now, defaultBranch: base.name, staleDays, exemption, host: host ?? 'failed' };
-  const inPulls = github || candidates.length === 0 ? undefined : await readTipsInPulls(git);
+  const tipsInPulls = github || candidates.length === 0 ? undefined : await watchTipsInPulls(git);
+  const inPulls = await tipsInPulls?.();
+  async function lookAgain(doomed: readonly BranchVerdict[]): Promise<void> {
+    const open = typeof host === 'object' ? await host.openNow() : [];
+    const tips = await tipsInPulls?.();
+    for (const branch of doomed) {
+      Object.assign(branch, inUse({ name: branch.ref, inPull: tips?.get(branch.sha) }, { open }));
+    }
+  }
   const known = new Map<string, BranchFacts>(
     work.map((branch) => [
       branch.name,
@@ -112,5 +132,5 @@ export async function survey(ground: Ground): Promise<Survey> {
   const toAnnounce = deleteStale ? explained.filter(({ verdict }) => verdict === 'stale') : [];
   const expired = toAnnounce.filter((branch) => (dueDateOf(branch)?.getTime() ?? Infinity) <= now.getTime());
   const due = [...explained.filter(({ verdict }) => verdict === 'delete'), ...expired];
-  return { now, branches: explained, due, toAnnounce, announcement, graceDays, towerRefs, ...trouble };
+  return { now, branches: explained, due, toAnnounce, announcement, graceDays, towerRefs, lookAgain, ...trouble };
 }

@@ -45,6 +45,8 @@ export interface PullFacts {
   headSha: string;
   baseRef: string;
   fromFork: boolean;
+  /** Set when it is in the repository that ours was forked from. */
+  repository?: string;
 }
 
 export interface MergedPull extends PullFacts {

@@ -23,9 +23,12 @@ function rule(branch: BranchFacts, facts: SweepFacts): Ruling {
   return inUse(branch, host) ?? byPulls(branch, host, facts) ?? byWork(branch, host, facts);
 }
 
-function inUse({ name, restoredAt, inPull }: BranchFacts, { open }: HostFacts): Ruling | undefined {
+export function inUse(
+  { name, restoredAt, inPull }: Pick<BranchFacts, 'name' | 'restoredAt' | 'inPull'>,
+  { open }: Pick<HostFacts, 'open'>,
+): Ruling | undefined {
   const headOf = open.find((pull) => !pull.fromFork && pull.headRef === name);
-  if (headOf) return keep(`it is the head of open pull request #${headOf.number}`);
+  if (headOf) return keep(`it is the head of open pull request ${headOf.repository ?? ''}#${headOf.number}`);
   const baseOf = open.find((pull) => pull.baseRef === name);
   if (baseOf) return keep(`it is the base of open pull request #${baseOf.number}`);
   if (inPull !== undefined) return keep(`it may be the head or base of open pull request #${inPull}; --repo can tell`);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { unique } from '../base/collections.js';
 import type { Environment } from '../base/environment.js';
 import { UsageError } from '../base/errors.js';
@@ -13,7 +13,8 @@ import { readLocal, withBorrowedObjects } from '../git/local.js';
 import { withMirror } from '../git/mirror.js';
 import { commitFiles } from '../git/objects.js';
 import { PushRefused, type RefUpdate } from '../git/push.js';
-import { isUrl, remoteEnvironment, runRemote, withoutCredentials } from '../git/remote.js';
+import { pushRemoteOf } from '../git/push-remote.js';
+import { remoteEnvironment, runRemote, withoutCredentials } from '../git/remote.js';
 import { unsharedFinder } from './diagnose-clone.js';
 import { type QueuedTask, QueueReader } from './queue-reader.js';
 import { readTaskSettings, SETTINGS_FILE, SQUAD_SETTINGS_FILE, type TaskSettings } from './settings.js';
@@ -55,17 +56,16 @@ const FETCHED = 'refs/remotes/origin/';
 
 /** The queue's repository only borrows the mirror's objects, so the mirror is locked for no longer than one fetch. */
 export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) => Promise<T>): Promise<T> {
-  const { workingTree: root, remotes, git: clone, objectFormat } = await readLocal(options.cwd);
+  const { workingTree: root, git: clone, objectFormat } = await readLocal(options.cwd);
   if (root === undefined) throw new UsageError('tasks need a working tree: run this in a clone, or name one with -C');
-  const [remote] = remotes;
+  const remote = await pushRemoteOf(clone, root);
   if (remote === undefined) {
     throw new UsageError(
       'this clone has no remote, and machines share their tasks through one: add it with `git remote add origin URL`, and push',
     );
   }
-  const address = await clone.text(['remote', 'get-url', '--', remote]);
-  const url = isUrl(address) ? address : resolve(root, address);
-  const access = await remoteOfClone(clone, url);
+  const { url } = remote;
+  const access = await remoteOfClone(clone, remote);
   const updateMirror = (): Promise<{ folder: string; defaultBranch: string }> =>
     withMirror(access, options.cacheFolder, async (mirror) => {
       const defaultBranch = await mirror.defaultBranch();

@@ -12,7 +12,7 @@ export function defineSweep(program: Command): void {
     ],
   })
     .option('--apply', 'archive and delete; without it, nothing is changed')
-    .option('--repo <owner/name>', "sweep this repository on GitHub, knowing its pull requests (default: git's origin)")
+    .option('--repo <owner/name>', 'sweep this repository on GitHub (default: the one that this clone pushes to)')
     // A misspelt `restore` arrives as an argument, and so does a branch that someone hopes to sweep alone.
     .allowExcessArguments()
     .hook('preAction', (self, chosen) => {

@@ -17,7 +17,7 @@ export async function announceWorker(git: Git, holder: string): Promise<void> {
   const from = (await listRefs(store, [PRESENCE])).get(PRESENCE) ?? null;
   const to = await commitAlone(git, JSON.stringify({ holder, seenAt: new Date().toISOString() }));
   try {
-    await pushLeased(git, [{ ref: PRESENCE, from, to }], store.remote);
+    await pushLeased(store.git, [{ ref: PRESENCE, from, to }], store.remote);
   } catch (error) {
     // Another worker has just said the same.
     if (!(error instanceof LeaseLost)) throw error;
