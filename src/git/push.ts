@@ -106,10 +106,14 @@ async function failureOf(
   findMoved: () => Promise<string[]>,
 ): Promise<Error> {
   if (/returned error: 429|rate limit/i.test(stderr)) return new RateLimited();
-  const rejections = [...stdout.toString().matchAll(/^!\t[^\t]*:([^\t]+)\t(.*)$/gm)].map(([, ref = '', why = '']) => ({
-    ref,
-    why,
-  }));
+  // The remote's git dies of this hook's refusal, before it has reported on any ref.
+  const aborted = /ref updates aborted by hook|aborted by the reference-transaction hook/.exec(stderr)?.[0];
+  const rejections = aborted
+    ? updates.map(({ ref }) => ({ ref, why: `[remote rejected] (${aborted})` }))
+    : [...stdout.toString().matchAll(/^!\t[^\t]*:([^\t]+)\t(.*)$/gm)].map(([, ref = '', why = '']) => ({
+        ref,
+        why,
+      }));
   const explained = rejections.filter(({ why }) => !BYSTANDER.test(why));
   const suspects = explained.length > 0 ? explained : rejections;
   const named = refsNamedIn(stderr, suspects);

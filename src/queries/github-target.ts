@@ -1,18 +1,11 @@
 import { githubToken } from '../base/environment.js';
 import { Git } from '../git/git.js';
-import { originUrl, remoteParts } from '../git/remote-address.js';
+import { originUrl } from '../git/remote-address.js';
 import { apiUrlFrom, connectionFrom } from '../github/connection.js';
-import { asRepoName, fullName, parseRepoName, type RepoName } from '../github/repo-name.js';
+import { fullName, parseRepoName, type RepoName } from '../github/repo-name.js';
+import { repoOfRemote } from '../github/repo-of-remote.js';
 import type { Home } from '../hq/types.js';
 import type { Target } from '../reconcile/read-snapshot.js';
-
-/** The repository that a git remote names, if it is on the server whose API this is. */
-export function repoOfRemote(url: string, apiUrl: string): RepoName | undefined {
-  const { host, path = '' } = remoteParts(url) ?? {};
-  const apiHost = URL.canParse(apiUrl) ? new URL(apiUrl).hostname : undefined;
-  if (!host || (apiHost !== host && apiHost !== `api.${host}`)) return undefined;
-  return asRepoName(path.split('/').slice(-2).join('/'));
-}
 
 export async function repoOfOrigin({ cwd, env }: Home): Promise<RepoName | undefined> {
   return repoOfRemote(await originUrl(new Git(cwd)), apiUrlFrom(env));

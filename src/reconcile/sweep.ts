@@ -13,8 +13,7 @@ import { type Remote, withoutCredentials } from '../git/remote.js';
 import { apiUrlFrom, connectionFrom } from '../github/connection.js';
 import type { Repository } from '../github/model.js';
 import { RepoReader } from '../github/reader.js';
-import type { Home } from '../hq/types.js';
-import { repoOfRemote } from '../queries/github-target.js';
+import { repoOfRemote } from '../github/repo-of-remote.js';
 import type { Effect } from '../rules/effects.js';
 import type { Sources } from '../rules/snapshot.js';
 import { announce, entryFor, listing } from '../sweep/announcement.js';
@@ -43,7 +42,8 @@ export interface SweepGitHubOptions extends Target {
 
 export interface SweepGitOptions {
   cwd: string;
-  env: Environment;
+  /** Without a token in it, GitHub is not asked. */
+  env?: Environment;
   cacheFolder: string;
   apply: boolean;
   onNote?: (message: string) => void;
@@ -164,7 +164,7 @@ function gitAlone(git: Git): Sources {
 /** The place's repository on GitHub, when there is a token to ask about it. Otherwise, what it would take to ask. */
 async function hostOf(
   { remote, configuredUrl = '' }: Place,
-  env: Environment,
+  env: Environment = {},
 ): Promise<{ github: RepoReader; repository: Repository } | string> {
   const apiUrl = apiUrlFrom(env);
   const repo = repoOfRemote(remote.url, apiUrl) ?? repoOfRemote(configuredUrl, apiUrl);
@@ -211,7 +211,11 @@ export async function sweepGit(options: SweepGitOptions): Promise<SweepReport> {
 }
 
 /** Restores in the place where `sweepGit` deletes, with the same credentials. */
-export async function restoreInClone(home: Home, branch: string, now: Date): Promise<Restoration> {
+export async function restoreInClone(
+  home: Pick<SweepGitOptions, 'cwd' | 'env' | 'cacheFolder'>,
+  branch: string,
+  now: Date,
+): Promise<Restoration> {
   const place = await findPlace(home.cwd);
   // Restoring needs nothing of GitHub's API, so a token that fails there is only left unused.
   const host = await hostOf(place, home.env).catch(() => '');

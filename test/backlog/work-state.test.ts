@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { branchNameFor } from '../../src/backlog/work-state.js';
-import { repoOfRemote } from '../../src/queries/github-target.js';
+import { repoOfRemote } from '../../src/github/repo-of-remote.js';
 import { issuesInBranch } from '../../src/lanes/change-team.js';
 
 test.each([
