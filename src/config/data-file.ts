@@ -95,23 +95,12 @@ export async function parseYaml<T>(file: string, source: string, schema: z.ZodTy
 
 async function readYaml<T>(file: string, text: string, schema: z.ZodType<T>): Promise<DataFile<T>> {
   // Most repositories have no YAML of ours, and should not pay for loading the parser.
-  const { isMap, isNode, isScalar, isSeq, parseDocument, visit } = await import('yaml');
+  const { isMap, isNode, isScalar, isSeq, visit } = await import('yaml');
+  const { yamlDocument } = await import('../text/yaml.js');
   const lineAt = lineFinder(text);
-  // The parser's own search for a repeated key compares each key with every earlier one.
-  const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: 'error', uniqueKeys: false });
-  const faults = document.errors.slice(0, 1).map(({ message, pos }) => ({ message, offset: pos[0] }));
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<unknown>();
-      for (const { key } of items) {
-        if (!isScalar(key)) continue;
-        if (seen.has(key.value)) faults.push({ message: 'Map keys must be unique', offset: key.range?.[0] ?? 0 });
-        seen.add(key.value);
-      }
-    },
-  });
-  const [fault] = faults.sort((a, b) => a.offset - b.offset);
-  if (fault) return unusable(file, `not valid YAML: ${fault.message}`, lineAt(fault.offset));
+  const document = yamlDocument(text, { merge: true });
+  const [fault] = document.errors;
+  if (fault) return unusable(file, `not valid YAML: ${fault.message}`, lineAt(fault.pos[0]));
 
   let data: unknown;
   try {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { parseDocument } from 'yaml';
+import { yamlDocument } from '../text/yaml.js';
 import { limits } from '../base/limits.js';
 import type { Home, Squad } from '../hq/types.js';
 import { contentOf, foldersWith, SKILL_FILE } from '../subscriptions/skill-files.js';
@@ -14,7 +14,7 @@ export interface ListedSkill {
 /** From the front matter, which may be missing or broken. */
 function descriptionIn(content: Buffer): string | null {
   const [, matter = ''] = /^---[ \t]*\r?\n(.*?)\r?\n---/s.exec(new TextDecoder().decode(content)) ?? [];
-  const description = parseDocument(matter).get('description');
+  const description = yamlDocument(matter).get('description');
   return typeof description === 'string' ? description.replace(/\s+/g, ' ').trim() : null;
 }
 

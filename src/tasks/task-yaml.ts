@@ -1,6 +1,7 @@
-import { type Document, isMap, isNode, isScalar, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar } from 'yaml';
 import { messageOf } from '../base/errors.js';
 import type { Problem } from '../base/problem.js';
+import { yamlDocument } from '../text/yaml.js';
 
 export type Fields = ReadonlyMap<string, unknown>;
 
@@ -14,7 +15,7 @@ function cleaned(text: string): string {
 
 /** Every scalar is text, so that `id: 007` keeps its zeros. */
 function documentOf(text: string): Document {
-  return parseDocument(cleaned(text), { schema: 'failsafe', prettyErrors: false, logLevel: 'error' });
+  return yamlDocument(cleaned(text), { schema: 'failsafe' });
 }
 
 /** Sets or removes one top-level key in place, since printing the document anew would respell its other values. */

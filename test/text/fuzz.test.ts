@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { splitOutside } from '../../src/squad/split.js';
 import { normalized } from '../../src/text/words.js';
+import { yamlDocument } from '../../src/text/yaml.js';
 import { PARSERS, shapesOf, textOf } from '../support/parsers.js';
 
 const SHAPES = shapesOf(1, 100);
@@ -13,6 +14,16 @@ test.each(PARSERS)('no text crashes the parser of $name', async (parser) => {
     const parsing = (async () => void (await parser.parse(text)))();
     await expect(parsing, JSON.stringify(text.slice(0, 120))).resolves.toBeUndefined();
   }
+});
+
+test.each([
+  ['['.repeat(5000), 'it is nested too deeply'],
+  ['- '.repeat(5000), 'it is nested too deeply'],
+  ['a:\n  b: 1\n  "b": 2', 'Map keys must be unique'],
+  ['a: 1\n---\na: 2', 'it holds several documents; remove this "---" line'],
+  ['---\na: &a {b: 1}\nc: {<<: *a, <<: *a, b: 2}', undefined],
+])('YAML that cannot be read says why (%#)', (text, message) => {
+  expect(yamlDocument(text, { merge: true }).errors[0]?.message).toBe(message);
 });
 
 test('a list is not split inside brackets', () => {

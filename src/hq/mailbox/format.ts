@@ -1,5 +1,6 @@
-import { isScalar, parseDocument, stringify } from 'yaml';
+import { isScalar, stringify } from 'yaml';
 import { z } from 'zod';
+import { yamlDocument } from '../../text/yaml.js';
 import { type Files, UnreadableFile } from '../../base/files.js';
 import { limits } from '../../base/limits.js';
 import { PRIORITIES } from '../../base/priority.js';
@@ -83,7 +84,7 @@ export function toYaml(file: RequestFile | ResponseFile): string {
   const options = { lineWidth: 0, compat: 'yaml-1.1', doubleQuotedAsJSON: true } as const;
   const readable = stringify(file, options);
   // A block of text can lose lines that hold only spaces; a quoted string loses nothing.
-  const isExact = JSON.stringify(parseDocument(readable).toJS()) === JSON.stringify(file);
+  const isExact = JSON.stringify(yamlDocument(readable).toJS()) === JSON.stringify(file);
   return isExact
     ? readable
     : stringify(file, { ...options, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' });
@@ -116,7 +117,7 @@ function asWritten(data: unknown, text: string): unknown {
     ([key, value]) => key !== 'hops' && /^(number|boolean)$/.test(typeof value),
   );
   if (typed.length === 0) return data;
-  const document = parseDocument(text);
+  const document = yamlDocument(text);
   const written = typed.map(([key, value]) => {
     const node = document.get(key, true);
     return [key, (isScalar(node) && node.source) || String(value)];
