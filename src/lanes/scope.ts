@@ -68,18 +68,15 @@ function entryTest(entry: string): PathTest {
   const glob = pattern.replace(/[()|+"]/g, '\\$&');
   const options = { dot: true, nonegate: true, noextglob: true, windows: false, flags: 's' };
   // In `app/[...slug]/*.tsx` the brackets are a folder's name.
-  const expressions = unique([glob, glob.replace(/[[\]]/g, '\\$&')]).map((spelling) => {
-    // A glob that fits a folder covers all that is in it, so a match may also end before a slash.
-    const { source, flags } = picomatch.makeRe(spelling, options);
-    return new RegExp(source.replace(/\$$/, '(?:/|$)'), flags);
-  });
+  const matches = picomatch(unique([glob, glob.replace(/[[\]]/g, '\\$&')]), options);
   // Every match holds the glob's plain parts, and looking for those rules out most paths at a fraction of the cost.
   const parts = pattern
     .split(/[[{](?:.*[\]}])?|[*?/]/s)
     .filter(Boolean)
     .reverse();
   return (path) =>
-    parts.every((part) => path.includes(part)) && (literally(path) || expressions.some((each) => each.test(path)));
+    parts.every((part) => path.includes(part)) &&
+    (literally(path) || matches(path) || foldersAbove(path).some((parent) => matches(parent)));
 }
 
 function suggestion(

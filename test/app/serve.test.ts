@@ -1,9 +1,10 @@
 import pMap from 'p-map';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { appEnvironment, eventually, startApp } from '../support/app.js';
 import { tower } from '../support/cli.js';
 import { APP_BOT, type FakeGitHub, type FakeRequest } from '../support/github/index.js';
 import { useFakeGitHub } from '../support/github/use.js';
+import { listening } from '../support/serve.js';
 
 const teams = ['ui', 'api'].map((name) => ({ name, labelFilter: `team:${name}`, folderScope: [name] }));
 const files = { '.squad/streams.json': JSON.stringify({ streams: teams }), 'ui/a.ts': 'a\n', 'api/b.ts': 'b\n' };
@@ -241,4 +242,20 @@ test('a push that is announced after its pull request was closed brings no write
   hub.clearLog();
   await send('pull_request', late);
   expect(hub.writes()).toEqual([]);
+});
+
+test('the App goes on working when the reader of its log has gone', async () => {
+  const hub = await useFakeGitHub();
+  const { repo, open } = repositoryOn(hub);
+  const child = tower(['serve'], { env: appEnvironment(hub) });
+  onTestFinished(() => void child.kill());
+  hub.deliverTo((await listening(child)).webhookUrl);
+  child.stdout.destroy();
+  // The end of the first one's run is logged, to nobody, before the second one's begins.
+  for (const head of ['one', 'two']) {
+    const pull = open(head, `ui/${head}.ts`);
+    await eventually(() => expect(repo.checkOf(pull)?.conclusion).toBe('success'));
+  }
+  child.kill();
+  expect(await child).toMatchObject({ exitCode: 0, stderr: '' });
 });

@@ -179,3 +179,14 @@ test.each([
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
   expect((await scanGitHub(target)).landingOrder).toEqual(lands ? ['work'] : []);
 });
+
+test('a long cycle holds every issue, and is named once, at the oldest active one', async () => {
+  const { run, open, held, said, writesOfNextRun } = await useBacklog();
+  open('Depends on #25', { createdAt: '2020-01-01' });
+  const active = Array.from({ length: 24 }, (_, index) => open(`Depends on #${index + 1}`));
+  await run();
+  expect(active.filter(held)).toEqual(active);
+  expect(active.filter(said)).toEqual([2]);
+  expect(said(2)).toMatch(/#2 → #1 → #25 → .* → 6 others → .* → #3 → #2\./);
+  expect(await writesOfNextRun()).toEqual([]);
+});

@@ -1,6 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { eventually } from '../support/app.js';
 import { tower } from '../support/cli.js';
 import { AGENT_MARKER, offlineCopilot, SQUAD_FILES } from '../support/copilot.js';
 import { CHANNEL_ID, SIGNED_IN, startGraph, TEAM_ID } from '../support/graph.js';
@@ -110,4 +111,19 @@ test('the real Copilot CLI answers in the thread, and remembers across a restart
   expect(model.requests).toHaveLength(2);
   const context = JSON.stringify(model.requests[1]?.messages);
   for (const text of [AGENT_MARKER, '/help with the release', 'And then']) expect(context).toContain(text);
+});
+
+test.each([
+  ['a read', ['--poll', '60'], false],
+  ['a post', [], false],
+  ["a webhook's post", [], true],
+])('a bridge stops when asked, while %s is throttled for minutes', async (_, args, byWebhook) => {
+  const { graph, run } = await setUp();
+  graph.fail({ status: 429, headers: { 'retry-after': '290' } });
+  const bridge = run(args, byWebhook ? { SQUAD_TOWER_TEAMS_WEBHOOK: graph.webhookUrl } : graph.env);
+  onTestFinished(() => void bridge.kill('SIGKILL'));
+  await eventually(() => expect(graph.requests).toHaveLength(1));
+  bridge.kill();
+  expect((await bridge).exitCode).toBe(0);
+  expect(graph.requests).toHaveLength(1);
 });

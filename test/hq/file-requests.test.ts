@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { claim } from '../../src/git/claim.js';
 import { Git } from '../../src/git/git.js';
 import { isAddressedTo } from '../../src/hq/mailbox/addressee.js';
@@ -184,3 +184,25 @@ test.each(['001', '1.10', '1e3', '0x1F', '12345678901234567890', 'True'])(
     expect(value).toMatchObject({ id: word, target_squad: word, query: word, hops: 2 });
   },
 );
+
+test('twelve committed requests take no more transfers than one', async () => {
+  async function transfersFor(length: number) {
+    const files = Array.from({ length }, (_, id) => [
+      `${REQUESTS_FOLDER}/${id}.yaml`,
+      `id: r${id}\nsource_squad: hq\ntarget_squad: security\nquery: Gaps?\n`,
+    ]);
+    const [hq, security] = [machine('hq', Object.fromEntries(files)), machine('security')];
+    // Without this, a server sends every file with the commit.
+    git(hq.remote, 'config', 'uploadpack.allowFilter', 'true');
+    list(security, hq);
+    const run = vi.spyOn(Git.prototype, 'run');
+    onTestFinished(() => run.mockRestore());
+    expect((await fileInbox.waiting(security.home)).incoming).toHaveLength(length);
+    const transfers = run.mock.calls.filter(([args]) => args.includes('fetch')).length;
+    run.mockClear();
+    return transfers;
+  }
+  const forOne = await transfersFor(1);
+  expect(forOne).toBeGreaterThan(1);
+  expect(await transfersFor(12)).toBe(forOne);
+});

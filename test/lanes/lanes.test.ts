@@ -156,3 +156,10 @@ it('finds a team by the prefix that `next` suggests for it', () => {
 it.each(['[id]', '[...slug]', '[[...slug]]', '[lang-code]'])('takes %s in a glob as a folder', (folder) => {
   expect(scopeTest([`app/${folder}/*.tsx`])(`app/${folder}/page.tsx`)).toBe(true);
 });
+
+it.each(['app*', 'ap?s', '*s', '{apps,libs}', 'app[sx]', '**/web'])(
+  'the glob %s covers all in a folder that it fits',
+  (glob) => {
+    expect(['apps/web/a.ts', 'other/a.ts'].map(scopeTest([glob]))).toEqual([true, false]);
+  },
+);

@@ -74,3 +74,16 @@ it('writes nothing in a dry run, or when its input is bad', async () => {
   await initialise(folder, { from: 'folders', dryRun: true });
   expect(readdirSync(folder).sort()).toEqual(['package.json', 'src']);
 });
+
+it('says what to do next, and warns outside a clone', async () => {
+  const empty = await tower(['init']);
+  expect(empty.stdout).toContain('Next: list your teams in .squad/workstreams.json');
+  expect(empty.stderr).toContain('is not the top of a git clone');
+
+  const cwd = TestRepository.create(scratchFolder(), members).folder;
+  const first = await tower(['init', '--action', 'acme/tower@v1'], { cwd });
+  expect(first).toMatchObject({ stdout: expect.stringContaining('Next: edit the teams'), stderr: '' });
+  const { stdout } = await tower(['init', '--action', 'acme/tower@v2'], { cwd });
+  expect(stdout).toContain('to run acme/tower@v2, change its "uses" line');
+  expect(stdout).not.toContain('Next:');
+});

@@ -36,3 +36,9 @@ it('reports such a conflict with the base', async () => {
     stdout: expect.stringContaining('Update 1 change in conflict with main'),
   });
 });
+
+it('gives such a conflict a row on the board that is made from git alone', async () => {
+  const { stdout } = await tower(['board'], { cwd: splitFolder().folder });
+  expect(stdout).toContain('1 colliding');
+  expect(stdout).toMatch(/(add.*split|split.*add).*a split folder/);
+});

@@ -96,3 +96,10 @@ test('a path cannot start a line or drive the terminal', () => {
   const text = render(result({ changes: [change('ui/a', { baseConflicts: ['a\nb\u001b[2Jé.ts'] })] }));
   expect(text).toContain('a\\nb\\u001b[2Jé.ts');
 });
+
+test('a change that has landed is not asked back into its lane', () => {
+  const violations = [{ path: 'ui/price.ts', owners: ['ui'] }];
+  const text = (landed: boolean) => render(result({ changes: [change('api/prices', { violations, landed })] }));
+  expect(text(false)).toContain('ui/price.ts');
+  expect(text(true)).not.toContain('ui/price.ts');
+});
