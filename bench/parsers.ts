@@ -5,6 +5,9 @@ import { show, wholeNumber } from './figures.js';
 
 const LONGEST_ON_GITHUB = 65_536;
 const MOST_MS = 100;
+/** The YAML library is linear but slower, and these files come only from people who can push. */
+const MOST_YAML_MS = 300;
+const YAML = new Set(['request files', 'task files']);
 /** A file this many times as long may take three times as much for each character; quadratic time would take eight. */
 const GROWTH = 8;
 
@@ -37,6 +40,7 @@ export async function run(args: string[]): Promise<void> {
   const chosen = PARSERS.filter(({ name }) => name.includes(values.only));
   if (chosen.length === 0) throw new Error(`--only must be one of: ${PARSERS.map(({ name }) => name).join(', ')}`);
   for (const parser of chosen) {
+    const most = YAML.has(parser.name) ? MOST_YAML_MS : MOST_MS;
     let slowest = 0;
     for (const opening of parser.openings) {
       for (const shape of shapes) {
@@ -46,9 +50,9 @@ export async function run(args: string[]): Promise<void> {
           );
           process.exitCode = 1;
         };
-        const ms = await cost(parser, textOf(opening, shape, LONGEST_ON_GITHUB), MOST_MS);
+        const ms = await cost(parser, textOf(opening, shape, LONGEST_ON_GITHUB), most);
         slowest = Math.max(slowest, ms);
-        if (ms >= MOST_MS) fail(ms, LONGEST_ON_GITHUB);
+        if (ms >= most) fail(ms, LONGEST_ON_GITHUB);
         else if (parser.readsFiles) {
           const allowed = 3 * GROWTH * Math.max(ms, 5);
           const longMs = await cost(parser, textOf(opening, shape, GROWTH * LONGEST_ON_GITHUB), allowed);

@@ -3,7 +3,7 @@ import { messageOf } from '../base/errors.js';
 import { statusOf } from '../github/errors.js';
 
 /** GitHub's tokens, which may contain dots, and the App's own JSON Web Tokens. */
-const TOKEN = /\b(?:gh[opsur]_|github_pat_)[\w.-]{8,}|\beyJ[\w-]+\.[\w-]+\.[\w-]+/g;
+const TOKEN = /\b(?:gh[opsur]_|github_pat_)[\w.-]{8,}|\beyJ[\w-]{1,1000}\.[\w-]+\.[\w-]+/g;
 const URL_PASSWORD = /(\bpostgres(?:ql)?:\/\/[^\s:@"]*:)[^\s"]*@/gi;
 
 /** One JSON object a line. */

@@ -40,7 +40,7 @@ export async function readNativeLinks(reader: RepoReader, { number, blockedByCou
 }
 
 function referenceAt(url: string): Reference | undefined {
-  const [, repository, number] = /([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/.exec(url) ?? [];
+  const [, repository, number] = /(?<![^/])([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/.exec(url) ?? [];
   return repository === undefined ? undefined : parseReference(`#${number}`, repository);
 }
 

@@ -93,7 +93,7 @@ export async function checkWorkflow(source: Source, appIsInstalled: boolean): Pr
   for (const name of (await source.namesIn(FOLDER)).filter((each) => /\.ya?ml$/.test(each)).sort()) {
     const file = `${FOLDER}/${name}`;
     const text = (await source.read(file, limits.dataFileBytes)) ?? '';
-    if (file !== WORKFLOW_FILE && !/uses:.*squad-tower/i.test(text)) continue;
+    if (file !== WORKFLOW_FILE && !/uses:.{0,200}squad-tower/i.test(text)) continue;
     const { value, problems } = await parseYaml(file, text, workflowShape);
     const judged = value && judge(file, value);
     findings.push(...(judged?.findings ?? problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))));

@@ -30,7 +30,7 @@ export function safeUrl(url: string): string {
 /** Equal for the HTTPS and SSH addresses of one repository. */
 export function remoteKey(url: string): string {
   const parts = remoteParts(url);
-  if (!parts) return url.replace(/^file:\/\//i, '').replace(/\/+$/, '');
+  if (!parts) return url.replace(/^file:\/\//i, '').replace(/(?<!\/)\/+$/, '');
   return `${parts.host}${/^http/i.test(url) ? parts.port : ''}/${parts.path.toLowerCase()}`;
 }
 

@@ -76,5 +76,5 @@ async function cargoMembers(files: Files): Promise<string[]> {
 
 async function goModules(files: Files): Promise<string[]> {
   const text = ((await files.read('go.work', limits.dataFileBytes)) ?? '').replace(/\/\/.*/g, '');
-  return [...text.matchAll(/^\s*use\b\s*(\([^)]*\)|\S+)/gm)].flatMap(([, used]) => used?.match(/[^\s()"]+/g) ?? []);
+  return [...text.matchAll(/^[ \t]*use\b\s*(\([^()]*\)|\S+)/gm)].flatMap(([, used]) => used?.match(/[^\s()"]+/g) ?? []);
 }

@@ -78,6 +78,7 @@ export function columnOf(header: Row, patterns: readonly RegExp[], except = -1):
 }
 
 export function withoutEmoji(text: string): string {
+  if (/^[!-~]*$/.test(text)) return text;
   return text
     .replace(/\p{Extended_Pictographic}|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d|\ufe0f/gu, '')
     .replace(/\s+/g, ' ')

@@ -31,6 +31,7 @@ export function memberFinder(members: readonly Member[]): (written: string) => M
   }
 
   function namedAtStart(key: string): Member | undefined {
+    if (!key.includes(' ')) return undefined;
     const words = key.split(' ', MOST_WORDS);
     return earliest(words.slice(1).map((_, last) => byName.get(words.slice(0, last + 1).join(' '))));
   }
@@ -39,7 +40,7 @@ export function memberFinder(members: readonly Member[]): (written: string) => M
   return (written) => {
     if (!known.has(written)) {
       const key = keyOf(written.trim().replace(/^squad:|^the /i, ''));
-      const withoutRemark = keyOf(written.replace(/\([^()]*\)/g, ' '));
+      const withoutRemark = /[(:]|^\s*the /i.test(written) ? keyOf(written.replace(/\([^()]*\)/g, ' ')) : '';
       const found = find(key) ?? find(withoutRemark) ?? namedAtStart(key);
       known.set(written, found);
     }

@@ -1,5 +1,6 @@
 /** Splits at `separator`, except where the next of `brackets` is a closing one, as in "React (hooks, context)". */
 export function splitOutside(text: string, separator: RegExp, brackets: RegExp): string[] {
+  if (!brackets.test(text)) return text.split(separator);
   const pieces = text.split(new RegExp(`(${brackets.source})`));
   const parts: string[] = [];
   let open = '';

@@ -105,7 +105,7 @@ export function parseTask(file: string, text: string): { task?: Task; problems: 
     file,
     target,
     // A block scalar ends in a line break that its author did not mean.
-    command: command.replace(/\n+$/, ''),
+    command: command.replace(/(?<!\n)\n+$/, ''),
     status: status.toLowerCase(),
     priority: priority ?? 'normal',
     createdAt: timeAt(fields, 'created_at'),
