@@ -42,6 +42,17 @@ test('add pushes a task, warns of what would stop it, and leaves the clone alone
   expect(JSON.parse((await run('list', '--json')).stdout).tasks).toMatchObject([{ id: 'one', status: 'pending' }]);
 });
 
+test('a task goes to the address that the clone pushes to', slow, async () => {
+  const { clone, remote, run } = setUp();
+  const fork = scratchFolder();
+  git(fork, 'clone', '-q', '--bare', remote, '.');
+  clone.git('config', 'remote.origin.pushurl', fork);
+  const before = git(remote, 'for-each-ref');
+  await run('add', '--id', 'one', '--to', 'ANY', '--', 'echo', 'hi');
+  expect(git(fork, 'show', `main:${TASKS}/one.yaml`)).toContain('echo hi');
+  expect(git(remote, 'for-each-ref')).toBe(before);
+});
+
 test('adds that race all arrive, and an id is given once', slow, async () => {
   const { open } = setUp();
   const add = (id: string) => open((queue) => addTask(queue, { id, source: 'pc', command: 'echo hi' }));
