@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
 import writeFileAtomic from 'write-file-atomic';
@@ -7,9 +7,10 @@ import { UsageError } from '../base/errors.js';
 import { decodeText } from '../base/files.js';
 import { limits } from '../base/limits.js';
 import { listOf } from '../text/words.js';
-import { ACK_SUFFIX, createWhole } from './folder.js';
-import { fingerprintOf, parseFields, renderFields, textOf } from './format.js';
-import { readInbox, type Selection } from './read.js';
+import { createWhole } from './folder.js';
+import { parseSignal, renderFields, type StoredSignal, textOf } from './format.js';
+import { ACK_SUFFIX, hasOwnAckFile } from './marks.js';
+import { readStoredInbox, type Selection } from './read.js';
 import type { TeamDirectory } from './teams.js';
 import type { Signal } from './types.js';
 
@@ -35,8 +36,12 @@ export async function acknowledge(
   name: string,
   { team, now = new Date() }: Selection & { now?: Date } = {},
 ): Promise<Acknowledgement> {
-  const { signals, problems } = readInbox(directory, { team, all: true });
-  const copies = signalsNamed(signals, name);
+  const { signals: stored, problems } = readStoredInbox(directory, { team, all: true });
+  const copies = signalsNamed(
+    stored.map((found) => found.signal),
+    name,
+  );
+  const named = stored.filter((found) => copies.includes(found.signal));
   const [signal] = copies;
   if (!signal) {
     const broken = problems.find(({ file }) => file.endsWith(sep + name));
@@ -44,22 +49,27 @@ export async function acknowledge(
     const owner = team ?? directory.here.name;
     throw new UsageError(`the inbox of ${owner} has no signal "${name}"; see \`signal inbox --all\`, or give --team`);
   }
-  if (unique(copies.map((copy) => `${copy.to} ${fingerprintOf(copy, copy.from)}`)).length > 1) {
+  if (unique(named.map(({ identity }) => identity)).length > 1) {
     const files = copies.map(({ file }) => file);
     throw new UsageError(`"${name}" names more than one signal; give one of the files ${listOf(files, 5, 'or')}`);
   }
-  for (const { file } of copies) await mark(file, now);
+  for (const found of named) await mark(found, now);
   return { signal: { ...signal, acknowledged: true }, already: copies.every((copy) => copy.acknowledged) };
 }
 
-async function mark(file: string, now: Date): Promise<void> {
+async function mark(found: StoredSignal, now: Date): Promise<void> {
+  const { file } = found.signal;
   let text = decodeText(file, await readFile(file));
-  const fields = parseFields(file, text);
-  const marked = fields['acknowledged'] === true;
+  const { signal, fields, identity } = parseSignal(file, text, found.modifiedMs);
+  // A new signal has taken its place since it was listed, and nobody has read that one.
+  if (identity !== found.identity) return;
+  const marked = signal.acknowledged;
   const marks = {
     acknowledged: true,
     acknowledged_at: (marked && textOf(fields['acknowledged_at'])) || now.toISOString(),
+    acknowledged_signal: identity,
   };
+  if (!hasOwnAckFile(found)) await rm(file + ACK_SUFFIX, { force: true });
   await createWhole(file + ACK_SUFFIX, renderFields(marks));
   if (marked) return;
   // Edited as text, so that other keys stay exactly as they are, even numbers too long for JavaScript.

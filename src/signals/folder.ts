@@ -8,8 +8,8 @@ import { limits } from '../base/limits.js';
 import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
 import { parseSignal, type StoredSignal } from './format.js';
+import { ACK_SUFFIX, hasOwnAckFile } from './marks.js';
 
-export const ACK_SUFFIX = '.ack';
 /** How systems say that a drive has none. `EISDIR` is Node's word for Windows' "incorrect function". */
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS', 'EISDIR'];
 
@@ -52,7 +52,7 @@ export function readFolder(folder: string, skip?: Skip): { stored: StoredSignal[
         const stats = lstatSync(path);
         if (skip?.(path, stats)) continue;
         const found = readSignal(path, stats);
-        found.signal.acknowledged ||= names.has(entry.name + ACK_SUFFIX);
+        found.signal.acknowledged ||= names.has(entry.name + ACK_SUFFIX) && hasOwnAckFile(found);
         stored.push(found);
       } catch (error) {
         report(path, error);

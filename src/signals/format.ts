@@ -15,6 +15,11 @@ export interface StoredSignal {
   signal: Signal;
   /** Everything in the file, unknown keys included. */
   fields: Fields;
+  /** Tells it from any other signal that is ever written under the same name. */
+  identity: string;
+  /** The time inside it, if it has one. */
+  written: string | null;
+  modifiedMs: number;
 }
 
 function isFields(value: unknown): value is Fields {
@@ -75,20 +80,23 @@ export function parseSignal(file: string, text: string, modifiedMs: number): Sto
   const from = textOf(fields['from']);
   const content = fields['body'] ?? '';
   const body = typeof content === 'string' ? content : JSON.stringify(content);
+  const [id, to, replyTo] = [textOf(fields['id']), textOf(fields['to']), textOf(fields['reply_to'])];
+  // This and the id are made only of what an acknowledgement, a clone and a move to another folder all leave alone.
+  const identity = digest(id, written, from, to, type, subject, body, replyTo);
   const signal = {
-    // Made only of what an acknowledgement, a clone and a move to another folder all leave alone.
-    id: textOf(fields['id']) ?? `sig-${digest(name, written, from, type, subject, body)}`,
+    id: id ?? `sig-${digest(name, written, from, type, subject, body)}`,
     timestamp: written ?? firstTime(timeInName(name)) ?? new Date(modifiedMs).toISOString(),
     from,
-    to: textOf(fields['to']),
+    to,
     type,
     subject,
     body,
-    replyTo: textOf(fields['reply_to']),
-    acknowledged: fields['acknowledged'] === true,
+    replyTo,
+    // An agent may make a new signal by editing the old one, marks and all.
+    acknowledged: fields['acknowledged'] === true && (fields['acknowledged_signal'] ?? identity) === identity,
     file,
   };
-  return { signal, fields };
+  return { signal, fields, identity, written, modifiedMs };
 }
 
 /** Equal for the copies of one signal. The id is not enough, since agents make up ids such as `sig-1`. */

@@ -3,6 +3,7 @@ import type { Problem } from '../base/problem.js';
 import { warning } from '../base/problem.js';
 import { sameName } from '../text/words.js';
 import { readFolder, type Skip, signalFolder } from './folder.js';
+import type { StoredSignal } from './format.js';
 import { readReceipt } from './receipt.js';
 import { assertPresent, findTeam, lookUp, type SignalTeam, type TeamDirectory } from './teams.js';
 import { EVERY_TEAM, type Signal } from './types.js';
@@ -34,17 +35,20 @@ function select(directory: TeamDirectory, name: string | undefined): SignalTeam 
   return team;
 }
 
+type InboxOptions = Selection & { all?: boolean; skip?: Skip };
+
 /** Oldest first; only what is unacknowledged, unless `all`. */
-export function readInbox(
-  directory: TeamDirectory,
-  options: Selection & { all?: boolean; skip?: Skip } = {},
-): Listing<Signal> {
+export function readInbox(directory: TeamDirectory, options: InboxOptions = {}): Listing<Signal> {
+  const { signals, problems } = readStoredInbox(directory, options);
+  return { signals: signals.map(({ signal }) => signal), problems };
+}
+
+export function readStoredInbox(directory: TeamDirectory, options: InboxOptions): Listing<StoredSignal> {
   const team = select(directory, options.team);
   const { stored, problems } = readFolder(signalFolder(team.location, 'inbox'), options.skip);
   const signals = stored
-    .map(({ signal }) => signal)
-    .filter((signal) => options.all || !signal.acknowledged)
-    .filter((signal) => options.team === undefined || belongsTo(directory, team, signal.to));
+    .filter(({ signal }) => options.all || !signal.acknowledged)
+    .filter(({ signal }) => options.team === undefined || belongsTo(directory, team, signal.to));
   return { signals, problems };
 }
 
@@ -56,7 +60,7 @@ export async function readOutbox(directory: TeamDirectory, options: Selection = 
   for (const found of stored) {
     const { acknowledged, ...signal } = found.signal;
     if (options.team !== undefined && !belongsTo(directory, team, signal.from)) continue;
-    const receipt = await readReceipt(found).catch((error: unknown) => {
+    const receipt = await readReceipt(directory, found).catch((error: unknown) => {
       problems.push(warning(signal.file, `its delivery is unknown: ${messageOf(error)}`));
     });
     signals.push({ ...signal, delivered: acknowledged || receipt?.complete === true });

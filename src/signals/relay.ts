@@ -9,7 +9,7 @@ import { withLock } from '../base/lock.js';
 import type { Problem } from '../base/problem.js';
 import { sameName } from '../text/words.js';
 import { addSignal, readFolder, signalFolder } from './folder.js';
-import { fingerprintOf, renderFields, stemOf, type StoredSignal } from './format.js';
+import { fingerprintOf, renderFields, type StoredSignal, stemOf } from './format.js';
 import { belongsTo } from './read.js';
 import { readReceipt, writeReceipt } from './receipt.js';
 import { assertCanReceive, everyTeamBut, findTeam, lookUp, type SignalTeam, type TeamDirectory } from './teams.js';
@@ -62,7 +62,7 @@ class Relay {
   }
 
   private async relay(found: StoredSignal, sender: SignalTeam): Promise<void> {
-    const receipt = await readReceipt(found);
+    const receipt = await readReceipt(this.directory, found);
     if (receipt.complete) return;
     const waiting = this.recipientsOf(found.signal, sender).filter(({ id }) => !receipt.teams.includes(id));
     const reached: string[] = [];
@@ -75,8 +75,7 @@ class Relay {
       }
     }
     const complete = reached.length === waiting.length;
-    if (complete || reached.length > 0)
-      await writeReceipt(found.signal, { teams: [...receipt.teams, ...reached], complete });
+    if (complete || reached.length > 0) await writeReceipt(found, { teams: [...receipt.teams, ...reached], complete });
   }
 
   private recipientsOf({ to }: Signal, sender: SignalTeam): SignalTeam[] {
@@ -93,7 +92,19 @@ class Relay {
     const fingerprint = fingerprintOf(signal, from);
     if (received.has(`${fingerprint} ${timestamp}`)) return;
     const protocol = fields['protocol'] ?? PROTOCOL;
-    const text = renderFields({ ...fields, id, timestamp, ts: timestamp, from, to: team.id, body, protocol });
+    // Any such marks were left by an earlier signal in the same file.
+    const unread = { acknowledged: undefined, acknowledged_at: undefined, acknowledged_signal: undefined };
+    const text = renderFields({
+      ...fields,
+      ...(fields['acknowledged'] === true && unread),
+      id,
+      timestamp,
+      ts: timestamp,
+      from,
+      to: team.id,
+      body,
+      protocol,
+    });
     assertSize('the signal', Buffer.byteLength(text), limits.dataFileBytes);
     const file = await addSignal(signalFolder(team.location, 'inbox'), stemOf(signal), text);
     received.add(`${fingerprint} ${timestamp}`);

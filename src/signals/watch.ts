@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeProblem, type Problem } from '../base/problem.js';
 import type { Skip } from './folder.js';
-import { fingerprintOf } from './format.js';
-import { readInbox, type Selection } from './read.js';
+import { readStoredInbox, type Selection } from './read.js';
 import type { TeamDirectory } from './teams.js';
 import type { Signal } from './types.js';
 
@@ -31,9 +30,9 @@ export async function* watchInbox(
       versions.set(file, `${ctimeMs} ${size}`);
       return earlier.get(file) === versions.get(file);
     };
-    const { signals, problems } = readInbox(directory, { team, skip });
+    const { signals, problems } = readStoredInbox(directory, { team, skip });
     for (const problem of problems) if (isNews(describeProblem(problem))) onProblem(problem);
-    for (const signal of signals) if (isNews(`${signal.file} ${fingerprintOf(signal, signal.from)}`)) yield signal;
+    for (const { signal, identity } of signals) if (isNews(`${signal.file} ${identity}`)) yield signal;
     await sleep(intervalMs, undefined, { signal: stop }).catch(() => {});
   }
 }
