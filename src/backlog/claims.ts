@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { groupBy } from '../base/collections.js';
 import { readChanges } from '../forecast/changes.js';
+import { readablePaths } from '../forecast/paths.js';
 import { withWorkspace } from '../forecast/workspace.js';
 import { readCommits } from '../git/objects.js';
 import type { Branch } from '../git/refs.js';
@@ -61,7 +62,7 @@ async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot
   async function tipOf(branch: Branch): Promise<Tip[]> {
     const { name, sha } = branch;
     const change = changeOf.get(name);
-    const files = change?.files ?? [];
+    const files = readablePaths(change?.files ?? []);
     const tip = { branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) };
     if (!change || change.merge.clean) return [tip];
     return wasMerged(sources, branch).then(

@@ -14,6 +14,7 @@ export interface Change extends Head {
   lineage: Lineage;
   /** From its merge base to its head. */
   edits: Entry[];
+  /** As bytes, like every path here: `readablePaths` gives them as people read them. */
   files: string[];
   /** Its merge into the base, and that merge as a commit, conflict markers and all. */
   merge: Merge;

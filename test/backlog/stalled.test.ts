@@ -18,7 +18,7 @@ test('tells stalled work from running and finished work, and by default writes n
   hub.advanceClock(-3 * DAY_MS);
   const old = repo.commit('main', { 'ui/old.ts': 'old\n' });
   const dead = open('dead', ['writer']);
-  const sha = repo.commit(`ui-team/issue-${dead}-dead`, { 'ui/a.ts': 'a\n' }, { message: 'Half of it' });
+  const sha = repo.commit(`ui-team/issue-${dead}-dead`, { 'ui/é日.ts': 'a\n' }, { message: 'Half of it' });
   const talked = open('talked', ['writer']);
   const reassigned = open('reassigned');
   const committed = open('committed', ['writer']);
@@ -56,7 +56,10 @@ test('tells stalled work from running and finished work, and by default writes n
     labelled: 'stalled',
     held: 'blocked',
   });
-  expect(items[0]).toMatchObject({ assignees: ['writer'], resume: { sha, subject: 'Half of it', files: ['ui/a.ts'] } });
+  expect(items[0]).toMatchObject({
+    assignees: ['writer'],
+    resume: { sha, subject: 'Half of it', files: ['ui/é日.ts'] },
+  });
   expect(repo.commentsOf(dead)).toEqual([]);
 });
 
