@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, unlinkSync
 import { copyFile, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
-import { makeScratchFolder, removeFolder } from '../base/scratch.js';
+import { removeFolder, withScratchFolder } from '../base/scratch.js';
 import { Git } from '../git/git.js';
 import { answered } from './batches.js';
 import { BYTES } from './paths.js';
@@ -88,8 +88,7 @@ export class Workspace {
 export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const question = ['rev-parse', '--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
   const [format, objects, shallow] = await source.isolated().lines(question);
-  const { folder, remove } = await makeScratchFolder();
-  try {
+  return withScratchFolder(async (folder) => {
     await mkdir(join(folder, 'objects', 'info'), { recursive: true });
     const shallowFile = resolve(source.folder, answered(shallow));
     await Promise.all([
@@ -99,11 +98,12 @@ export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) 
       writeFile(join(folder, 'objects', 'info', 'alternates'), `${resolve(source.folder, answered(objects))}\n`),
       existsSync(shallowFile) && copyFile(shallowFile, join(folder, 'shallow')),
     ]);
-    return await use(new Workspace(folder, answered(format)));
-  } finally {
-    await dropLooseObjects(join(folder, 'objects'));
-    await remove();
-  }
+    try {
+      return await use(new Workspace(folder, answered(format)));
+    } finally {
+      await dropLooseObjects(join(folder, 'objects'));
+    }
+  });
 }
 
 async function dropLooseObjects(objects: string): Promise<void> {

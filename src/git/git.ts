@@ -20,6 +20,8 @@ export class GitError extends TowerError {
   constructor(
     args: readonly string[],
     readonly stderr: string,
+    /** The folder in which git ran. */
+    readonly path = '.',
   ) {
     const lines = stderr.split('\n').filter((line) => line.trim());
     const cause = lines.find((line) => /^(fatal|error):/.test(line)) ?? lines.at(-1) ?? 'it was stopped';
@@ -107,7 +109,8 @@ export class Git {
         };
         if ((options.okCodes ?? [0]).includes(result.exitCode)) resolve(result);
         else if (RATE_LIMITED.test(result.stderr)) reject(new RateLimited(undefined, 'the git server'));
-        else reject(new GitError(args, child.killed ? 'it took too long, and was stopped' : result.stderr));
+        else
+          reject(new GitError(args, child.killed ? 'it took too long, and was stopped' : result.stderr, this.folder));
       });
       child.stdin.end(options.input);
     });

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf, TowerError } from '../base/errors.js';
 import { withLock } from '../base/lock.js';
 import { removeFolder } from '../base/scratch.js';
+import { writeFault, writingIn } from '../base/unwritable.js';
 import { FETCH_ONLY } from './fetch.js';
 import { Git, GitError } from './git.js';
 import { dropUnusedMirrors, markUsed } from './mirror-expiry.js';
@@ -40,13 +40,13 @@ let gitIsModern = false;
  * Lends an up-to-date bare copy of the remote's branches and `refs/tower/*`, locked against other processes.
  * If `use` fails because the copy is damaged, the copy is rebuilt and `use` runs once more.
  */
-export async function withMirror<T>(
-  remote: Remote,
-  cacheFolder: string,
-  use: (mirror: Mirror) => Promise<T>,
-): Promise<T> {
-  const folder = mirrorFolder(remote.url, cacheFolder);
-  await Promise.all([gitIsModern || requireModernGit(), makeCache(dirname(folder))]);
+export function withMirror<T>(remote: Remote, cacheFolder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
+  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', () => lend(remote, mirrorFolder(remote.url, cacheFolder), use));
+}
+
+async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
+  // It holds private repositories.
+  await Promise.all([gitIsModern || requireModernGit(), mkdir(dirname(folder), { recursive: true, mode: 0o700 })]);
   gitIsModern = true;
   // Without GIT_DIR, git would take a damaged mirror for a plain folder and work on a repository above it.
   const git = new Git(folder, { ...remoteEnvironment(remote), GIT_DIR: folder });
@@ -68,15 +68,6 @@ export async function withMirror<T>(
 function mirrorFolder(url: string, cacheFolder: string): string {
   const key = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 24);
   return resolve(cacheFolder, 'mirrors-v1', `${key}.git`);
-}
-
-async function makeCache(folder: string): Promise<void> {
-  try {
-    // It holds private repositories.
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new TowerError(`cannot make the cache (${messageOf(error)}): set SQUAD_TOWER_CACHE to a writable folder`);
-  }
 }
 
 function mirrorAt(git: Git, url: string): Mirror {
@@ -106,7 +97,8 @@ async function refresh(git: Git, url: string): Promise<boolean> {
     await runRemote(git, url, [...FETCH_ONLY, '--prune', '--', withoutCredentials(url), BRANCH_REFSPEC, TOWER_REFSPEC]);
     return true;
   } catch (error) {
-    if (error instanceof GitError) return false;
+    // A new clone would only need more of a disk that cannot be written to.
+    if (error instanceof GitError && !writeFault(error)) return false;
     throw error;
   }
 }

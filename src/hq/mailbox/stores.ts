@@ -4,6 +4,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { TowerError } from '../../base/errors.js';
 import { withLock } from '../../base/lock.js';
+import { writingIn } from '../../base/unwritable.js';
 import { Git } from '../../git/git.js';
 import { readLocal } from '../../git/local.js';
 import { isUrl, remoteEnvironment, withoutCredentials } from '../../git/remote.js';
@@ -26,10 +27,12 @@ export async function storeOfSquad(squad: Squad, home: Home): Promise<Store> {
   const folder = resolve(home.cacheFolder, 'mailboxes-v1', `${key}.git`);
   const git = new Git(folder, { ...remoteEnvironment(remoteAt(url, home.env)), GIT_DIR: folder });
   if (!existsSync(join(folder, 'objects'))) {
-    await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
-    await withLock(folder, async () => {
-      await mkdir(folder, { recursive: true });
-      await git.isolated().run(['init', '--quiet', '--bare', '--template=']);
+    await writingIn(home.cacheFolder, 'SQUAD_TOWER_CACHE', async () => {
+      await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+      await withLock(folder, async () => {
+        await mkdir(folder, { recursive: true });
+        await git.isolated().run(['init', '--quiet', '--bare', '--template=']);
+      });
     });
   }
   return { git, remote: address, address };
