@@ -70,3 +70,20 @@ test("the ledger holds no conversation; the timer's run sees past it; a damaged 
   expect(await quickRun()).toMatchObject({ outcomes: [], failures: [] });
   expect(ledger()).toContain('"comments 1"');
 });
+
+test('the two passes of a run share its 80 writes', async () => {
+  const { repo, run, propose } = await useShop();
+  // Each issue gets its team in the first pass, which changes its pull request's check in the second.
+  for (let index = 0; index < 28; index++) {
+    const { number } = repo.openIssue({ body: 'Totals are wrong in `server/orders.ts`.' });
+    propose(`fix${index}`, { [`server/${index}.ts`]: 'x' }, { body: `Closes #${number}` });
+  }
+  const { outcomes, again } = await run();
+  const made = outcomes.filter(({ status }) => status === 'done');
+  expect([made.length, again]).toEqual([80, true]);
+  // Only a second pass writes a pull request's check twice.
+  expect(made.filter(({ effect }) => effect.kind === 'check').length).toBeGreaterThan(28);
+  const rest = await run();
+  expect(rest.outcomes).toHaveLength(outcomes.length - made.length);
+  expect(rest.again).toBe(false);
+});
