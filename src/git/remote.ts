@@ -1,5 +1,6 @@
 import type { Environment } from '../base/environment.js';
 import { TowerError } from '../base/errors.js';
+import { writeFault } from '../base/unwritable.js';
 import { type Git, GitError, type RunOptions } from './git.js';
 
 export interface Remote {
@@ -80,7 +81,7 @@ export async function runRemote(git: Git, url: string, args: readonly string[], 
   try {
     return await git.text(args, { timeoutMs: TRANSFER_TIMEOUT_MS, ...options });
   } catch (error) {
-    if (!(error instanceof GitError)) throw error;
+    if (!(error instanceof GitError) || writeFault(error)) throw error;
     const address = withoutCredentials(url);
     if (Date.now() - started >= TRANSFER_TIMEOUT_MS) {
       throw new RemoteError(`${address} did not finish in ${TRANSFER_TIMEOUT_MS / 60_000} minutes: try again later`);
