@@ -52,7 +52,7 @@ export async function readBoard(
   ]);
   const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
   const items = [
-    ...work.map(({ failure: _, ...item }): BoardItem => ({ kind: 'issue', ...item })),
+    ...work.map(({ failure: _failure, ...item }): BoardItem => ({ kind: 'issue', ...item })),
     ...snapshot.pulls
       .map((pull) => pullItem(pull, dependencies.get(pull.number), snapshot.repository.fullName))
       // An issue's row stands for its pull request, but does not say what that waits for.
