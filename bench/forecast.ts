@@ -1,10 +1,10 @@
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { basename, join } from 'node:path';
-import { Git } from '../src/git/git.js';
-import { withScratchFolder } from '../src/base/scratch.js';
-import type { ScanResult } from '../src/scan/types.js';
-import { merge } from '../test/forecast/reference.js';
+import { Git } from '../src/platform/git/git.js';
+import { withScratchFolder } from '../src/util/scratch.js';
+import type { ScanResult } from '../src/analysis/changes/types.js';
+import { merge } from '../test/analysis/forecast/reference.js';
 import { buildMonorepo } from './monorepo.js';
 import { timedScan } from './timed-scan.js';
 

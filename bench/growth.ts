@@ -1,7 +1,7 @@
 /** `npm run bench -- growth`: the built commands on many teams, and on a long chain and a long cycle of issues. */
 import assert from 'node:assert/strict';
 import { execa } from 'execa';
-import { MEGABYTE } from '../src/base/limits.js';
+import { MEGABYTE } from '../src/util/limits.js';
 import { gitEnvironment, TestRepository } from '../test/support/repository.js';
 import { show } from './figures.js';
 import { built, type Stage, TWO_TEAMS, withStage } from './stage.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { MEGABYTE } from '../src/base/limits.js';
-import { withScratchFolder } from '../src/base/scratch.js';
+import { MEGABYTE } from '../src/util/limits.js';
+import { withScratchFolder } from '../src/util/scratch.js';
 import { buildMonorepo } from './monorepo.js';
 import { timedScan } from './timed-scan.js';
 

@@ -1,27 +1,27 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
 
 import { resolve } from 'node:path';
-import { cacheFolder, type Environment } from './base/environment.js';
-import { UsageError } from './base/errors.js';
-import { folderFiles } from './base/files.js';
-import type { Problem } from './base/problem.js';
-import type { Config } from './config/schema.js';
-import { loadSettings } from './config/settings.js';
-import { forecast as forecastHeads } from './forecast/forecast.js';
-import type { Forecast } from './forecast/types.js';
-import { Git } from './git/git.js';
-import { isCutOff } from './git/objects.js';
-import type { Home } from './hq/types.js';
-import { targetNamed } from './queries/github-target.js';
-import { askScan } from './queries/scan.js';
-import { askWho } from './queries/who.js';
-import { describeEffect } from './reconcile/describe.js';
-import type { ScanResult } from './scan/types.js';
-import type { Team } from './squad/team.js';
-import { findRoot } from './squad/working-tree.js';
-import type { WhoResult } from './who/types.js';
+import { cacheFolder, type Environment } from './util/environment.js';
+import { UsageError } from './util/errors.js';
+import { folderFiles } from './util/files.js';
+import type { Problem } from './util/problem.js';
+import type { Config } from './platform/config/schema.js';
+import { loadSettings } from './platform/config/settings.js';
+import { forecast as forecastHeads } from './analysis/forecast/forecast.js';
+import type { Forecast } from './analysis/forecast/types.js';
+import { Git } from './platform/git/git.js';
+import { isCutOff } from './platform/git/objects.js';
+import type { Home } from './cross-squad/types.js';
+import { targetNamed } from './engine/queries/github-target.js';
+import { askScan } from './engine/queries/scan.js';
+import { askWho } from './engine/queries/who.js';
+import { describeEffect } from './engine/describe.js';
+import type { ScanResult } from './analysis/changes/types.js';
+import type { Team } from './platform/squad/team.js';
+import { findRoot } from './platform/squad/working-tree.js';
+import type { WhoResult } from './features/who/types.js';
 
-export { TowerError, UsageError } from './base/errors.js';
+export { TowerError, UsageError } from './util/errors.js';
 export type { Config, Forecast, Problem, ScanResult, Team, WhoResult };
 
 export interface Options {
@@ -128,7 +128,7 @@ export async function forecast(options: ForecastOptions): Promise<Forecast> {
 /** Does once what the App does: brings checks, comments and labels up to date. */
 export async function reconcile(options: ReconcileOptions): Promise<ReconcileResult> {
   const target = targetNamed(homeFrom(options), options.repo);
-  const { reconcile: run } = await import('./reconcile/reconcile.js');
+  const { reconcile: run } = await import('./engine/reconcile.js');
   const { repository, skipped, outcomes, failures, again } = await run({
     ...target,
     dryRun: options.dryRun,

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Octokit } from '@octokit/rest';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { REPOSITORY_EVENTS } from '../src/app/events.js';
-import { APP_PERMISSIONS, WORKFLOW_PERMISSIONS } from '../src/doctor/permissions.js';
-import { workflowProposal } from '../src/onboarding/workflow.js';
+import { REPOSITORY_EVENTS } from '../src/entrypoints/app/events.js';
+import { APP_PERMISSIONS, WORKFLOW_PERMISSIONS } from '../src/entrypoints/doctor/permissions.js';
+import { workflowProposal } from '../src/entrypoints/init/workflow.js';
 
 /** From GitHub's "Permissions required for GitHub Apps", which the OpenAPI description does not carry. */
 const OPERATIONS: Record<string, string> = {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { groupBy } from '../../src/base/collections.js';
-import { examplesOf } from '../../src/cli/define.js';
-import { createProgram } from '../../src/cli/program.js';
+import { groupBy } from '../../src/util/collections.js';
+import { examplesOf } from '../../src/entrypoints/cli/define.js';
+import { createProgram } from '../../src/entrypoints/cli/program.js';
 import { code, page, table } from './page.js';
 
 function sections(command: Command, name: string): string[] {
@@ -29,7 +29,7 @@ function sections(command: Command, name: string): string[] {
 export function commandsPage(): string {
   const groups = [...groupBy(createProgram().commands, (command) => command.helpGroup().replace(/:$/, ''))];
   const link = (command: Command): string => `[${command.name()}](#${command.name()})`;
-  return page('Commands', 'src/cli/commands', [
+  return page('Commands', 'src/entrypoints/cli/commands', [
     'Every command takes `--help`, and `-C DIR` to run as if started in that folder. Results go to standard output, and progress to standard error.',
     'The exit code is 0 when done, 1 for findings under `--check` or work that failed, and 2 for bad usage or bad configuration.',
     table(

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { CONFIG_FILE, configJsonSchema } from '../../src/config/schema.js';
+import { CONFIG_FILE, configJsonSchema } from '../../src/platform/config/schema.js';
 import { code, page, table } from './page.js';
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -40,7 +40,7 @@ function rowsBelow(schema: Schema, path: string): string[][] {
 }
 
 export function configurationPage(): string {
-  return page('Configuration', 'src/config/sections', [
+  return page('Configuration', 'src/platform/config/sections', [
     `${code(CONFIG_FILE)} is optional, and so is each of its sections. An unknown key is an error; \`squad-tower validate\` checks the file.`,
     'Editors can use [the JSON Schema](../../squad-tower.schema.json). Teams are defined in [a file of their own](../teams.md).',
     ...keysOf(configJsonSchema()).flatMap(([name, section]) => [

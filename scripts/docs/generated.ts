@@ -1,4 +1,4 @@
-import { configJsonSchema } from '../../src/config/schema.js';
+import { configJsonSchema } from '../../src/platform/config/schema.js';
 import { actionPage } from './action.js';
 import { commandsPage } from './commands.js';
 import { configurationPage } from './configuration.js';

@@ -1,21 +1,3 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { hasCode, messageOf, TowerError } from '../base/errors.js';
-import { printable } from '../text/terminal.js';
-import { respelled } from './arguments.js';
-import { createProgram } from './program.js';
-
-// A reader such as `head` may leave before we have finished.
-process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : 1));
-
-try {
-  const program = createProgram();
-  await program.parseAsync(respelled(program, process.argv.slice(2)), { from: 'user' });
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    console.error(process.env['SQUAD_TOWER_DEBUG'] ? error : `squad-tower: ${printable(messageOf(error))}`);
-    process.exitCode = error instanceof TowerError ? error.exitCode : 1;
-  }
-}
+// Users run dist/cli/main.js by its path, so it stays here.
+import '../entrypoints/cli/main.js';

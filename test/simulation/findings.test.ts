@@ -1,6 +1,6 @@
 // What the simulation meets by chance, each brought about on purpose.
 import { expect, test } from 'vitest';
-import { writeMarker } from '../../src/text/marker.js';
+import { writeMarker } from '../../src/util/text/marker.js';
 import { APP_BOT, type FakeGitHub } from '../support/github/index.js';
 import { lines } from '../support/repository.js';
 import { useShop } from '../support/shop.js';

@@ -1,5 +1,5 @@
 // What people do, drawn from a seed. Steps name items by title, because the App's own issues shift the numbers.
-import { REQUEST_LABEL } from '../../src/requests/format.js';
+import { REQUEST_LABEL } from '../../src/platform/squad/request-format.js';
 import type { FakeGitHub, FakeRepository } from '../support/github/index.js';
 import { lines } from '../support/repository.js';
 import { SHOP_FILES } from '../support/shop.js';

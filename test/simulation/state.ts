@@ -6,8 +6,8 @@
 // - Checks on commits that are no longer a head, runs that a later one replaced, and labels that nothing carries.
 // - Closed announcements of stale branches (one may cover what took two), and our duplicates once they are closed.
 // - The reply to `/tower update` when the push's own reply was lost: the next run finds the branch up to date.
-import { parseSections } from '../../src/rules/standing-comment.js';
-import { leadingMarker } from '../../src/text/marker.js';
+import { parseSections } from '../../src/features/shared/standing-comment.js';
+import { leadingMarker } from '../../src/util/text/marker.js';
 import { APP_BOT, type FakeRepository } from '../support/github/index.js';
 import type { Issue } from '../support/github/model.js';
 import type { Stage } from './history.js';

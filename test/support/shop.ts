@@ -1,5 +1,5 @@
-import type { ReconcileOptions } from '../../src/reconcile/reconcile.js';
-import { reconcile } from '../../src/reconcile/reconcile.js';
+import type { ReconcileOptions } from '../../src/engine/reconcile.js';
+import { reconcile } from '../../src/engine/reconcile.js';
 import { useFakeGitHub } from './github/use.js';
 import { type Edits, lines } from './repository.js';
 import { scratchFolder } from './scratch.js';

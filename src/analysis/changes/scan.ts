@@ -1,0 +1,123 @@
+import { groupBy } from '../../util/collections.js';
+import { TowerError } from '../../util/errors.js';
+import { limits } from '../../util/limits.js';
+import type { Problem } from '../../util/problem.js';
+import type { Settings } from '../../platform/config/settings.js';
+import { forecast } from '../forecast/forecast.js';
+import type { ChangeForecast, Forecast, Head } from '../forecast/types.js';
+import type { Git } from '../../platform/git/git.js';
+import { listFiles } from '../../platform/git/objects.js';
+import type { TeamSource } from '../lanes/change-team.js';
+import { Lanes } from '../lanes/lanes.js';
+import { scopeProblems } from '../lanes/scope.js';
+import type { Team } from '../../platform/squad/team.js';
+import { count } from '../../util/text/words.js';
+import type { ScannedChange, ScannedPair, ScanResult } from './types.js';
+
+export interface Candidate extends Head {
+  base: string;
+  pull: ScannedChange['pull'];
+  teams: Team[];
+  teamSource: TeamSource | null;
+}
+
+type CrossTeam = Pick<ScannedPair, 'crossTeam'>;
+
+export interface AssessInput {
+  git: Git;
+  repository: string;
+  base: string;
+  /** The commit of each branch that is a base. */
+  tips: ReadonlyMap<string, string>;
+  settings: Settings;
+  candidates: readonly Candidate[];
+  /** Where merges are remembered from one run to the next. */
+  cacheFolder?: string;
+  /** Whether to warn of scopes that fit no file, which takes a listing of every file. Default: true. */
+  checkScopes?: boolean;
+  onProgress?: (step: string) => void;
+}
+
+/** Judges every change's lane and forecasts the changes of each base. The landing order is that of `base`. */
+export async function assess(input: AssessInput): Promise<ScanResult> {
+  const { git, repository, base, tips, settings, candidates, checkScopes = true } = input;
+  if (candidates.length > limits.openChanges) {
+    throw new TowerError(
+      `${repository} has ${count(candidates.length, 'open change')}, and the limit is ${limits.openChanges.toLocaleString('en-US')}: close some, or scan a part with --branches`,
+    );
+  }
+  const baseSha = tipOf(tips, base);
+  const [forecasts, problems] = await Promise.all([
+    forecastEachBase(input),
+    checkScopes ? problemsAt(git, baseSha, settings) : settings.problems,
+  ]);
+  const lanes = new Lanes(settings);
+  const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
+  const changes = candidates.flatMap((candidate) => {
+    const change = forecastOf.get(candidate.ref);
+    return change ? [judge(change, candidate, lanes)] : [];
+  });
+  const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
+  function joined<Pair extends { a: string; b: string }>(of: (one: Forecast) => Pair[]): (Pair & CrossTeam)[] {
+    return [...forecasts.values()]
+      .flatMap(of)
+      .map((pair) => ({ ...pair, crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }))
+      .sort((x, y) => compare(x.a, y.a) || compare(x.b, y.b));
+  }
+  return {
+    repository,
+    base,
+    baseSha,
+    teams: settings.teams,
+    changes: changes.sort((x, y) => compare(x.ref, y.ref)),
+    pairs: joined((one) => one.pairs),
+    pathlessConflicts: joined((one) => one.pathlessConflicts),
+    landingOrder: forecasts.get(base)?.landingOrder ?? [],
+    problems,
+  };
+}
+
+async function forecastEachBase(input: AssessInput): Promise<Map<string, Forecast>> {
+  const { git, repository, tips, candidates, cacheFolder, onProgress } = input;
+  const forecasts = new Map<string, Forecast>();
+  for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
+    const cacheName = `${repository}\n${base}`;
+    forecasts.set(base, await forecast(git, tipOf(tips, base), heads, { cacheFolder, cacheName, onProgress }));
+  }
+  return forecasts;
+}
+
+async function problemsAt(git: Git, commit: string, settings: Settings): Promise<Problem[]> {
+  if (settings.teams.length === 0) return settings.problems;
+  return [...settings.problems, ...scopeProblems(settings, await listFiles(git, commit))];
+}
+
+function judge(change: ChangeForecast, { base, pull, teams, teamSource }: Candidate, lanes: Lanes): ScannedChange {
+  const { violations, unowned } = lanes.judge(teams, change.files);
+  return {
+    ...change,
+    base,
+    pull,
+    team: teams[0]?.name ?? null,
+    teams: teams.map((team) => team.name),
+    teamSource,
+    guessedTeam: teams.length === 0 ? (lanes.guess(change.files)?.name ?? null) : null,
+    outOfLane: violations.map((violation) => violation.path),
+    violations,
+    unowned,
+  };
+}
+
+function tipOf(tips: ReadonlyMap<string, string>, branch: string): string {
+  const sha = tips.get(branch);
+  if (sha === undefined) throw new TowerError(`the base branch ${branch} was not found: try again`);
+  return sha;
+}
+
+function areDifferentTeams(a: readonly string[] = [], b: readonly string[] = []): boolean {
+  return a.length > 0 && b.length > 0 && !a.some((team) => b.includes(team));
+}
+
+function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,0 +1,41 @@
+import type { Problem } from '../../util/problem.js';
+import type { ChangeForecast, PairForecast } from '../forecast/types.js';
+import type { TeamSource } from '../lanes/change-team.js';
+import type { Violation } from '../lanes/lanes.js';
+import type { Team } from '../../platform/squad/team.js';
+
+export interface ScannedChange extends ChangeForecast {
+  /** The branch that it would merge into. A stacked pull request's is another change's ref. */
+  base: string;
+  pull: { number: number; title: string; url: string; draft: boolean } | null;
+  /** The first of `teams`. */
+  team: string | null;
+  /** More than one when several team labels join their lanes. */
+  teams: string[];
+  teamSource: TeamSource | null;
+  /** For a change without a team, the lane that holds most of its files. Shown, never enforced. */
+  guessedTeam: string | null;
+  outOfLane: string[];
+  violations: Violation[];
+  unowned: string[];
+}
+
+export interface ScannedPair extends PairForecast {
+  /** Both have a team, and they have none in common. */
+  crossTeam: boolean;
+}
+
+/** What `scan --json` prints. */
+export interface ScanResult {
+  /** The repository, as people would name it. It holds no credentials. */
+  repository: string;
+  base: string;
+  baseSha: string;
+  teams: Team[];
+  changes: ScannedChange[];
+  pairs: ScannedPair[];
+  /** Pairs in which git finds a conflict and names no path. */
+  pathlessConflicts: Pick<ScannedPair, 'a' | 'b' | 'crossTeam'>[];
+  landingOrder: string[];
+  problems: Problem[];
+}

@@ -1,0 +1,183 @@
+import { addTo } from '../../util/collections.js';
+import type { Item } from '../../platform/forge/model.js';
+import type { Reference } from '../../platform/forge/references.js';
+import { fullName } from '../../platform/forge/repo-name.js';
+import { isOverridden } from '../lanes/override.js';
+import type { OpenPull, Snapshot, Sources } from '../../features/shared/snapshot.js';
+import { sameName } from '../../util/text/words.js';
+import { type Found, lookUp, type NativeLinks, readNativeLinks, readOriginal } from './lookup.js';
+import { keyOf, statedPrerequisites } from './text.js';
+
+const MOST_PREREQUISITES = 100;
+const MOST_DUPLICATE_HOPS = 5;
+/** How many items of other repositories one search for a cycle reads. */
+const MOST_FOREIGN_ITEMS = 25;
+
+export interface Prerequisite {
+  reference: Reference;
+  state: 'open' | 'done' | 'abandoned' | 'unreadable';
+  /** How an abandoned one was closed. */
+  closedAs?: 'not planned' | 'unmerged' | 'duplicate';
+  closedAt?: string | null;
+  /** The duplicate that was named, and passed the dependency on. */
+  inPlaceOf?: Reference;
+  /** The issue from which a pull request has it. */
+  through?: number;
+  /** The pull request is based on this one's branch. */
+  stacked?: boolean;
+  /** What "blocked by" links under the same number in another repository, which the text may have meant. */
+  namesake?: Reference;
+}
+
+export interface Needs {
+  prerequisites: Prerequisite[];
+  /** Links in GitHub's "blocked by" that cannot be read or may not be named here. They keep the wait. */
+  unnamed: number;
+}
+
+type Trust = (found: Found) => Promise<boolean>;
+
+function isAt({ issue, reader }: Found, reference: Reference): boolean {
+  return keyOf({ repository: fullName(reader.name), number: issue.number }) === keyOf(reference);
+}
+
+/** Who waits for whom, read as it is asked for. */
+export class DependencyGraph {
+  private readonly home: string;
+  private readonly pulls: Map<number, OpenPull>;
+  private readonly closers = new Map<number, Reference[]>();
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly sources: Sources,
+  ) {
+    this.home = snapshot.repository.fullName;
+    this.pulls = new Map(snapshot.pulls.map((pull) => [pull.number, pull]));
+    for (const { number, closes } of snapshot.pulls) {
+      for (const issue of new Set(closes)) addTo(this.closers, issue, this.local(number));
+    }
+  }
+
+  local(number: number): Reference {
+    return { repository: this.home, number };
+  }
+
+  needsOf(reference: Reference): Promise<Needs> {
+    return this.sources.github.once(`needs ${keyOf(reference)}`, async () => {
+      const pull = this.isLocal(reference) ? this.pulls.get(reference.number) : undefined;
+      const { prerequisites, unnamed } = await (pull ? this.needsOfPull(pull) : this.ownNeeds(reference));
+      const firsts = new Map<string, Prerequisite>();
+      for (const each of prerequisites) if (!firsts.has(keyOf(each.reference))) firsts.set(keyOf(each.reference), each);
+      return { prerequisites: [...firsts.values()], unnamed };
+    });
+  }
+
+  isOverridden(item: Item): Promise<boolean> {
+    return isOverridden(this.sources.github, item, this.snapshot.settings.config);
+  }
+
+  /** What an item waits for, and what those do in turn. It stops at the keys in `searched`, which have their own search. */
+  async waitsFrom(start: Reference, searched: ReadonlySet<string>): Promise<Map<string, Reference[]>> {
+    const waits = new Map<string, Reference[]>();
+    const reached = new Map([[keyOf(start), start]]);
+    let foreign = 0;
+    for (const [key, at] of reached) {
+      if (!this.isLocal(at) && ++foreign > MOST_FOREIGN_ITEMS) continue;
+      const awaited = await this.sources.github.once(`awaited by ${key}`, () => this.awaitedBy(at));
+      waits.set(key, awaited);
+      for (const next of awaited) if (!searched.has(keyOf(next))) reached.set(keyOf(next), next);
+    }
+    return waits;
+  }
+
+  private isLocal({ repository }: Reference): boolean {
+    return sameName(repository, this.home);
+  }
+
+  async openPrerequisites(reference: Reference): Promise<Reference[]> {
+    const { prerequisites } = await this.needsOf(reference);
+    return prerequisites.filter(({ state }) => state === 'open').map((each) => each.reference);
+  }
+
+  /** An issue also ends only when the one pull request that closes it does. */
+  private async awaitedBy(reference: Reference): Promise<Reference[]> {
+    if (!this.isLocal(reference)) return this.openPrerequisites(reference);
+    const found = await lookUp(reference, this.sources);
+    const released = found && (await this.isOverridden(found.issue));
+    const closers = this.closers.get(reference.number) ?? [];
+    return [...(released ? [] : await this.openPrerequisites(reference)), ...(closers.length === 1 ? closers : [])];
+  }
+
+  private async needsOfPull(pull: OpenPull): Promise<Needs> {
+    const { issues, pulls, repository } = this.snapshot;
+    const below = pulls.find(
+      ({ fromFork, head }) => !fromFork && head.ref === pull.baseRef && head.ref !== repository.defaultBranch,
+    );
+    const own = await this.resolveAll(this.local(pull.number), pull, { references: [], hidden: 0 });
+    const prerequisites = [...own.prerequisites];
+    let { unnamed } = own;
+    if (below) prerequisites.unshift({ reference: this.local(below.number), state: 'open', stacked: true });
+    for (const issue of issues.filter(({ number }) => pull.closes.includes(number))) {
+      if (await this.isOverridden(issue)) continue;
+      const inherited = await this.needsOf(this.local(issue.number));
+      prerequisites.push(...inherited.prerequisites.map((each) => ({ ...each, through: issue.number })));
+      unnamed += inherited.unnamed;
+    }
+    const endsWithIt = new Set([pull.number, ...pull.closes].map((number) => keyOf(this.local(number))));
+    return { prerequisites: prerequisites.filter(({ reference }) => !endsWithIt.has(keyOf(reference))), unnamed };
+  }
+
+  private async ownNeeds(reference: Reference): Promise<Needs> {
+    const found = await lookUp(reference, this.sources);
+    if (!found) return { prerequisites: [], unnamed: 0 };
+    return this.resolveAll(reference, found.issue, await readNativeLinks(found.reader, found.issue));
+  }
+
+  private async resolveAll(reference: Reference, item: Item, native: NativeLinks): Promise<Needs> {
+    const stated = statedPrerequisites(item.body, reference.repository);
+    const prerequisites: Prerequisite[] = [];
+    let unnamed = native.hidden;
+    const isAmong = (list: readonly Reference[], one: Reference): boolean =>
+      list.some((other) => keyOf(other) === keyOf(one));
+    const trusted: Trust = async ({ foreign, reader }) =>
+      this.isLocal(reference) && (foreign ? reader : this.sources.github).canWrite(item.author.login);
+
+    for (const link of native.references) {
+      // Whoever linked it could see it. That says nothing of the issue of which it is a duplicate.
+      const linked = await this.resolve(link, async (found) => isAt(found, link) || trusted(found));
+      const secret = linked.state === 'unreadable' || (await lookUp(link, this.sources))?.confidential;
+      if (!secret || isAmong(stated, link)) prerequisites.push(linked);
+      else if (linked.state !== 'done') unnamed += 1;
+    }
+    const links = prerequisites.map((each) => each.reference);
+    for (const [index, named] of stated.entries()) {
+      if (isAmong(links, named)) continue;
+      const namesake = links.find((link) => link.number === named.number && !isAmong(stated, link));
+      const read: Prerequisite =
+        index < MOST_PREREQUISITES ? await this.resolve(named, trusted) : { reference: named, state: 'unreadable' };
+      prerequisites.push(namesake ? { ...read, namesake } : read);
+    }
+    const isItself = (each: Prerequisite): boolean => !!each.inPlaceOf && keyOf(each.reference) === keyOf(reference);
+    return { prerequisites: prerequisites.filter((each) => !isItself(each)), unnamed };
+  }
+
+  /**
+   * Of an item in a more private repository only its completion has any effect, and only for a `trusted` author:
+   * otherwise anyone could learn its state by opening an issue that depends on it.
+   */
+  private async resolve(reference: Reference, trusted: Trust, hops = 0): Promise<Prerequisite> {
+    const found = await lookUp(reference, this.sources);
+    if (!found || ((found.confidential || found.foreign) && !(await trusted(found))))
+      return { reference, state: 'unreadable' };
+    const { state, isPull, mergedAt, stateReason, closedAt } = found.issue;
+    const done =
+      state === 'closed' && (isPull ? !!mergedAt : !['not_planned', 'duplicate'].includes(stateReason ?? ''));
+    if (done) return { reference, state: 'done', closedAt };
+    if (found.confidential) return { reference, state: 'unreadable' };
+    if (state === 'open') return { reference, state: 'open' };
+    if (isPull) return { reference, state: 'abandoned', closedAs: 'unmerged' };
+    const original = hops < MOST_DUPLICATE_HOPS ? await readOriginal(found) : undefined;
+    if (original) return { ...(await this.resolve(original, trusted, hops + 1)), inPlaceOf: reference };
+    return { reference, state: 'abandoned', closedAs: stateReason === 'duplicate' ? 'duplicate' : 'not planned' };
+  }
+}

@@ -1,0 +1,139 @@
+import { addTo } from '../../util/collections.js';
+import { answered } from './batches.js';
+import type { Versions } from './blob-merges.js';
+import { readUnsettled } from './change-facts.js';
+import { toStored } from './commit-chain.js';
+import type { Contender } from './contenders.js';
+import { conflictingVersions } from './file-merges.js';
+import { MERGES_PER_PROCESS, tryAll } from './merges.js';
+import type { Entry } from './tree-diffs.js';
+import type { Trials } from './trials.js';
+import type { ForecastOptions } from './types.js';
+
+/** Bounds the memory that questions take: there are several for each pair. */
+const FILES_AT_ONCE = 100_000;
+
+interface Meeting {
+  first: Contender;
+  second: Contender;
+}
+
+/** `second` does not merge once `first` has landed. `paths` leaves out what either owes to the base. */
+export interface Collision extends Meeting {
+  paths: string[];
+  /** Git named no path, although each of the two merges into the base. */
+  pathless?: boolean;
+}
+
+interface FileQuestion extends Meeting, Versions {
+  path: string;
+}
+
+/**
+ * Landing one change first alters another's merge only where the two meet. If they meet only in files that both
+ * edit in place, those files decide. If they meet in any other way, the two commits are merged whole.
+ */
+export async function findCollisions(
+  trials: Trials,
+  changes: readonly Contender[],
+  options: ForecastOptions,
+): Promise<Collision[]> {
+  const tangledBases = changes.flatMap((change) => (change.tangled ? change.mergeBases : []));
+  const index = new MeetingIndex(changes, await readUnsettled(trials, tangledBases));
+  const wholePairs: Meeting[] = [];
+  const found: Collision[][] = [];
+  let files: FileQuestion[] = [];
+  for (const first of changes) {
+    const meetings = index.meetingsAfter(first);
+    for (const second of meetings.whole) wholePairs.push({ first, second });
+    for (const file of meetings.files) files.push(file);
+    if (files.length < FILES_AT_ONCE && first !== changes.at(-1)) continue;
+    const conflicting = await conflictingVersions(trials.workspace, files, trials);
+    found.push(conflicting.map((file) => ({ first: file.first, second: file.second, paths: [file.path] })));
+    files = [];
+  }
+  return [...found.flat(), ...(await mergeWhole(trials, wholePairs, options))];
+}
+
+async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: ForecastOptions): Promise<Collision[]> {
+  const { merges } = trials.memory;
+  function keyOf({ first, second }: Meeting): string {
+    return trials.base + first.sha + second.sha;
+  }
+  const missing = pairs.filter((pair) => !merges.get(keyOf(pair)));
+  function report(count: number): void {
+    if (missing.length > MERGES_PER_PROCESS) options.onProgress?.(`Merging pairs: ${count} of ${missing.length}`);
+  }
+  function sides({ first, second }: Meeting): [string, string] {
+    return [trials.landingOf(first.sha), second.sha];
+  }
+  await trials.land(missing.map(({ first }) => first.sha));
+  for (const [pair, verdict] of await tryAll(trials.workspace, missing, sides, report)) {
+    merges.set(keyOf(pair), toStored(verdict));
+  }
+  return pairs.flatMap((pair) => {
+    const { first, second } = pair;
+    const merge = answered(merges.get(keyOf(pair)));
+    if (merge !== 'crashed' && merge.clean) return [];
+    // What git cannot merge is not known to be clean anywhere that both touch.
+    const paths = merge === 'crashed' ? first.files.filter((path) => second.files.includes(path)) : merge.conflicts;
+    const pathless = paths.length === 0 && first.merge.clean && second.merge.clean;
+    return [{ first, second, pathless, paths: paths.filter((path) => !isBehind(first, second, path)) }];
+  });
+}
+
+/** Whether either change already conflicts with the base there. */
+export function isBehind(a: Contender, b: Contender, path: string): boolean {
+  return a.merge.conflicts.has(path) || b.merge.conflicts.has(path);
+}
+
+class MeetingIndex {
+  private readonly byRoot = new Map<string, Contender[]>();
+  private readonly byFile = new Map<string, { change: Contender; edit: Entry }[]>();
+  private readonly byFolder = new Map<string, Contender[]>();
+  private readonly byDeletedFolder = new Map<string, Contender[]>();
+  private readonly tangled: Contender[];
+
+  constructor(
+    changes: readonly Contender[],
+    private readonly unsettled: ReadonlyMap<string, (path: string) => boolean>,
+  ) {
+    this.tangled = changes.filter((change) => change.tangled);
+    for (const change of changes) {
+      for (const root of change.lineage.roots) addTo(this.byRoot, root, change);
+      for (const edit of change.edits) {
+        if (edit.isFolder) addTo(this.byFolder, edit.path, change);
+        else addTo(this.byFile, edit.path, { change, edit });
+        if (edit.isFolder && edit.action === 'deleted') addTo(this.byDeletedFolder, edit.path, change);
+      }
+    }
+  }
+
+  meetingsAfter(first: Contender): { whole: Set<Contender>; files: FileQuestion[] } {
+    // Shared commits move the merge base.
+    const whole = new Set(first.lineage.roots.flatMap((root) => this.byRoot.get(root) ?? []));
+    for (const second of this.tangled) if (this.canSway(first, second)) whole.add(second);
+    const files: FileQuestion[] = [];
+    for (const { path, isFolder, action, after } of first.effect) {
+      // A folder that either side deleted may have moved, and would take the other side's new files with it.
+      const folders = isFolder && action !== 'deleted' ? this.byDeletedFolder : this.byFolder;
+      for (const second of folders.get(path) ?? []) whole.add(second);
+      for (const { change: second, edit } of this.byFile.get(path) ?? []) {
+        if (isFolder || action !== 'edited' || edit.action !== 'edited') whole.add(second);
+        else if (second !== first && !isBehind(first, second, path)) {
+          files.push({ first, second, path, ancestor: edit.before, ours: after, theirs: edit.after });
+        }
+      }
+    }
+    const undecided = files.filter((file) => !whole.has(file.second));
+    whole.delete(first);
+    return { whole, files: undecided };
+  }
+
+  /** Git's guess at where the base moved something can turn on any file that comes, goes, or has newly come. */
+  private canSway(first: Contender, { mergeBases }: Contender): boolean {
+    if (mergeBases.length > 1) return true;
+    const isUnsettled = answered(this.unsettled.get(answered(mergeBases[0])));
+    return first.effect.some(({ path, action }) => action !== 'edited' || isUnsettled(path));
+  }
+}

@@ -1,0 +1,73 @@
+import { unique } from '../../util/collections.js';
+import type { Git } from '../../platform/git/git.js';
+import { type Collision, findCollisions } from './collisions.js';
+import { readContenders } from './contenders.js';
+import { findLandingOrder } from './landing-order.js';
+import { withMemory } from './memory.js';
+import { listPairs, listPathless } from './pairs.js';
+import { readablePaths } from './paths.js';
+import { Trials } from './trials.js';
+import type { Forecast, ForecastOptions, Head } from './types.js';
+import { unionPaths } from './union.js';
+import { withWorkspace } from './workspace.js';
+
+/** Which of the heads collide, with the base and with each other. `git`'s repository is only read. */
+export async function forecast(
+  git: Git,
+  baseSha: string,
+  heads: readonly Head[],
+  options: ForecastOptions = {},
+): Promise<Forecast> {
+  if (heads.length === 0) return { changes: [], pairs: [], pathlessConflicts: [], landingOrder: [] };
+  return withMemory(git, options, (memory) =>
+    withWorkspace(git, async (workspace) => {
+      workspace.onMerge = options.onMerge;
+      const trials = new Trials(workspace, baseSha, memory);
+      try {
+        return await forecastWith(trials, heads, options);
+      } finally {
+        await trials.session.close();
+      }
+    }),
+  );
+}
+
+async function forecastWith(
+  trials: Trials,
+  heads: readonly Head[],
+  { onProgress }: ForecastOptions,
+): Promise<Forecast> {
+  onProgress?.('Merging each change into the base');
+  const changes = await readContenders(trials, heads);
+  const open = changes.filter((change) => !change.landed);
+
+  onProgress?.('Comparing the changes with each other');
+  const collisions = await findCollisions(trials, open, { onProgress });
+
+  onProgress?.('Finding a landing order');
+  const [landingOrder, pairs] = await Promise.all([
+    findLandingOrder(trials, changes, collisions),
+    unionAmong(trials, collisions).then((union) => listPairs(open, collisions, union)),
+  ]);
+  return {
+    changes: changes.map(({ ref, sha, files, merge, landed }) => ({
+      ref,
+      sha,
+      files: readablePaths(files),
+      baseConflicts: readablePaths(merge.conflicts),
+      mergesCleanly: merge.clean,
+      landed,
+    })),
+    pairs,
+    pathlessConflicts: listPathless(collisions),
+    landingOrder,
+  };
+}
+
+async function unionAmong({ workspace, base, memory }: Trials, collisions: readonly Collision[]): Promise<Set<string>> {
+  const paths = unique(collisions.flatMap((collision) => collision.paths));
+  const missing = new Set(paths.filter((path) => memory.union.get(base + path) === undefined));
+  const found = await unionPaths(workspace, base, missing);
+  for (const path of missing) memory.union.set(base + path, found.has(path));
+  return new Set(paths.filter((path) => memory.union.get(base + path)));
+}

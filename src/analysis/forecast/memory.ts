@@ -1,0 +1,112 @@
+import { join } from 'node:path';
+import { DiskCache } from '../../util/disk-cache.js';
+import { MEGABYTE } from '../../util/limits.js';
+import type { Git } from '../../platform/git/git.js';
+import type { ChangeFacts } from './change-facts.js';
+import type { Outline } from './outline.js';
+import type { ForecastOptions } from './types.js';
+
+export interface StoredVerdict {
+  clean: boolean;
+  conflicts: string[];
+}
+
+/** Each key is made of the object ids that decide its value, so nothing here can go stale. */
+interface Facts {
+  /** By base and head. */
+  changes: ChangeFacts;
+  /** By base and merge base. `null` is too many to list. */
+  unsettled: string[] | null;
+  /** By two blobs. */
+  hunks: Outline;
+  /** By three blobs: whether they conflict. */
+  fileVerdicts: boolean;
+  /** By three blobs: the merged blob, or `null` for a conflict. */
+  fileMerges: string | null;
+  /** By the base and the heads that are merged into it, in order. */
+  merges: StoredVerdict | 'crashed';
+  /** By base and path. */
+  union: boolean;
+}
+
+type Stored = { [Name in keyof Facts]: [string, Facts[Name]][] };
+
+export type Memory = { [Name in keyof Facts]: Table<Facts[Name]> };
+
+const MOST_ENTRIES = 250_000;
+/** Entries that a run did not use are kept for a while, for callers that take turns with different branches. */
+const FEWEST_SPARES = 1000;
+
+export class Table<Value> {
+  changed = false;
+  private readonly spare: Map<string, Value>;
+  private readonly used = new Map<string, Value>();
+
+  constructor(entries: readonly [string, Value][] = []) {
+    this.spare = new Map(entries);
+  }
+
+  get(key: string): Value | undefined {
+    const value = this.spare.get(key);
+    if (value === undefined) return this.used.get(key);
+    this.spare.delete(key);
+    this.used.set(key, value);
+    return value;
+  }
+
+  set(key: string, value: Value): void {
+    this.changed = true;
+    this.used.set(key, value);
+  }
+
+  worthKeeping(): [string, Value][] {
+    return [...[...this.spare].slice(-FEWEST_SPARES), ...this.used].slice(-MOST_ENTRIES);
+  }
+}
+
+export function newMemory(stored?: Stored): Memory {
+  return {
+    changes: new Table(stored?.changes),
+    unsettled: new Table(stored?.unsettled),
+    hunks: new Table(stored?.hunks),
+    fileVerdicts: new Table(stored?.fileVerdicts),
+    fileMerges: new Table(stored?.fileMerges),
+    merges: new Table(stored?.merges),
+    union: new Table(stored?.union),
+  };
+}
+
+/** Where a repository's facts are kept. Another git may merge differently, and a shallow history can grow. */
+export async function cacheGroup(git: Git, name = ''): Promise<string | undefined> {
+  const [version, shallow] = await Promise.all([
+    git.text(['version']),
+    git.isolated().text(['rev-parse', '--is-shallow-repository']),
+  ]);
+  return shallow === 'true' ? undefined : `${version}\n${name}`;
+}
+
+const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
+
+export async function withMemory<T>(
+  git: Git,
+  { cacheFolder, cacheName }: ForecastOptions,
+  use: (memory: Memory) => Promise<T>,
+): Promise<T> {
+  const group = cacheFolder === undefined ? undefined : await cacheGroup(git, cacheName);
+  if (cacheFolder === undefined || group === undefined) return use(newMemory());
+  const cache = new DiskCache<Stored>({ folder: join(cacheFolder, 'forecast'), version: 2, ...CACHE_BOUNDS });
+  const memory = newMemory(await cache.load(group));
+  const result = await use(memory);
+  if (Object.values(memory).some((table) => table.changed)) {
+    await cache.save(group, {
+      changes: memory.changes.worthKeeping(),
+      unsettled: memory.unsettled.worthKeeping(),
+      hunks: memory.hunks.worthKeeping(),
+      fileVerdicts: memory.fileVerdicts.worthKeeping(),
+      fileMerges: memory.fileMerges.worthKeeping(),
+      merges: memory.merges.worthKeeping(),
+      union: memory.union.worthKeeping(),
+    });
+  }
+  return result;
+}

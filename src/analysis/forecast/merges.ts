@@ -1,0 +1,100 @@
+import { type Git, GitError } from '../../platform/git/git.js';
+import { answered, inBatches } from './batches.js';
+import { BYTES } from './paths.js';
+import type { Workspace } from './workspace.js';
+
+export interface Merge {
+  tree: string;
+  /** Can be false with no path to name, as when a folder was split in two. */
+  clean: boolean;
+  conflicts: Set<string>;
+  /** Git gave no answer. `tree` is then ours, and `conflicts` has every file that theirs changes. */
+  crashed?: true;
+}
+
+export const MERGE_COMMAND = ['merge-tree', '--stdin', '--name-only', '--no-messages', '-z'];
+
+/** Git's memory grows with every merge that one process makes. */
+export const MERGES_PER_PROCESS = 500;
+
+/** Where a file meets a folder git moves it to `path~SIDE`, and our sides are always commit ids. */
+const SIDE_SUFFIX = /~([0-9a-f]{40}|[0-9a-f]{64})$/;
+
+export type Verdict = Omit<Merge, 'tree'> | 'crashed';
+
+type Commits = [ours: string, theirs: string];
+type Sides<Item> = (item: Item) => Commits;
+
+/** Merges the two commits that `sides` names for each item. They must share some history. */
+export function mergeAll<Item>(
+  workspace: Workspace,
+  items: readonly Item[],
+  sides: Sides<Item>,
+): Promise<[Item, Merge][]> {
+  workspace.onMerge?.(items.length);
+  return inBatches(items, MERGES_PER_PROCESS, async (batch) => {
+    const asked = batch.map(sides);
+    const merges: Merge[] = [];
+    for (const [index, merge] of (await tryBatch(workspace, workspace.git, asked)).entries()) {
+      merges.push(merge === 'crashed' ? await unmerged(workspace.git, answered(asked[index])) : merge);
+    }
+    return merges;
+  });
+}
+
+/** What git cannot merge is not known to be clean anywhere. */
+async function unmerged(git: Git, [ours, theirs]: Commits): Promise<Merge> {
+  const [tree, { stdout }] = await Promise.all([
+    git.text(['rev-parse', '--verify', `${ours}^{tree}`]),
+    git.run(['diff', '--name-only', '--no-renames', '--ignore-submodules=none', '-z', `${ours}...${theirs}`, '--']),
+  ]);
+  return { tree, clean: false, conflicts: new Set(stdout.toString(BYTES).split('\0').slice(0, -1)), crashed: true };
+}
+
+/** As `mergeAll`, for when only the verdicts matter. There is none for a merge on which git crashes. */
+export function tryAll<Item>(
+  workspace: Workspace,
+  items: readonly Item[],
+  sides: Sides<Item>,
+  onTried?: (count: number) => void,
+): Promise<[Item, Verdict][]> {
+  let count = 0;
+  workspace.onMerge?.(items.length);
+  return inBatches(items, MERGES_PER_PROCESS, async (batch) => {
+    const merges = await workspace.forgetting((git) => tryBatch(workspace, git, batch.map(sides)));
+    count += batch.length;
+    onTried?.(count);
+    return merges;
+  });
+}
+
+/** Git fails its own assertions on some mixes of moved folders and files. One such pair must not end the forecast. */
+export function isCrash(error: unknown): boolean {
+  return error instanceof GitError && /Assertion|^BUG:/m.test(error.stderr);
+}
+
+async function tryBatch(workspace: Workspace, git: Git, merges: readonly Commits[]): Promise<(Merge | 'crashed')[]> {
+  for (const [ours, theirs] of merges) workspace.sides.add(ours).add(theirs);
+  try {
+    const { stdout } = await git.run(MERGE_COMMAND, { input: merges.map((sides) => `${sides.join(' ')}\n`).join('') });
+    const answers = stdout.toString(BYTES).split('\0\0').slice(0, -1);
+    return answers.map((answer) => parseMerge(answer, workspace.sides));
+  } catch (error) {
+    if (!isCrash(error)) throw error;
+    if (merges.length === 1) return ['crashed'];
+    const half = merges.length >> 1;
+    const first = await tryBatch(workspace, git, merges.slice(0, half));
+    return [...first, ...(await tryBatch(workspace, git, merges.slice(half)))];
+  }
+}
+
+/** One answer of `merge-tree --stdin`, whose status is 1 for a clean merge. */
+export function parseMerge(answer: string, sides: ReadonlySet<string>): Merge {
+  const [status, tree = '', ...paths] = answer.split('\0');
+  return { tree, clean: status === '1', conflicts: new Set(paths.map((path) => withoutSides(path, sides))) };
+}
+
+function withoutSides(path: string, sides: ReadonlySet<string>): string {
+  const suffix = SIDE_SUFFIX.exec(path);
+  return suffix && sides.has(answered(suffix[1])) ? withoutSides(path.slice(0, suffix.index), sides) : path;
+}

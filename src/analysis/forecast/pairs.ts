@@ -1,0 +1,75 @@
+import { addTo } from '../../util/collections.js';
+import { type Collision, isBehind } from './collisions.js';
+import type { Contender } from './contenders.js';
+import { readablePaths } from './paths.js';
+import type { Forecast, PairForecast } from './types.js';
+
+interface Overlap {
+  shared: string[];
+  conflicts: string[];
+}
+
+/** Every pair with a shared or a conflicting path, sorted. `changes` is sorted by rank. */
+export function listPairs(
+  changes: readonly Contender[],
+  collisions: readonly Collision[],
+  union: ReadonlySet<string>,
+): PairForecast[] {
+  const byFile = new Map<string, Contender[]>();
+  for (const change of changes) for (const path of change.files) addTo(byFile, path, change);
+  const byEarlier = new Map<Contender, Collision[]>();
+  for (const collision of collisions) {
+    addTo(byEarlier, collision.first.rank < collision.second.rank ? collision.first : collision.second, collision);
+  }
+
+  // One change at a time, so that nothing but the answer is ever held for all pairs.
+  return changes.flatMap((a) => {
+    const overlaps = new Map<Contender, Overlap>();
+    function note(b: Contender, kind: keyof Overlap, path: string): void {
+      let overlap = overlaps.get(b);
+      if (!overlap) overlaps.set(b, (overlap = { shared: [], conflicts: [] }));
+      overlap[kind].push(path);
+    }
+    for (const path of a.files) {
+      for (const b of byFile.get(path) ?? []) if (b.rank > a.rank) note(b, 'shared', path);
+    }
+    for (const { first, second, paths } of byEarlier.get(a) ?? []) {
+      for (const path of paths) note(first === a ? second : first, 'conflicts', path);
+    }
+    return [...overlaps].sort((x, y) => x[0].rank - y[0].rank).map(([b, overlap]) => describe(a, b, overlap, union));
+  });
+}
+
+/** Each pair once, sorted. */
+export function listPathless(collisions: readonly Collision[]): Forecast['pathlessConflicts'] {
+  const pairs = collisions
+    .filter(({ pathless }) => pathless)
+    .map(({ first, second }) => (first.rank < second.rank ? { a: first, b: second } : { a: second, b: first }))
+    .sort((x, y) => x.a.rank - y.a.rank || x.b.rank - y.b.rank);
+  return pairs
+    .filter(({ a, b }, index) => a !== pairs[index - 1]?.a || b !== pairs[index - 1]?.b)
+    .map(({ a, b }) => ({ a: a.ref, b: b.ref }));
+}
+
+function describe(
+  a: Contender,
+  b: Contender,
+  { shared, conflicts }: Overlap,
+  union: ReadonlySet<string>,
+): PairForecast {
+  const distinct = conflicts.length > 1 ? [...new Set(conflicts)] : conflicts;
+  return {
+    a: a.ref,
+    b: b.ref,
+    shared: readablePaths(shared),
+    conflicts: readablePaths(distinct),
+    undecided: readablePaths(shared.filter((path) => isBehind(a, b, path))),
+    unionResolves: readablePaths(distinct.filter((path) => union.has(path))),
+    contains: container(a, b)?.ref ?? null,
+  };
+}
+
+function container(a: Contender, b: Contender): Contender | undefined {
+  if (a.lineage.heads.has(b.sha)) return a;
+  return b.lineage.heads.has(a.sha) ? b : undefined;
+}

@@ -1,0 +1,44 @@
+import { unique } from '../../util/collections.js';
+import { answered } from './batches.js';
+import { BlobMerges } from './blob-merges.js';
+import { type Memory, newMemory } from './memory.js';
+import { MergeSession } from './merge-session.js';
+import { mergeAll } from './merges.js';
+import type { Workspace } from './workspace.js';
+
+/** What the steps of one forecast share: the objects that have been made, and the facts that are known. */
+export class Trials {
+  readonly session: MergeSession;
+  readonly blobs: BlobMerges;
+  /** By head: its merge into the base as a commit, conflict markers and all. */
+  readonly landings = new Map<string, string>();
+  /** For a blob that exists only once a head has been merged into the base, that head. */
+  readonly makers = new Map<string, string>();
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly base: string,
+    readonly memory: Memory = newMemory(),
+  ) {
+    this.session = new MergeSession(workspace);
+    this.blobs = new BlobMerges(workspace, this.session, memory.fileMerges);
+  }
+
+  /** Afterwards each of the heads is in `landings`. */
+  async land(heads: readonly string[]): Promise<void> {
+    const missing = unique(heads).filter((head) => !this.landings.has(head));
+    for (const [head, { tree }] of await mergeAll(this.workspace, missing, (sha) => [this.base, sha])) {
+      this.landings.set(head, this.workspace.commit(tree, [this.base, head]));
+    }
+  }
+
+  landingOf(head: string): string {
+    return answered(this.landings.get(head));
+  }
+
+  /** Makes sure that git can read blobs that may be the result of an earlier run's merge. */
+  async restore(blobs: readonly string[]): Promise<void> {
+    await this.land(blobs.flatMap((blob) => this.makers.get(blob) ?? []));
+    await this.blobs.restore(blobs);
+  }
+}

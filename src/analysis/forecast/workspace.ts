@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { removeFolder, withScratchFolder } from '../../util/scratch.js';
+import { Git } from '../../platform/git/git.js';
+import { answered } from './batches.js';
+import { BYTES } from './paths.js';
+
+/** Later than any real commit, because git's search for merge bases expects children to be younger than parents. */
+const SIGNATURE = 'Squad Tower <squad-tower@noreply.invalid> 4000000000 +0000';
+
+/** Zlib's usual buffers take longer to set up than a small object takes to write. */
+const UNCOMPRESSED = { level: 0, memLevel: 1, windowBits: 9, chunkSize: 1024 };
+
+/**
+ * A throwaway bare repository that borrows another's objects. Trial merges write here and nowhere else. It has
+ * no settings, refs or HEAD commit of the other's, so no version of git finds a merge driver in it.
+ */
+export class Workspace {
+  readonly git: Git;
+  onMerge: ((count: number) => void) | undefined;
+  /** Every commit that has been a side of a merge here, and so may have become part of a file's name. */
+  readonly sides = new Set<string>();
+  private readonly written = new Set<string>();
+
+  constructor(
+    readonly folder: string,
+    private readonly objectFormat: string,
+  ) {
+    this.git = new Git(folder).isolated().withEnv({ GIT_DIR: folder });
+  }
+
+  commit(tree: string, parents: readonly string[] = []): string {
+    const headers = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`)];
+    return this.write('commit', `${headers.join('\n')}\nauthor ${SIGNATURE}\ncommitter ${SIGNATURE}\n\nTrial\n`);
+  }
+
+  /** Lends a git whose new objects are deleted straight after, so that trial merges never pile up on the disk. */
+  async forgetting<T>(use: (git: Git) => Promise<T>): Promise<T> {
+    const objects = await mkdtemp(join(this.folder, 'trial-'));
+    try {
+      await mkdir(join(objects, 'info'));
+      await writeFile(join(objects, 'info', 'alternates'), '../objects\n');
+      return await use(this.git.withEnv({ GIT_OBJECT_DIRECTORY: objects }));
+    } finally {
+      await dropLooseObjects(objects);
+      await removeFolder(objects);
+    }
+  }
+
+  /** A tree of plain files, from names in sorted order and their blobs. */
+  tree(files: readonly (readonly [name: string, blob: string])[]): string {
+    const entries = files.map(([name, blob]) => `100644 ${name}\0${Buffer.from(blob, 'hex').toString(BYTES)}`);
+    return this.write('tree', entries.join(''));
+  }
+
+  /** A tree whose files are named by their position, so that one git command can treat unrelated blobs. */
+  numberedTree(blobs: readonly string[], more: readonly (readonly [name: string, blob: string])[] = []): string {
+    return this.tree([...blobs.map((blob, index) => [String(index).padStart(8, '0'), blob] as const), ...more]);
+  }
+
+  /** The ids in a tree that a merge has written here. */
+  readTree(id: string): string[] {
+    const object = inflateSync(readFileSync(join(this.folder, 'objects', id.slice(0, 2), id.slice(2))));
+    const ids: string[] = [];
+    for (let at = object.indexOf(0) + 1; at < object.length; at += id.length / 2) {
+      at = object.indexOf(0, at) + 1;
+      ids.push(object.toString('hex', at, at + id.length / 2));
+    }
+    return ids;
+  }
+
+  /** Writes a loose object itself: a git process for each would cost more than the merge that needs it. */
+  write(type: 'blob' | 'tree' | 'commit', body: string): string {
+    const object = Buffer.from(`${type} ${body.length}\0${body}`, BYTES);
+    const id = createHash(this.objectFormat).update(object).digest('hex');
+    if (this.written.has(id)) return id;
+    const file = join(this.folder, 'objects', id.slice(0, 2), id.slice(2));
+    if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true });
+    if (!existsSync(file)) writeFileSync(file, deflateSync(object, UNCOMPRESSED));
+    this.written.add(id);
+    return id;
+  }
+}
+
+export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const question = ['rev-parse', '--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
+  const [format, objects, shallow] = await source.isolated().lines(question);
+  return withScratchFolder(async (folder) => {
+    await mkdir(join(folder, 'objects', 'info'), { recursive: true });
+    const shallowFile = resolve(source.folder, answered(shallow));
+    await Promise.all([
+      mkdir(join(folder, 'refs')),
+      writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unborn\n'),
+      writeFile(join(folder, 'config'), settings(answered(format))),
+      writeFile(join(folder, 'objects', 'info', 'alternates'), `${resolve(source.folder, answered(objects))}\n`),
+      existsSync(shallowFile) && copyFile(shallowFile, join(folder, 'shallow')),
+    ]);
+    try {
+      return await use(new Workspace(folder, answered(format)));
+    } finally {
+      await dropLooseObjects(join(folder, 'objects'));
+    }
+  });
+}
+
+async function dropLooseObjects(objects: string): Promise<void> {
+  try {
+    // `rm` alone would look at each of thousands of loose objects before deleting it, at several times the cost.
+    for (const name of await readdir(objects)) {
+      const shard = join(objects, name);
+      for (const file of readdirSync(shard)) unlinkSync(`${shard}/${file}`);
+      rmdirSync(shard);
+    }
+  } catch {
+    // Whatever is left falls to `rm`, which retries and reports.
+  }
+}
+
+function settings(objectFormat: string): string {
+  return `[core]
+repositoryFormatVersion = 1
+bare = true
+compression = 0
+fsync = none
+warnAmbiguousRefs = false
+[extensions]
+objectFormat = ${objectFormat}
+`;
+}

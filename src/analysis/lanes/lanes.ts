@@ -1,0 +1,75 @@
+import { SETTINGS_FILES, type Settings } from '../../platform/config/settings.js';
+import type { Team } from '../../platform/squad/team.js';
+import { type PathTest, scopeTest } from './scope.js';
+
+export interface Violation {
+  path: string;
+  /** Team names. Empty for the files that hold the rules. */
+  owners: string[];
+}
+
+export interface LaneVerdict {
+  violations: Violation[];
+  unowned: string[];
+}
+
+const RULE_FILES = new Set([...SETTINGS_FILES, '.squad/cross-machine/config.json']);
+
+const LOCK_FILE =
+  /(^|\/)([^/]+\.(lock|lockb|lockfile)|(package-lock|npm-shrinkwrap|packages\.lock)\.json|pnpm-lock\.yaml|go\.(work\.)?sum|Package\.resolved|\.terraform\.lock\.hcl)$/;
+
+/** Without regard to case: on Windows and macOS, another spelling is checked out over the same file. */
+function isRuleFile(path: string): boolean {
+  return RULE_FILES.has(path.toLowerCase());
+}
+
+function isSquadState(path: string): boolean {
+  return /^\.(squad|ai-team)\//.test(path) && !isRuleFile(path);
+}
+
+/** Lock files and Squad's state, which reports fold into counts. */
+export function isRoutine(path: string): boolean {
+  return isSquadState(path) || LOCK_FILE.test(path);
+}
+
+/** Who owns which path, and what that means for a team's change. */
+export class Lanes {
+  private readonly lanes: { team: Team; holds: PathTest }[];
+  private readonly shared: PathTest;
+
+  constructor(settings: Settings) {
+    this.lanes = settings.teams.map((team) => ({ team, holds: scopeTest(team.folders) }));
+    this.shared = scopeTest(settings.config.lanes.shared);
+  }
+
+  ownersOf(path: string): Team[] {
+    return this.lanes.filter(({ holds }) => holds(path)).map(({ team }) => team);
+  }
+
+  /** Whether every team may change it: it is in `lanes.shared` or is Squad's state, and holds no rules. */
+  isShared(path: string): boolean {
+    return isSquadState(path) || (this.shared(path) && !isRuleFile(path));
+  }
+
+  /** Several teams join their lanes. A change without a team has no violations. */
+  judge(teams: readonly Team[], files: readonly string[]): LaneVerdict {
+    const own = new Set(teams.map((team) => team.name));
+    const verdict: LaneVerdict = { violations: [], unowned: [] };
+    for (const path of files) {
+      if (this.isShared(path)) continue;
+      const owners = this.ownersOf(path).map((team) => team.name);
+      if (owners.some((name) => own.has(name))) continue;
+      if (own.size > 0 && isRuleFile(path)) verdict.violations.push({ path, owners: [] });
+      else if (owners.length === 0) verdict.unowned.push(path);
+      else if (own.size > 0) verdict.violations.push({ path, owners });
+    }
+    return verdict;
+  }
+
+  /** The lane that holds most of the files; of equals, the one defined first. */
+  guess(files: readonly string[]): Team | undefined {
+    const telling = files.filter((path) => !isSquadState(path));
+    const counts = this.lanes.map(({ holds }) => telling.filter(holds).length);
+    return this.lanes[counts.indexOf(Math.max(1, ...counts))]?.team;
+  }
+}

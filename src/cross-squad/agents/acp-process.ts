@@ -1,0 +1,119 @@
+import { Readable, Writable } from 'node:stream';
+import * as acp from '@agentclientprotocol/sdk';
+import pTimeout from 'p-timeout';
+import { onExit } from 'signal-exit';
+import type { Environment } from '../../util/environment.js';
+import { messageOf, TowerError } from '../../util/errors.js';
+import { makeScratchFolder } from '../../util/scratch.js';
+import { redact, secretsOf } from '../../util/text/redact.js';
+import { printable } from '../../util/text/terminal.js';
+import { count, shorten } from '../../util/text/words.js';
+import { copilotArguments, type Permissions } from './copilot-arguments.js';
+import { cleanEnvironment } from './environment.js';
+import { type LifeWatch, watchLife } from './life.js';
+import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
+
+const EXIT_MS = 2000;
+/** Far more than is shown, so that a secret is found whole. */
+const STDERR_KEPT = 20_000;
+const STDERR_SHOWN = 300;
+
+export interface AcpProcess {
+  agent: acp.ClientContext;
+  /** Whether the checkout has Squad's agent. */
+  hasSquad: boolean;
+  isAlive(): boolean;
+  /** Waits for `work` for as long as the process shows life. If it stalls, dies or is cancelled, the process is ended. */
+  watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T>;
+  stop(): Promise<void>;
+}
+
+interface Launch {
+  command: string;
+  folder: string;
+  env: Environment;
+  options: Permissions;
+  onUpdate: (update: acp.SessionUpdate) => void;
+}
+
+/** Whatever was allowed was allowed on the command line, so a question is about something else. */
+function deny({ options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
+  const optionId = options.find(({ kind }) => kind === 'reject_once')?.optionId;
+  return { outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId } };
+}
+
+export async function launchAcp({ command, folder, env, options, onUpdate }: Launch): Promise<AcpProcess> {
+  const { folder: logFolder, remove: removeLogs } = await makeScratchFolder();
+  // Copilot refuses `--trust-folder` together with `--acp`.
+  const usual = copilotArguments(folder, logFolder, { allowTools: options.allowTools });
+  const args = ['--acp', ...usual.filter((flag) => !/^--(?:agent|output-format)=/.test(flag))];
+  // Under ACP it reads the temporary folder unasked, despite `--disallow-temp-dir`, so it gets one of its own.
+  const temporary = { TMPDIR: logFolder, TMP: logFolder, TEMP: logFolder };
+  const child = startGroup(command, args, folder, { ...cleanEnvironment(env), ...temporary });
+  const { pid } = child;
+  if (pid === undefined) {
+    await removeLogs();
+    throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
+  }
+  const forgetExit = onExit(() => killGroup(pid));
+  let life: LifeWatch | undefined;
+  let stderr = '';
+  let hasExited = false;
+  let stopping: Promise<void> | undefined;
+  const exited = new Promise((resolve) => child.once('exit', resolve)).then(() => (hasExited = true));
+  child.stdin.on('error', () => undefined);
+  child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-STDERR_KEPT)));
+  const connection = acp
+    .client({ name: 'squad-tower' })
+    .onRequest(acp.methods.client.session.requestPermission, ({ params }) => deny(params))
+    .onNotification(acp.methods.client.session.update, ({ params }) => {
+      life?.noteLife();
+      onUpdate(params.update);
+    })
+    .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
+
+  async function end(leader: number): Promise<void> {
+    // The end of its input lets it save the session and go by itself.
+    child.stdin.end();
+    if (HAS_PROCESS_GROUPS) await pTimeout(exited, { milliseconds: EXIT_MS, message: false });
+    if (HAS_PROCESS_GROUPS || !hasExited) await endGroup(leader);
+    forgetExit();
+    connection.close();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    await removeLogs();
+  }
+  const stop = (): Promise<void> => (stopping ??= end(pid));
+
+  async function watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T> {
+    const done = new AbortController();
+    const trouble = new Promise<never>((_, reject) => {
+      life = watchLife({ idleMs }, () =>
+        reject(new TowerError(`Copilot stalled: no sign of life for ${count(idleMs() / 1000, 'second')}`)),
+      );
+      const cancel = (): void => reject(new TowerError('Copilot was stopped before it finished'));
+      if (signal.aborted) cancel();
+      signal.addEventListener('abort', cancel, { signal: done.signal });
+      void exited.then(() => reject(new Error('it exited')));
+    });
+    try {
+      return await Promise.race([work, trouble]);
+    } catch (error) {
+      await stop();
+      if (error instanceof TowerError) throw error;
+      const lastWords = redact(stderr, secretsOf(env)).slice(-STDERR_SHOWN);
+      const reason = [messageOf(error), lastWords.replace(/\s+/g, ' ').trim()].filter(Boolean).join(': ');
+      throw new TowerError(`Copilot failed: ${shorten(printable(reason), 400)}`);
+    } finally {
+      life?.stop();
+      done.abort();
+    }
+  }
+
+  return {
+    agent: connection.agent,
+    hasSquad: usual.includes('--agent=squad'),
+    isAlive: () => !hasExited && !stopping && !connection.signal.aborted,
+    watch,
+    stop,
+  };
+}

@@ -1,0 +1,73 @@
+import pTimeout from 'p-timeout';
+import { onExit } from 'signal-exit';
+import type { Environment } from '../../util/environment.js';
+import { type Overrun, type Patience, watchLife } from './life.js';
+import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
+
+export interface Supervision extends Patience {
+  command: string;
+  args?: readonly string[];
+  folder: string;
+  /** The child's whole environment: see `cleanEnvironment`. */
+  env: Environment;
+  input?: string | Uint8Array;
+  signal?: AbortSignal;
+  /** Nothing is kept here: the caller bounds what it keeps. */
+  onStdout?: (chunk: string) => void;
+  onStderr?: (chunk: string) => void;
+}
+
+export type Ending =
+  | { kind: 'exited'; code: number | null; signal: NodeJS.Signals | null }
+  | Overrun
+  | { kind: 'cancelled' }
+  | { kind: 'not-started'; reason: string };
+
+/** After the child exits, for a helper such as `tee` to pass on its last words. */
+const FLUSH_MS = 300;
+/** After the group has ended. Only a process that left the group can hold the pipes for longer. */
+const DRAIN_MS = 1000;
+
+/** Runs a program in a process group of its own. However it ends, no process of that group is left. */
+export async function supervise(run: Supervision): Promise<Ending> {
+  if (run.signal?.aborted) return { kind: 'cancelled' };
+  const child = startGroup(run.command, run.args ?? [], run.folder, run.env);
+  const { pid } = child;
+  if (pid === undefined) return { kind: 'not-started', reason: (await child).originalMessage ?? 'it did not start' };
+
+  // The terminal's Ctrl-C does not reach another group, so our own death must take the group along.
+  const forgetExit = onExit(() => killGroup(pid));
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  let end: (ending: Ending) => void;
+  const ended = new Promise<Ending>((resolve) => {
+    end = resolve;
+  });
+  const life = watchLife(run, (ending) => end(ending));
+  function cancel(): void {
+    end({ kind: 'cancelled' });
+  }
+  run.signal?.addEventListener('abort', cancel);
+  child.once('exit', (code, signal) => end({ kind: 'exited', code, signal }));
+  for (const [stream, listener] of [
+    [child.stdout, run.onStdout],
+    [child.stderr, run.onStderr],
+  ] as const) {
+    stream.setEncoding('utf8').on('data', (chunk: string) => {
+      life.noteLife();
+      listener?.(chunk);
+    });
+  }
+  // A program may exit without reading its input.
+  child.stdin.on('error', () => undefined).end(run.input ?? '');
+
+  const ending = await ended;
+  life.stop();
+  run.signal?.removeEventListener('abort', cancel);
+  if (ending.kind === 'exited') await pTimeout(closed, { milliseconds: FLUSH_MS, message: false });
+  // On Windows a tree can be found only from its living root, whose number may since have been given to another.
+  if (HAS_PROCESS_GROUPS || ending.kind !== 'exited') await endGroup(pid);
+  forgetExit();
+  await pTimeout(closed, { milliseconds: DRAIN_MS, message: false });
+  for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  return ending;
+}

@@ -1,0 +1,107 @@
+import pMap from 'p-map';
+import { messageOf } from '../../util/errors.js';
+import { assertSize } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import { choose } from './plan.js';
+import { address, type Draft, draftOf, type Question } from './request.js';
+import { type Followed, followedOf, waitForRequest } from './follow.js';
+import { ownSquad } from '../squads/resolve.js';
+import { isOpen, prepareRecords, saveRecord } from './sent.js';
+import { transportFor } from '../transports/index.js';
+import type { AgentOptions, Delivery, Home, SendOptions, Squad, Via } from '../types.js';
+
+export const DEFAULT_CONCURRENCY = 4;
+
+export interface AskOptions extends Question, AgentOptions {
+  /** Without it, the decision tree chooses. */
+  via?: Via;
+  /** Follow the request until it has ended. By default only one by a2a is followed. */
+  wait?: boolean;
+  /** Implies `wait`. When it is up, a local agent is ended; a file or an issue stays open. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  onProgress?: (message: string, squad: string) => void;
+}
+
+/** A squad of several to which no request went. */
+export interface Unsent extends Delivery {
+  id: null;
+  squad: string;
+  via: null;
+}
+
+/**
+ * Asks over one transport, and never tries a second. It throws when the request is bad or could not be sent; what
+ * became of one that was sent, failure included, is in the result.
+ */
+export async function ask(squad: Squad, home: Home, options: AskOptions): Promise<Followed> {
+  return awaitAnswer(await send(draftOf(options, home.env), squad, home, options), home, options);
+}
+
+/** One result for each squad, in their order. It throws only for a request that is bad for them all. */
+export async function askAll(
+  squads: readonly Squad[],
+  home: Home,
+  options: AskOptions & { concurrency?: number },
+): Promise<(Followed | Unsent)[]> {
+  const draft = draftOf(options, home.env);
+  async function sendTo(squad: Squad): Promise<Followed | Unsent> {
+    return send(draft, squad, home, options).catch((error: unknown) => ({
+      id: null,
+      squad: squad.name,
+      via: null,
+      state: options.signal?.aborted ? 'cancelled' : 'failed',
+      reason: messageOf(error),
+    }));
+  }
+  // Waiting takes no slot: one silent squad must not keep the request from the rest.
+  const sent = await pMap(squads, sendTo, { concurrency: options.concurrency ?? DEFAULT_CONCURRENCY });
+  return Promise.all(
+    sent.map(async (request) => (request.id === null ? request : awaitAnswer(request, home, options))),
+  );
+}
+
+async function send(draft: Draft, squad: Squad, home: Home, options: AskOptions): Promise<Followed> {
+  const onProgress = (message: string): void => options.onProgress?.(message, squad.name);
+  options.signal?.throwIfAborted();
+  const [{ via, reasons }, sender] = await Promise.all([choose(squad, home, options), ownSquad(home)]);
+  for (const reason of reasons) onProgress(reason);
+  const transport = await transportFor(via);
+  if (transport.follow) {
+    assertSize(`A request by ${via}`, Buffer.byteLength(draft.text), limits.dataFileBytes);
+    await prepareRecords(home);
+  }
+  options.signal?.throwIfAborted();
+  const request = address(draft, sender.name, squad.name);
+  const delivery = await inTime(options, (limited) => transport.send(request, squad, home, { ...limited, onProgress }));
+  const question = options.question?.trim() || '(standard input)';
+  const record = { id: request.id, via, question, sentAt: request.createdAt, cwd: home.cwd, squad, delivery };
+  // The request has gone, and its answer or location must still reach the caller.
+  await saveRecord(record, home).catch((error: unknown) => onProgress(`Not recorded: ${messageOf(error)}`));
+  return followedOf(record);
+}
+
+async function inTime(options: AskOptions, deliver: (options: SendOptions) => Promise<Delivery>): Promise<Delivery> {
+  const { idleTimeoutMs, allowTools, trust, timeoutMs } = options;
+  const timer = timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeoutMs));
+  const signal = AbortSignal.any([options.signal, timer].filter((given) => given !== undefined));
+  const delivery = await deliver({ idleTimeoutMs, allowTools, trust, signal });
+  if (delivery.state !== 'cancelled' || !timer?.aborted || options.signal?.aborted) return delivery;
+  return { ...delivery, state: 'failed', reason: `No answer within the timeout of ${Number(timeoutMs) / 1000} s` };
+}
+
+export function waitsFor(via: Via | null, { wait, timeoutMs }: AskOptions): boolean {
+  return timeoutMs !== undefined || (wait ?? via === 'a2a');
+}
+
+async function awaitAnswer(request: Followed, home: Home, options: AskOptions): Promise<Followed> {
+  const { timeoutMs, signal } = options;
+  if (!isOpen(request) || !waitsFor(request.via, options)) return request;
+  const onProgress = (message: string): void => options.onProgress?.(message, request.squad);
+  onProgress(`Sent ${request.id} by ${request.via}; waiting for the answer`);
+  const left = timeoutMs === undefined ? undefined : timeoutMs - (Date.now() - Date.parse(request.sentAt));
+  return waitForRequest(request.id, home, { signal, timeoutMs: left, onProgress }).catch((error: unknown) => ({
+    ...request,
+    reason: `Could not follow it: ${messageOf(error)}`,
+  }));
+}

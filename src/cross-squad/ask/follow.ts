@@ -1,0 +1,127 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pMap, { pMapSkip } from 'p-map';
+import { messageOf, RateLimited, TowerError, UsageError } from '../../util/errors.js';
+import { isOpen, loadRecord, recordedIds, type SentRecord, saveRecord } from './sent.js';
+import { transportFor } from '../transports/index.js';
+import type { Delivery, Home, Sent, Via } from '../types.js';
+
+export interface Followed extends Delivery {
+  id: string;
+  squad: string;
+  via: Via;
+  question: string;
+  sentAt: string;
+}
+
+export interface WaitOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** By default it looks after half a second, and ever less often, down to every 15 seconds. */
+  pollMs?: number;
+  onProgress?: (message: string) => void;
+}
+
+const FIRST_POLL_MS = 500;
+const SLOWEST_POLL_MS = 15_000;
+const LONGEST_WATCH_MS = 5 * 60_000;
+const FAILURES_IN_A_ROW = 3;
+
+export function followedOf({ id, squad, via, question, sentAt, delivery }: SentRecord): Followed {
+  return { id, squad: squad.name, via, question, sentAt, ...delivery };
+}
+
+/** Newest first. Open ones are looked up; one that cannot be keeps its last state, and `reason` says so. */
+export async function listRequests(home: Home, onProblem?: (message: string) => void): Promise<Followed[]> {
+  async function look(id: string): Promise<Followed | typeof pMapSkip> {
+    const record = await loadRecord(id, home).catch((error: unknown) => {
+      onProblem?.(messageOf(error));
+    });
+    if (!record) return pMapSkip;
+    return refresh(record, home).then(followedOf, (error: unknown) => ({
+      ...followedOf(record),
+      reason: `Last known state; the look-up failed: ${messageOf(error)}`,
+    }));
+  }
+  const requests = await pMap(await recordedIds(home), look, { concurrency: 4 });
+  return requests.sort((a, b) => b.sentAt.localeCompare(a.sentAt));
+}
+
+/** Here and below, the start of an id is enough where only one request has it. */
+export async function showRequest(id: string, home: Home): Promise<Followed> {
+  return followedOf(await refresh(await findRecord(id, home), home));
+}
+
+/** Returns when the request has ended. After a timeout or an abort it returns the request, still open. */
+export async function waitForRequest(id: string, home: Home, options: WaitOptions = {}): Promise<Followed> {
+  const { signal, timeoutMs = Number.POSITIVE_INFINITY, pollMs, onProgress } = options;
+  const deadline = performance.now() + timeoutMs;
+  let record = await findRecord(id, home);
+  let failures = 0;
+  let sawEnd = false;
+  for (let pause = FIRST_POLL_MS; !signal?.aborted; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+    const before = record.delivery.state;
+    let wait = pollMs ?? pause;
+    try {
+      record = await refresh(await loadRecord(record.id, home), home);
+      failures = 0;
+    } catch (error) {
+      if (error instanceof UsageError || ++failures >= FAILURES_IN_A_ROW) throw error;
+      if (error instanceof RateLimited) wait = Math.max(wait, error.retryAt.getTime() - Date.now());
+      onProgress?.(`Could not look up ${record.id}: ${messageOf(error)}`);
+    }
+    const left = deadline - performance.now();
+    if (!isOpen(record.delivery) || left <= 0) break;
+    if (record.delivery.state !== before) onProgress?.(`${record.id} is ${record.delivery.state}`);
+    // A host that says "ended" and then "open" must not be asked without a pause.
+    sawEnd = !sawEnd && failures === 0 && (await watch(record, home, { ...options, timeoutMs: left }));
+    if (sawEnd) continue;
+    await sleep(Math.max(0, Math.min(wait, deadline - performance.now())), undefined, { signal }).catch(() => {});
+  }
+  return followedOf(record);
+}
+
+function sentOf({ id, squad, delivery }: SentRecord): Sent {
+  return { id, squad: { ...squad, capabilities: [], sources: [] }, location: delivery.location };
+}
+
+/** Only a short cut: when it fails, the next look finds the state or the cause. */
+async function watch(record: SentRecord, home: Home, options: WaitOptions & { timeoutMs: number }): Promise<boolean> {
+  const transport = await transportFor(record.via);
+  if (!transport.watch) return false;
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), Math.min(options.timeoutMs, LONGEST_WATCH_MS));
+  const signal = AbortSignal.any([late.signal, ...(options.signal ? [options.signal] : [])]);
+  return transport
+    .watch(sentOf(record), home, { signal, onProgress: options.onProgress })
+    .catch(() => false)
+    .finally(() => clearTimeout(timer));
+}
+
+/** A request that has already ended is returned as it is. */
+export async function cancelRequest(id: string, home: Home): Promise<Followed> {
+  const record = await refresh(await findRecord(id, home), home);
+  return followedOf(isOpen(record.delivery) ? await update(record, 'cancel', home) : record);
+}
+
+async function findRecord(id: string, home: Home): Promise<SentRecord> {
+  const ids = await recordedIds(home);
+  const [match, ...others] = ids.includes(id) ? [id] : ids.filter((known) => id && known.startsWith(id));
+  if (!match) throw new UsageError(`No request "${id}" was sent from this machine: see \`squad-tower requests list\``);
+  if (others.length > 0) throw new UsageError(`${others.length + 1} requests start with "${id}": give more of the id`);
+  return loadRecord(match, home);
+}
+
+async function refresh(record: SentRecord, home: Home): Promise<SentRecord> {
+  return isOpen(record.delivery) ? update(record, 'follow', home) : record;
+}
+
+async function update(record: SentRecord, action: 'follow' | 'cancel', home: Home): Promise<SentRecord> {
+  const { id, via, cwd, delivery: last } = record;
+  const transport = await transportFor(via);
+  const heard = await transport[action]?.(sentOf(record), existsSync(cwd) ? { ...home, cwd } : home);
+  if (!heard) throw new TowerError(`Cannot ${action} ${id}: a request by ${via} ends with the command that sent it`);
+  const updated = { ...record, delivery: { ...heard, location: heard.location ?? last.location } };
+  if (heard.state !== last.state || heard.reason !== last.reason) await saveRecord(updated, home);
+  return updated;
+}

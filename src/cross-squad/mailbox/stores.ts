@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { TowerError } from '../../util/errors.js';
+import { withLock } from '../../util/lock.js';
+import { writingIn } from '../../util/unwritable.js';
+import { Git } from '../../platform/git/git.js';
+import { readLocal } from '../../platform/git/local.js';
+import { isUrl, remoteEnvironment, withoutCredentials } from '../../platform/git/remote.js';
+import { type Store, storeOf } from '../../platform/git/side-refs.js';
+import { remoteAt } from '../squads/address.js';
+import type { Home, Squad } from '../types.js';
+
+/** Where this repository's requests, responses and claims go, with the clone's own settings and credentials. */
+export async function ownStore(home: Home): Promise<Store> {
+  const { workingTree, gitFolder } = await readLocal(home.cwd);
+  const store = await storeOf(new Git(workingTree ?? gitFolder));
+  return { ...store, address: isUrl(store.address) ? store.address : resolve(store.git.folder, store.address) };
+}
+
+/** Where another squad's are read, through the cache, so that its checkout is left alone. */
+export async function storeOfSquad(squad: Squad, home: Home): Promise<Store> {
+  const url = await addressOf(squad, home);
+  const address = withoutCredentials(url);
+  const key = createHash('sha256').update(address).digest('hex').slice(0, 24);
+  const folder = resolve(home.cacheFolder, 'mailboxes-v1', `${key}.git`);
+  const git = new Git(folder, { ...remoteEnvironment(remoteAt(url, home.env)), GIT_DIR: folder });
+  if (!existsSync(join(folder, 'objects'))) {
+    await writingIn(home.cacheFolder, 'SQUAD_TOWER_CACHE', async () => {
+      await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+      await withLock(folder, async () => {
+        await mkdir(folder, { recursive: true });
+        await git.isolated().run(['init', '--quiet', '--bare', '--template=']);
+      });
+    });
+  }
+  return { git, remote: address, address };
+}
+
+async function addressOf({ name, path, url }: Squad, home: Home): Promise<string> {
+  if (path && existsSync(path)) {
+    const { bare, gitFolder } = await readLocal(path);
+    // A bare repository is the meeting place, even if it remembers where it was cloned from.
+    return bare ? gitFolder : (await ownStore({ ...home, cwd: path })).address;
+  }
+  if (url) return url;
+  throw new TowerError(
+    `${name} has neither a checkout here nor a git address: give it one with \`squad-tower squads add\``,
+  );
+}

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeProblem, type Problem } from '../../util/problem.js';
+import type { Skip } from './folder.js';
+import { readStoredInbox, type Selection } from './read.js';
+import type { TeamDirectory } from './teams.js';
+import type { Signal } from './types.js';
+
+export interface WatchOptions extends Selection {
+  intervalMs: number;
+  /** Ends the watch. */
+  stop: AbortSignal;
+  onProblem(this: void, problem: Problem): void;
+}
+
+/**
+ * Yields each unacknowledged signal once: those that are waiting, then those that arrive. It polls, which also works
+ * on network drives and for an inbox that does not exist yet, and reads a file again only when it has changed.
+ */
+export async function* watchInbox(
+  directory: TeamDirectory,
+  { team, intervalMs, stop, onProblem }: WatchOptions,
+): AsyncGenerator<Signal> {
+  const told = new Set<string>();
+  const isNews = (key: string): boolean => !told.has(key) && Boolean(told.add(key));
+  let versions = new Map<string, string>();
+  while (!stop.aborted) {
+    const earlier = versions;
+    versions = new Map();
+    const skip: Skip = (file, { ctimeMs, size }) => {
+      versions.set(file, `${ctimeMs} ${size}`);
+      return earlier.get(file) === versions.get(file);
+    };
+    const { signals, problems } = readStoredInbox(directory, { team, skip });
+    for (const problem of problems) if (isNews(describeProblem(problem))) onProblem(problem);
+    for (const { signal, identity } of signals) if (isNews(`${signal.file} ${identity}`)) yield signal;
+    await sleep(intervalMs, undefined, { signal: stop }).catch(() => {});
+  }
+}

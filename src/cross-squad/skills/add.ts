@@ -1,0 +1,156 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { githubToken } from '../../util/environment.js';
+import { TowerError, UsageError } from '../../util/errors.js';
+import { removeFolder } from '../../util/scratch.js';
+import { CONFIG_FILE } from '../../platform/config/schema.js';
+import type { Git } from '../../platform/git/git.js';
+import { isUrl } from '../../platform/git/remote.js';
+import { absentOn } from '../../platform/github/errors.js';
+import { safeUrl } from '../squads/address.js';
+import { homeRoot, ownSquad } from '../squads/resolve.js';
+import type { Home, Squad } from '../types.js';
+import {
+  contentOf,
+  foldersWith,
+  lastChange,
+  offeredFiles,
+  RECORD_FILE,
+  SKILL_FILE,
+  SKILL_ROOTS,
+  type SkillFiles,
+} from '../../features/subscriptions/skill-files.js';
+import { recordText, type SkillRecord } from '../../features/subscriptions/skill-record.js';
+import { needsConsent, sharesWith } from '../../features/subscriptions/source.js';
+import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
+import { hostOf, lookUp, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
+
+export interface AddedSkill {
+  name: string;
+  /** From the root of this repository. */
+  folder: string;
+  files: string[];
+  leftOut: string[];
+  source: SkillRecord;
+  followed: boolean;
+  warnings: string[];
+}
+
+/** Throws if the source does not allow the copy. Returns a warning if that cannot be known. */
+async function checkConsent(from: string | undefined, home: Home): Promise<string[]> {
+  if (!from) return [];
+  const unchecked = (why: string): string[] => [
+    `${why}, so it was not checked that ${from} may be shared here: if it is private, ask before you commit`,
+  ];
+  if (!githubToken(home.env)) return unchecked('GITHUB_TOKEN is not set');
+  const source = await lookUp(from, home).catch(absentOn(404));
+  if (!source) return unchecked('the token cannot see the source');
+  if (source.visibility === 'public') return [];
+  const own = hostOf(await ownSquad(home), home);
+  const subscriber = own === undefined ? undefined : await lookUp(own, home).catch(absentOn(404));
+  if (!subscriber) return unchecked('GitHub does not show this repository');
+  if (!needsConsent(source, subscriber)) return [];
+  // Consent is what the default branch says, and never what a checkout does.
+  const named = { name: from, ref: source.defaultBranch };
+  if (await withRemoteShelf(remoteOf(source, home), named, home, (shelf) => sharesWith(shelf, subscriber.fullName)))
+    return [];
+  throw new TowerError(
+    `${from} is not public, so nothing was copied: its own ${CONFIG_FILE} must be valid and list ${subscriber.fullName} under subscriptions.shareWith`,
+  );
+}
+
+async function findSkill({ git, sha, kind }: Shelf, name: string, squad: Squad): Promise<string> {
+  const folders = (await foldersWith(git, sha, SKILL_FILE)).map(([folder]) => folder);
+  const typed = name.replaceAll('\\', '/').replace(/\/$/, '');
+  const exact = folders.filter((folder) => folder === typed || posix.basename(folder) === typed);
+  const matches = exact.length > 0 ? exact : folders.filter((folder) => sameName(posix.basename(folder), typed));
+  if (matches.length > 1) throw new UsageError(`"${name}" names several skills: choose ${listOf(matches, 10, 'or')}`);
+  if (matches[0]) return matches[0];
+  const meant = likelyMeant(
+    typed,
+    folders.map((folder) => posix.basename(folder)),
+  );
+  throw new UsageError(
+    `squad "${squad.name}" has no ${kind === 'checkout' ? 'committed ' : ''}skill "${name}"${meant ? ` (did you mean "${meant}"?)` : ''}: \`squad-tower skills list\` shows what it has`,
+  );
+}
+
+/** The same place as in the source, except that Squad's folder has whichever name it has here. */
+async function placeFor(path: string, root: string): Promise<string> {
+  const name = posix.basename(path);
+  for (const place of SKILL_ROOTS.filter((each) => existsSync(join(root, each)))) {
+    const taken = (await readdir(join(root, place))).find((other) => sameName(other, name));
+    if (taken)
+      throw new UsageError(`${place}/${taken} exists already, and nothing was changed: remove or rename it first`);
+  }
+  const legacy = existsSync(join(root, '.ai-team')) && !existsSync(join(root, '.squad'));
+  const folder = path.replace(/^\.(?:squad|ai-team)\//, legacy ? '.ai-team/' : '.squad/');
+  for (let above = posix.dirname(folder); above !== '.'; above = posix.dirname(above)) {
+    if (lstatSync(join(root, above), { throwIfNoEntry: false })?.isSymbolicLink()) {
+      throw new UsageError(`${above} is a link, and git would not commit a skill behind it: make it a real folder`);
+    }
+  }
+  return folder;
+}
+
+/** Written beside the target and then renamed, so that a failure leaves no half of a skill. */
+async function writeSkill(target: string, git: Git, files: SkillFiles, record: SkillRecord): Promise<void> {
+  await mkdir(dirname(target), { recursive: true });
+  const scratch = await mkdtemp(join(dirname(target), '.adding-'));
+  try {
+    const staged = join(scratch, 'skill');
+    for (const [path, entry] of files) {
+      await mkdir(dirname(join(staged, path)), { recursive: true });
+      const mode = entry.mode === '100755' ? 0o777 : 0o666;
+      await writeFile(join(staged, path), await contentOf(git, entry), { mode, flag: 'wx' });
+    }
+    await writeFile(join(staged, RECORD_FILE), recordText(record));
+    await rename(staged, target);
+  } finally {
+    await removeFolder(scratch);
+  }
+}
+
+async function isUnpushed({ git, kind }: Shelf, commit: string | null): Promise<boolean> {
+  if (kind !== 'checkout' || !commit) return false;
+  return (await git.text(['rev-list', '-1', commit, '--not', '--remotes=origin', '--'])) !== '';
+}
+
+async function hasUncommitted({ git, kind }: Shelf, path: string): Promise<boolean> {
+  if (kind !== 'checkout') return false;
+  return (await git.text(['--no-optional-locks', '--literal-pathspecs', 'status', '--porcelain', '--', path])) !== '';
+}
+
+export async function addSkill(squad: Squad, name: string, home: Home): Promise<AddedSkill> {
+  const root = homeRoot(home);
+  const repository = hostOf(squad, home);
+  const warnings = await checkConsent(repository, home);
+  return withShelf(squad, home, async (shelf) => {
+    const { git, sha, kind } = shelf;
+    const path = await findSkill(shelf, name, squad);
+    const folder = await placeFor(path, root);
+    const { files, leftOut } = await offeredFiles(git, sha, path);
+    const commit = kind === 'folder' ? null : await lastChange(git, sha, path);
+    const url =
+      !repository && squad.url && isUrl(squad.url) && !/^file:/i.test(squad.url) ? safeUrl(squad.url) : undefined;
+    const source: SkillRecord = { version: 1, repository: repository ?? null, url, path, commit };
+    if (await hasUncommitted(shelf, path))
+      warnings.push('the checkout has uncommitted changes to this skill, which were not copied');
+    if (repository && (await isUnpushed(shelf, commit))) {
+      warnings.push(
+        `this version is not pushed to ${repository}: until it is on the default branch there, updates can only add files`,
+      );
+    }
+    await writeSkill(join(root, folder), git, files, source);
+    return {
+      name: posix.basename(path),
+      folder,
+      files: [...files.keys()],
+      leftOut,
+      source,
+      followed: repository !== undefined,
+      warnings,
+    };
+  });
+}

@@ -1,0 +1,30 @@
+import { posix } from 'node:path';
+import { yamlDocument } from '../../util/text/yaml.js';
+import { limits } from '../../util/limits.js';
+import type { Home, Squad } from '../types.js';
+import { contentOf, foldersWith, SKILL_FILE } from '../../features/subscriptions/skill-files.js';
+import { withShelf } from './shelf.js';
+
+export interface ListedSkill {
+  name: string;
+  path: string;
+  description: string | null;
+}
+
+/** From the front matter, which may be missing or broken. */
+function descriptionIn(content: Buffer): string | null {
+  const [, matter = ''] = /^---[ \t]*\r?\n(.*?)\r?\n---/s.exec(new TextDecoder().decode(content)) ?? [];
+  const description = yamlDocument(matter).get('description');
+  return typeof description === 'string' ? description.replace(/\s+/g, ' ').trim() : null;
+}
+
+export function listSkills(squad: Squad, home: Home): Promise<ListedSkill[]> {
+  return withShelf(squad, home, async ({ git, sha }) => {
+    const skills: ListedSkill[] = [];
+    for (const [path, entry] of await foldersWith(git, sha, SKILL_FILE)) {
+      const description = entry.bytes > limits.dataFileBytes ? null : descriptionIn(await contentOf(git, entry));
+      skills.push({ name: posix.basename(path), path, description });
+    }
+    return skills;
+  });
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { githubToken } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import type { Git } from '../../platform/git/git.js';
+import { withBorrowedObjects, readLocal } from '../../platform/git/local.js';
+import { type Remote, withMirror } from '../../platform/git/mirror.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import type { Repository } from '../../platform/forge/model.js';
+import { RepoReader } from '../../platform/github/reader.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
+import { remoteAt, repositoryAt, usualCloneUrl } from '../squads/address.js';
+import { checkoutOf, describeMissing } from '../squads/open-squad.js';
+import type { Home, Squad } from '../types.js';
+import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
+
+/** Where a squad's skills are read. */
+export interface Shelf {
+  git: Git;
+  /** A commit, or for a `folder` a tree. */
+  sha: string;
+  kind: 'remote' | 'checkout' | 'folder';
+}
+
+/** Where its files are hosted. `squad.repository` alone may be only the contact that a manifest names. */
+export function hostOf({ url, path, repository }: Squad, { env }: Home): string | undefined {
+  if (url !== undefined) return repositoryAt(url, env);
+  return path === undefined ? repository : undefined;
+}
+
+export function lookUp(name: string, { env }: Home): Promise<Repository> {
+  return new RepoReader(connectionFrom(env), parseRepoName(name)).repository();
+}
+
+async function commitNamed(git: Git, ref: string, squad: string): Promise<string> {
+  const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`];
+  const sha = await git.text(args, { okCodes: [0, 1] });
+  if (!sha) throw new UsageError(`squad "${squad}" has no commit at ${ref}: skills are read from its commits`);
+  return sha;
+}
+
+/** `ref` defaults to the remote's default branch. */
+export function withRemoteShelf<T>(
+  remote: Remote,
+  { name, ref }: Pick<Squad, 'name' | 'ref'>,
+  home: Home,
+  use: (shelf: Shelf) => Promise<T>,
+): Promise<T> {
+  return withMirror(remote, home.cacheFolder, async (mirror) => {
+    const branch = ref ?? (await mirror.defaultBranch()) ?? 'HEAD';
+    return use({ git: mirror.git, sha: await commitNamed(mirror.git, branch, name), kind: 'remote' });
+  });
+}
+
+/** Git takes stock of a plain folder too, so that links and file modes are judged in one way. */
+function withFolderShelf<T>(folder: string, use: (shelf: Shelf) => Promise<T>): Promise<T> {
+  return withBorrowedObjects([], 'sha1', async (scratch) => {
+    const git = scratch.isolated();
+    const roots = SKILL_ROOTS.filter((root) => existsSync(join(folder, root)));
+    if (roots.length > 0) await git.run(['-C', folder, '--work-tree=.', 'add', '--force', '--', ...roots]);
+    return use({ git, sha: await git.text(['write-tree']), kind: 'folder' });
+  });
+}
+
+/** From the checkout if there is one, else from the remote. */
+export async function withShelf<T>(squad: Squad, home: Home, use: (shelf: Shelf) => Promise<T>): Promise<T> {
+  const folder = checkoutOf(squad, home);
+  if (folder && !existsSync(join(folder, '.git'))) return withFolderShelf(folder, use);
+  if (folder) {
+    const { git } = await readLocal(folder);
+    return use({ git, sha: await commitNamed(git, 'HEAD', squad.name), kind: 'checkout' });
+  }
+  const url = squad.url ?? (squad.repository && usualCloneUrl(squad.repository, home.env));
+  if (!url) throw new UsageError(describeMissing(squad));
+  return withRemoteShelf(remoteAt(url, home.env), squad, home, use);
+}
+
+export function remoteOf({ cloneUrl }: Repository, { env }: Home): Remote {
+  return { url: cloneUrl, token: githubToken(env) };
+}

@@ -1,0 +1,115 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, resolve } from 'node:path';
+import { type Environment, githubToken } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import { isBare } from '../../platform/git/local.js';
+import { isUrl, type Remote, withoutCredentials } from '../../platform/git/remote.js';
+import { remoteParts } from '../../platform/git/remote-address.js';
+import { apiUrlFrom } from '../../platform/github/connection.js';
+import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
+import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
+import type { Squad } from '../types.js';
+
+export type Address = Pick<Squad, 'path' | 'url' | 'ref' | 'repository' | 'a2a'>;
+
+const CARD_PATH = '/.well-known/agent-card.json';
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** Without a user, a password or a query, any of which can hold a token. */
+export function safeUrl(url: string): string {
+  const address = withoutCredentials(url);
+  // A password with an unescaped slash is no longer where a URL has it.
+  const mended = address.replace(/^(https?:\/\/)[^/]*:(?!\d+\/)[^\]]*@/i, '$1');
+  return /^https?:/i.test(mended) ? mended.replace(/[?#].*/, '') : mended;
+}
+
+/** Equal for the HTTPS and SSH addresses of one repository. */
+export function remoteKey(url: string): string {
+  const parts = remoteParts(url);
+  if (!parts) return url.replace(/^file:\/\//i, '').replace(/(?<!\/)\/+$/, '');
+  return `${parts.host}${/^http/i.test(url) ? parts.port : ''}/${parts.path.toLowerCase()}`;
+}
+
+function webOrigin(env: Environment): string {
+  return apiUrlFrom(env)
+    .replace(/\/api\/v3$/, '')
+    .replace('://api.', '://');
+}
+
+/** Where GitHub and GitHub Enterprise Server keep a repository, for when the API cannot be asked. */
+export function usualCloneUrl(repository: string, env: Environment): string {
+  return `${webOrigin(env)}/${repository}.git`;
+}
+
+/** `owner/name`, if the remote is on the GitHub whose API we use. */
+export function repositoryAt(url: string, env: Environment): string | undefined {
+  const parts = remoteParts(url);
+  const github = remoteParts(usualCloneUrl('owner/name', env));
+  if (!parts || parts.host !== github?.host) return undefined;
+  if (/^http/i.test(url) && parts.port !== github.port) return undefined;
+  const name = asRepoName(parts.path.split('/').slice(-2).join('/'));
+  return name && fullName(name);
+}
+
+/** The token goes only to the GitHub that issued it, whatever repository a manifest names as its contact. */
+export function remoteAt(url: string, env: Environment): Remote {
+  const ours =
+    URL.canParse(url) && URL.canParse(webOrigin(env)) && new URL(url).origin === new URL(webOrigin(env)).origin;
+  return { url, token: ours ? githubToken(env) : undefined };
+}
+
+/** A web address with no path names a host, as does a card's own. Any other is left to git, so nothing is probed. */
+function cardAt(url: string): string | undefined {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return undefined;
+  const { origin, pathname } = new URL(url);
+  if (pathname === '/' || pathname === '/a2a') return origin + CARD_PATH;
+  return pathname.endsWith(CARD_PATH) ? origin + pathname : undefined;
+}
+
+export function urlAddress(text: string, env: Environment): Address {
+  const url = safeUrl(text);
+  // Git would take the first as an option, and the second as a program to run.
+  if (/^-|^[\w+.-]+::/.test(url)) throw new UsageError(`"${url}" is not a git URL: use an https:// or SSH address`);
+  const a2a = cardAt(url);
+  return a2a ? { a2a } : { url, repository: repositoryAt(url, env) };
+}
+
+/** A repository's root, whether that or its Squad folder was named. A bare repository is a remote. */
+export function folderAddress(text: string, base: string, env: Environment): Address {
+  const named = resolve(
+    base,
+    text.replace(/^~(?=$|[/\\])/, () => env['HOME'] ?? homedir()),
+  );
+  const root = SQUAD_FOLDERS.includes(basename(named)) ? dirname(named) : named;
+  if (!isFolder(root)) return { path: root };
+  const path = realpathSync(root);
+
+  return isBare(path) ? { url: path } : { path };
+}
+
+/** For a location in a file, where `a/b` is a folder even when it is missing, never someone's repository on GitHub. */
+export function listedAddress(text: string, base: string, env: Environment): Address {
+  return isUrl(text) ? urlAddress(text, env) : folderAddress(text, base, env);
+}
+
+/** For a location that a person typed. `undefined` when it is no URL, folder or `owner/name`. */
+export function typedAddress(text: string, cwd: string, env: Environment): Address | undefined {
+  // Git would read it as a folder of that number, to be reached over SSH.
+  if (/^[\w.-]{2,}:\d{1,5}$/.test(text))
+    throw new UsageError(`"${text}" needs a scheme: write http://${text} or https://${text}`);
+  const address = listedAddress(text, cwd, env);
+  if (address.path === undefined || isFolder(address.path)) return address;
+  const name = asRepoName(text.replace(/\.git$/, ''));
+  return name && { repository: fullName(name), url: usualCloneUrl(fullName(name), env) };
+}
+
+/** The folder's or the repository's own name. */
+export function nameAt({ path, url = '', a2a }: Address): string {
+  if (a2a !== undefined) return new URL(a2a).host;
+  if (path !== undefined) return basename(path);
+  return (url.split(/[/\\:]/).findLast((part) => part && part !== '.git') ?? url).replace(/\.git$/, '');
+}

@@ -1,0 +1,119 @@
+import { basename, join } from 'node:path';
+import { z } from 'zod';
+import type { Environment } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import { folderFiles } from '../../util/files.js';
+import type { Problem } from '../../util/problem.js';
+import { warning } from '../../util/problem.js';
+import { type Listing, listUnder, readEntries } from '../../platform/squad/entries.js';
+import { FEDERATION_FILE, readFederatedTeams } from '../../platform/squad/federation.js';
+import { folderAddress, isFolder, listedAddress, safeUrl } from './address.js';
+import type { Mention } from './checkout.js';
+
+interface Mentions {
+  mentions: Mention[];
+  problems: Problem[];
+}
+
+const text = z.string().trim().min(1);
+const ref = z
+  .string()
+  .regex(/^(?!-)/, 'must not start with a dash')
+  .nullish()
+  .transform((name) => name || undefined);
+
+const upstream = z.object({ name: text, type: z.enum(['local', 'git', 'export']), source: text, ref });
+const meshEntry = z.discriminatedUnion(
+  'zone',
+  [
+    z.object({ zone: z.literal('local'), path: text }),
+    z.object({ zone: z.literal('remote-trusted'), source: text, ref }),
+    z.object({ zone: z.literal('remote-opaque'), source: text }),
+  ],
+  'must be "local", "remote-trusted" or "remote-opaque"',
+);
+/** Unrelated tools use the same file name, so a file without `squads` is not at fault. */
+const meshSquads = z.preprocess(
+  (data) => (typeof data === 'object' && data !== null && 'squads' in data ? data : { squads: {} }),
+  z.object({ squads: z.record(z.string(), z.unknown()) }).transform(({ squads }) => squads),
+);
+
+/** Squad keeps its files in the legacy folder for as long as that is the only one. */
+function squadFolder(root: string): string {
+  return !isFolder(join(root, '.squad')) && isFolder(join(root, '.ai-team')) ? '.ai-team' : '.squad';
+}
+
+export function registryFile(root: string): string {
+  return `${squadFolder(root)}/squad-registry.json`;
+}
+
+async function mentionsIn<T>(
+  root: string,
+  listing: Listing<T>,
+  mentionOf: (entry: T, key: string) => Mention | undefined,
+): Promise<Mentions> {
+  const { entries, problems } = await readEntries(folderFiles(root), listing);
+  const mentions = entries.flatMap(({ key, value, line }) => {
+    try {
+      const mention = mentionOf(value, key);
+      return mention ? [{ ...mention, source: listing.file }] : [];
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      problems.push(warning(listing.file, `an entry is left out: ${error.message}`, line));
+      return [];
+    }
+  });
+  return { mentions, problems };
+}
+
+function fromRegistry(root: string, env: Environment): Promise<Mentions> {
+  const entry = z.object({ name: text, path: text });
+  const listing = { file: registryFile(root), entries: z.array(z.unknown()), entry };
+  return mentionsIn(root, listing, ({ name, path }) => ({ name, ...listedAddress(path, root, env) }));
+}
+
+function fromUpstreams(root: string, env: Environment): Promise<Mentions> {
+  const folder = squadFolder(root);
+  const listing = { file: `${folder}/upstream.json`, ...listUnder('upstreams'), entry: upstream };
+  return mentionsIn(root, listing, ({ name, type, source, ref }) => {
+    if (type === 'export') return undefined;
+    const address = listedAddress(source, root, env);
+    if (address.url === undefined) return { name, ...address };
+    return { name, ...address, ref, copy: join(root, folder, '_upstream_repos', basename(name)) };
+  });
+}
+
+function fromMesh(root: string, env: Environment): Promise<Mentions> {
+  const listing = { file: 'mesh.json', key: 'squads', entries: meshSquads, entry: meshEntry };
+  return mentionsIn(root, listing, (entry, name) => {
+    if (entry.zone === 'remote-opaque') {
+      return { name, description: `It publishes only a summary, at ${safeUrl(entry.source)}` };
+    }
+    if (entry.zone === 'remote-trusted') return { name, ...listedAddress(entry.source, root, env), ref: entry.ref };
+    // The path may name the squad's folder in the mesh, inside its repository.
+    return { name, ...folderAddress(entry.path.replace(/[/\\]\.mesh[/\\]?$/, ''), root, env) };
+  });
+}
+
+async function fromFederation(root: string, env: Environment): Promise<Mentions> {
+  const { teams, problems } = await readFederatedTeams(root);
+  const mentions = teams
+    .filter(({ status }) => status !== 'retired')
+    .map(({ domain, domainId, location, status }) => ({
+      name: domain,
+      aliases: [domainId],
+      ...folderAddress(location, root, env),
+      description: status === 'paused' ? 'A Federation team that is paused' : undefined,
+      source: FEDERATION_FILE,
+      sharesOurRemote: true,
+    }));
+  return { mentions, problems };
+}
+
+/** Every squad that a file at `root` lists. The registry comes first, since its names are the user's own choice. */
+export async function listedSquads(root: string, env: Environment): Promise<Mentions> {
+  const found = await Promise.all(
+    [fromRegistry, fromUpstreams, fromMesh, fromFederation].map((from) => from(root, env)),
+  );
+  return { mentions: found.flatMap((each) => each.mentions), problems: found.flatMap((each) => each.problems) };
+}

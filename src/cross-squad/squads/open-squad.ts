@@ -1,0 +1,107 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { unique } from '../../util/collections.js';
+import { githubToken } from '../../util/environment.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
+import type { Files } from '../../util/files.js';
+import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
+import { withSparseTrees } from '../../platform/git/sparse.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
+import { remoteAt, usualCloneUrl } from './address.js';
+import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from './open-squad-places.js';
+import type { Home, Squad } from '../types.js';
+
+/** `list` gives every file under a folder, by its path from the root. */
+export interface SquadFiles extends Files {
+  list(folder: string): Promise<string[]>;
+  /** Fetches these files of `.squad/` together, where reading would fetch each alone. */
+  preload(paths: readonly string[]): Promise<void>;
+}
+
+const SQUAD_FOLDER = /^\.squad(?:\/|$)/;
+
+/** Lends a squad's files. Wherever it keeps its state, that appears under `.squad/`. */
+export function withSquadFiles<T>(squad: Squad, home: Home, use: (files: SquadFiles) => Promise<T>): Promise<T> {
+  return withLayout(squad, home, (layout) => use(filesOf(layout)));
+}
+
+export function checkoutOf({ path }: Squad, { cwd }: Home): string | undefined {
+  const folder = path === undefined ? undefined : resolve(cwd, path);
+  return folder && statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? folder : undefined;
+}
+
+export function describeMissing({ name, path, a2a }: Squad): string {
+  if (a2a && path === undefined)
+    return `squad "${name}" is known only by its host, which serves no files: ask it by a2a`;
+  const cause = path === undefined ? 'no path or address is known for it' : `there is no folder ${path}`;
+  return `squad "${name}" is missing: ${cause}; clone it, or name it by its URL`;
+}
+
+/** From the checkout if there is one, else from the remote. */
+export async function withLayout<T>(squad: Squad, home: Home, use: (layout: Layout) => Promise<T>): Promise<T> {
+  const folder = checkoutOf(squad, home);
+  if (folder) return use(await layoutOfFolder(folder, squad.ref));
+  try {
+    const remote = await remoteOf(squad, home);
+    return await withSparseTrees(remote, [squad.ref ?? 'HEAD', STATE_BRANCH], async ([head, state]) => {
+      if (!head && squad.ref) {
+        throw new UsageError(`${withoutCredentials(remote.url)} has no branch or tag "${squad.ref}": correct the ref`);
+      }
+      return use(await layoutOfCommits(head ?? NO_FILES, state));
+    });
+  } catch (error) {
+    if (!(error instanceof RemoteError)) throw error;
+    const hint = squad.repository && !githubToken(home.env) ? '; for a private repository, set GITHUB_TOKEN' : '';
+    throw new RemoteError(`squad "${squad.name}" is unreachable: ${error.message}${hint}`);
+  }
+}
+
+export function filesOf({ root, places }: Layout): SquadFiles {
+  const folders = places.flatMap(({ tree, folders }) => folders.map((folder) => ({ tree, folder })));
+  return {
+    async read(path, maxBytes) {
+      if (!SQUAD_FOLDER.test(path)) return root.read(path, maxBytes);
+      for (const { tree, folder } of folders) {
+        const text = await tree.read(folder + path.replace(SQUAD_FOLDER, ''), maxBytes);
+        if (text !== undefined) return text;
+      }
+      return undefined;
+    },
+    async preload(paths) {
+      for (const { tree, folder } of folders)
+        await tree.preload(paths.map((path) => folder + path.replace(SQUAD_FOLDER, '')));
+    },
+    async list(path) {
+      if (!SQUAD_FOLDER.test(path)) return root.list(path);
+      const lists = folders.map(async ({ tree, folder }) =>
+        (await tree.list(folder + path.replace(SQUAD_FOLDER, ''))).map((file) => `.squad/${file.slice(folder.length)}`),
+      );
+      return unique((await Promise.all(lists)).flat());
+    },
+  };
+}
+
+/** The token goes only to the address that GitHub's API gives, never to one from a user's file. */
+async function remoteOf(squad: Squad, { env }: Home): Promise<Remote> {
+  const { repository, url } = squad;
+  const token = githubToken(env);
+  // Any other address is used as it is: `repository` may be only the contact that a manifest names.
+  if (repository && token && (url === undefined || url === usualCloneUrl(repository, env))) {
+    const { createClient } = await import('../../platform/github/client.js');
+    const { owner, repo } = parseRepoName(repository);
+    try {
+      return { url: (await createClient(connectionFrom(env)).repos.get({ owner, repo })).data.clone_url, token };
+    } catch (error) {
+      if (error instanceof Error && 'status' in error && error.status === 404) {
+        throw new TowerError(
+          `squad "${squad.name}" is missing: GitHub shows no ${repository}; check the name, and that the token may read it`,
+        );
+      }
+      throw new RemoteError(`GitHub did not give its address (${messageOf(error)}): check the token and the network`);
+    }
+  }
+  if (url !== undefined) return remoteAt(url, env);
+  if (repository === undefined) throw new UsageError(describeMissing(squad));
+  return { url: usualCloneUrl(repository, env) };
+}

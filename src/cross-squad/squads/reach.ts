@@ -1,0 +1,39 @@
+import pTimeout from 'p-timeout';
+import { messageOf } from '../../util/errors.js';
+import { checkoutOf, withLayout } from './open-squad.js';
+import { transportFor, VIAS } from '../transports/index.js';
+import type { Availability, Home, Squad, Via } from '../types.js';
+
+export const REACH_TIMEOUT_MS = 15_000;
+
+async function availability(via: Via, squad: Squad, home: Home, tryRead: () => Promise<void>): Promise<Availability> {
+  try {
+    const fact = await (await transportFor(via)).availability(squad, home);
+    // The transport knows only that there is an address, so that reading does not fetch twice.
+    if (via === 'read' && fact.open && !checkoutOf(squad, home)) await tryRead();
+    return fact;
+  } catch (error) {
+    return { via, open: false, reason: messageOf(error) };
+  }
+}
+
+/**
+ * One answer for each transport, asked side by side. One that fails or stays silent is closed, with that as its reason.
+ * A caller that reads the remote anyway passes that as `tryRead`.
+ */
+export function reach(
+  squad: Squad,
+  home: Home,
+  timeoutMs = REACH_TIMEOUT_MS,
+  tryRead = (): Promise<void> => withLayout(squad, home, async () => {}),
+): Promise<Availability[]> {
+  const reason = `no answer in ${timeoutMs / 1000} seconds: check the address and the network`;
+  return Promise.all(
+    VIAS.map((via) =>
+      pTimeout(availability(via, squad, home, tryRead), {
+        milliseconds: timeoutMs,
+        fallback: (): Availability => ({ via, open: false, reason }),
+      }),
+    ),
+  );
+}

@@ -1,0 +1,84 @@
+import type { Problem } from '../../util/problem.js';
+import { warning } from '../../util/problem.js';
+import { dayOf, HOUR_MS, since } from '../../util/time.js';
+import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
+import { allowListWarnings } from './allow-list.js';
+import { isMeantAsTask } from './diagnose-clone.js';
+import type { QueuedTask, QueueState } from './queue.js';
+import { isIn, YAML_ENDING } from './queue-reader.js';
+import type { Machine } from './settings.js';
+import { ANY_MACHINE, TASKS_FOLDER } from './task.js';
+
+const MISSED_POLLS = 3;
+const SHOWN_NAMES = 10;
+const STATUSES = ['pending', 'executing', 'completed', 'failed', 'timeout', 'cancelled', 'rejected', 'interrupted'];
+
+/** Everything that is wrong with the queue, above all what would otherwise look like having nothing to do. */
+export function diagnose(state: QueueState, machine: Machine, now = new Date()): Problem[] {
+  const known = knownMachines(state, machine);
+  return [
+    ...state.settings.problems,
+    ...state.problems,
+    ...allowListWarnings(state.settings.allowList).map((message) => warning(state.settings.file, message)),
+    ...switchedOff(state),
+    ...foreignAliases(state, machine),
+    ...state.files.flatMap(misplaced),
+    ...state.tasks.filter(({ hasResult }) => !hasResult).flatMap((task) => neglected(task, state, known, now)),
+  ];
+}
+
+/** The aliases, this machine, and every machine that has sent or run a task. */
+export function knownMachines({ settings, tasks }: QueueState, machine: Machine): string[] {
+  const seen = tasks.flatMap((task) => [task.executingMachine, task.result?.executing_machine, task.sourceMachine]);
+  const names = new Map<string, string>();
+  for (const name of [...settings.aliases, machine.name, ...machine.answersTo, ...seen]) {
+    if (name && !names.has(name.toLowerCase())) names.set(name.toLowerCase(), name);
+  }
+  return [...names.values()];
+}
+
+export function unknownTarget(target: string, known: readonly string[]): string | undefined {
+  if ([ANY_MACHINE, ...known].some((name) => sameName(name, target))) return undefined;
+  const meant = likelyMeant(target, [...known, ANY_MACHINE]);
+  const advice = meant ? `did you mean ${meant}?` : `start a worker with --machine ${target}, or use another name`;
+  return `the target "${target}" matches no known machine or alias (${listOf(known, SHOWN_NAMES)}): ${advice}`;
+}
+
+export function switchedOff({ settings }: QueueState): Problem[] {
+  if (settings.enabled || settings.problems.some(({ severity }) => severity === 'error')) return [];
+  return [warning(settings.file, '"enabled" is false, so no worker runs any task: set it to true, and push')];
+}
+
+function foreignAliases({ settings: { aliases, file } }: QueueState, { name, answersTo }: Machine): Problem[] {
+  const matches = (alias: string): boolean => sameName(alias, name) || sameName(alias, name.replace(/\..*/, ''));
+  if (aliases.length === 0 || aliases.some(matches)) return [];
+  const outcome = aliases.every((alias) => answersTo.includes(alias.toLowerCase()))
+    ? 'a worker here takes their tasks all the same, as on every clone; `tasks run --machine NAME` takes only those for NAME'
+    : 'it leaves their tasks alone';
+  return [warning(file, `no alias (${listOf(aliases, SHOWN_NAMES)}) matches this machine, ${name}: ${outcome}`)];
+}
+
+function misplaced(file: string): Problem[] {
+  if (!isIn(TASKS_FOLDER, file) || !isMeantAsTask(file)) return [];
+  if (file.slice(TASKS_FOLDER.length + 1).includes('/')) {
+    return [warning(file, `no worker reads subfolders: if it is a task to run, move it to ${TASKS_FOLDER}`)];
+  }
+  if (YAML_ENDING.test(file)) return [];
+  return [warning(file, 'no worker reads it, since a task is a .yaml file: rewrite it as one, or use `tasks add`')];
+}
+
+function neglected(task: QueuedTask, { settings }: QueueState, known: readonly string[], now: Date): Problem[] {
+  if (!STATUSES.includes(task.status)) {
+    return [warning(task.file, `its status is "${task.status}", and workers take only a task that is pending`)];
+  }
+  if (task.status !== 'pending') return [];
+  const unknown = unknownTarget(task.target, known);
+  const problems = unknown ? [warning(task.file, unknown)] : [];
+  const waiting = task.retriedAt ?? task.createdAt ?? task.committedAt;
+  if (waiting && since(waiting, now) > Math.max(HOUR_MS, MISSED_POLLS * settings.pollSeconds * 1000)) {
+    const where = sameName(task.target, ANY_MACHINE) ? 'any machine' : task.target;
+    const message = `no worker has taken ${task.id}, pending since ${dayOf(waiting)}: check that \`tasks run\` is running on ${where}`;
+    problems.push(warning(task.file, message));
+  }
+  return problems;
+}

@@ -1,0 +1,218 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TowerError, UsageError } from '../../util/errors.js';
+import { assertSize } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import { describeProblem } from '../../util/problem.js';
+import { claim, readClaim } from '../../platform/git/claim.js';
+import { LeaseLost, PushRefused, pushLeased } from '../../platform/git/push.js';
+import { sameName } from '../../util/text/words.js';
+import { judgeCommand } from './allow-list.js';
+import { knownMachines, switchedOff, unknownTarget } from './diagnose.js';
+import { type Queue, type QueueState, refusedPush } from './queue.js';
+import { YAML_ENDING } from './queue-reader.js';
+import { type ClaimedTask, findTask, machineOf, type QueueView, statusOf, viewQueue } from './queue-view.js';
+import { machineNames } from './settings.js';
+import {
+  ANY_MACHINE,
+  claimName,
+  idFault,
+  MOST_MINUTES,
+  type NewTask,
+  RESULTS_FOLDER,
+  renderTask,
+  TASKS_FOLDER,
+  withFields,
+} from './task.js';
+
+export type TaskRequest = Pick<NewTask, 'command' | 'source'> & Partial<Omit<NewTask, 'createdAt'>>;
+
+export interface Edited {
+  id: string;
+  file: string;
+  branch: string;
+  target: string;
+  status: 'pending' | 'cancelled';
+  attempt: number;
+  warnings: string[];
+}
+
+const RACES = 30;
+const MACHINE_NAME = /^[\p{L}\p{N}_]([\p{L}\p{N}_. -]*[\p{L}\p{N}_])?$/u;
+
+/** On the default branch, an id such as `fixes #1` or `closes GH-1` would close an issue, and `@name` would mention. */
+function subject(verb: string, id: string): string {
+  return /[#@]|gh-\d/i.test(id) ? `${verb} a task` : `${verb} task ${id}`;
+}
+
+export async function addTask(queue: Queue, request: TaskRequest): Promise<Edited> {
+  const task = completed(request);
+  const { id, target } = task;
+  // A finished claim outlives its task's files, and no worker could take the new task.
+  if (request.id && (await readClaim(queue.git, claimName({ id, attempt: 1 })))) {
+    throw new UsageError(`the id "${id}" is taken by an earlier task: choose another, or leave out --id`);
+  }
+  const file = `${TASKS_FOLDER}/${id}.yaml`;
+  const text = renderTask(task);
+  assertSize('the task', Buffer.byteLength(text), limits.dataFileBytes);
+  return untilPushed(
+    () => queue.refresh(),
+    async (state) => {
+      const taken = state.tasks.find((other) => sameName(other.id, id))?.file ?? fileNamed(state, id);
+      if (taken) throw new UsageError(`the id "${id}" is taken by ${taken}: choose another, or leave out --id`);
+      await pushLeased(queue.git, [await queue.commitOn(state, { [file]: text }, subject('Add', id))]);
+      return {
+        id,
+        file,
+        branch: state.branch,
+        target,
+        status: 'pending',
+        attempt: 1,
+        warnings: obstacles(state, task),
+      };
+    },
+  );
+}
+
+/** Makes a new attempt. The result of the last one stays in git's history. */
+export function retryTask(queue: Queue, id: string): Promise<Edited> {
+  return untilPushed(
+    () => viewQueue(queue),
+    async (view) => {
+      const task = findTask(view, id);
+      assertNotLive(task, view);
+      if (awaitsResult(task)) {
+        throw new TowerError(
+          `${task.id} has run on ${machineOf(task) ?? 'another machine'}, which has yet to push the result: start \`tasks run\` there or, if that result is lost, cancel the task and then retry it`,
+        );
+      }
+      if (statusOf(task, view) === 'pending')
+        throw new TowerError(`${task.id} is still waiting for a worker: there is nothing to retry`);
+      const text = withFields(task, {
+        status: 'pending',
+        retry_count: task.attempt,
+        retried_at: new Date().toISOString(),
+        executing_machine: null,
+        started_at: null,
+        completed_at: null,
+      });
+      const results = Object.fromEntries(task.resultFiles.map((file) => [file, null]));
+      await closeAttempt(queue, view, task, { [task.file]: text, ...results }, subject('Retry', task.id));
+      const warnings = switchedOff(view).map(describeProblem);
+      return { ...placeOf(task, view), status: 'pending', attempt: task.attempt + 1, warnings };
+    },
+  );
+}
+
+export function cancelTask(queue: Queue, id: string): Promise<Edited> {
+  return untilPushed(
+    () => viewQueue(queue),
+    async (view) => {
+      const task = findTask(view, id);
+      const status = statusOf(task, view);
+      if (status !== 'cancelled') {
+        // Our workers watch for this. Other watchers, which hold no claim, cannot be stopped from here.
+        if (!task.claim) assertNotLive(task, view);
+        if (task.hasResult || status === 'completed' || status === 'failed') {
+          throw new TowerError(`${task.id} has already ended (${status}): there is nothing to cancel`);
+        }
+        const edits = { [task.file]: withFields(task, { status: 'cancelled' }) };
+        await closeAttempt(queue, view, task, edits, subject('Cancel', task.id));
+      }
+      const stopping = `it was running on ${machineOf(task)}, whose worker stops it when it next looks at the queue`;
+      const warnings = task.claim?.state === 'held' ? [stopping] : [];
+      if (awaitsResult(task)) warnings.push('it has already run, and its result is still recorded if it arrives');
+      return { ...placeOf(task, view), status: 'cancelled', attempt: task.attempt, warnings };
+    },
+  );
+}
+
+function completed(request: TaskRequest): NewTask {
+  const createdAt = new Date().toISOString();
+  const stamp = createdAt.slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
+  const { id = `${stamp}-${randomBytes(3).toString('hex')}`, target = ANY_MACHINE, priority = 'normal' } = request;
+  const fault = idFault(id);
+  if (fault) throw new UsageError(`the id "${id}" cannot be used: ${fault}`);
+  if (!MACHINE_NAME.test(target))
+    throw new UsageError(`"${target}" cannot name a machine: use letters, digits, dots, - and _`);
+  if (!request.command.trim()) throw new UsageError('the command is empty: give it after --');
+  const { timeoutMinutes: minutes = 1 } = request;
+  if (!(minutes > 0 && minutes <= MOST_MINUTES)) {
+    throw new UsageError(`the time-out must be a number of minutes over 0 and at most ${MOST_MINUTES}`);
+  }
+  return { ...request, id, priority, createdAt, target: sameName(target, ANY_MACHINE) ? ANY_MACHINE : target };
+}
+
+/** A result that was left behind would make a new task of that id look done. */
+function fileNamed({ files }: QueueState, id: string): string | undefined {
+  const names = [`${TASKS_FOLDER}/${id}`, `${RESULTS_FOLDER}/${id}`];
+  return files.find((file) =>
+    names.some((name) => YAML_ENDING.test(file) && sameName(file.replace(YAML_ENDING, ''), name)),
+  );
+}
+
+function obstacles(state: QueueState, { command, target, source }: NewTask): string[] {
+  const { settings } = state;
+  const verdict = judgeCommand(command, settings.allowList);
+  const unknown = unknownTarget(target, knownMachines(state, machineNames(settings, { hostname: source })));
+  return [
+    ...[...settings.problems, ...switchedOff(state)].map(describeProblem),
+    ...(verdict.allowed
+      ? []
+      : [`workers that use the allow-list in ${settings.file} will refuse it: ${verdict.reason}`]),
+    ...(unknown ? [unknown] : []),
+  ];
+}
+
+function placeOf(
+  { id, file, target }: ClaimedTask,
+  { branch }: QueueState,
+): Pick<Edited, 'id' | 'file' | 'target' | 'branch'> {
+  return { id, file, branch, target };
+}
+
+/** A task that was set back to `pending` by hand has a finished claim too, but no result is on its way. */
+function awaitsResult({ status, claim, hasResult }: ClaimedTask): boolean {
+  return status === 'executing' && claim?.state === 'finished' && !hasResult;
+}
+
+function assertNotLive(task: ClaimedTask, view: QueueView): void {
+  if (task.claim?.state !== 'held' && statusOf(task, view) !== 'executing') return;
+  throw new TowerError(
+    `${task.id} is running on ${machineOf(task) ?? 'another machine'}: wait for it to end, or stop the worker there`,
+  );
+}
+
+/** Takes a free or expired claim in the same push as the edit, so that no worker can start or revive it meanwhile. */
+async function closeAttempt(
+  queue: Queue,
+  view: QueueView,
+  task: ClaimedTask,
+  edits: Record<string, string | null>,
+  message: string,
+): Promise<void> {
+  const update = await queue.commitOn(view, edits, message);
+  if (task.claim && task.claim.state !== 'expired') return pushLeased(queue.git, [update]);
+  const taken = await claim(queue.git, claimName(task), message, { also: [update] });
+  if (!taken) throw new LeaseLost(`a worker took ${task.id} first`);
+  await taken.finish();
+}
+
+/** `change` decides anew on every reading, since whoever won the race may have changed the same task. */
+async function untilPushed<State extends QueueState>(
+  read: () => Promise<State>,
+  change: (state: State) => Promise<Edited>,
+): Promise<Edited> {
+  for (let race = 1; ; race++) {
+    const state = await read();
+    try {
+      return await change(state);
+    } catch (error) {
+      if (error instanceof PushRefused) throw refusedPush(state, error);
+      if (!(error instanceof LeaseLost)) throw error;
+      if (race === RACES)
+        throw new TowerError(`${state.branch} changed under each of ${RACES} pushes, and nothing was saved: try again`);
+      await sleep(randomInt(50 * race));
+    }
+  }
+}

@@ -1,0 +1,150 @@
+import { assertSize, decodeText, UnreadableFile } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import type { Problem } from '../../util/problem.js';
+import type { Git } from '../../platform/git/git.js';
+import { readBlobs } from '../../platform/git/objects.js';
+import {
+  parseResult,
+  parseTask,
+  QUEUE_FOLDER,
+  RESULTS_FOLDER,
+  TASKS_FOLDER,
+  type Task,
+  type TaskResult,
+} from './task.js';
+
+export interface QueuedTask extends Task {
+  hasResult: boolean;
+  /** The files that count as its result, readable or not. */
+  resultFiles: string[];
+  result?: Partial<TaskResult>;
+  /** When its file last changed. Only for a pending task that gives no date itself. */
+  committedAt?: string;
+}
+
+export interface QueueFiles {
+  tasks: QueuedTask[];
+  /** Every path under the queue's folder. */
+  files: string[];
+  problems: Problem[];
+}
+
+interface Entry {
+  file: string;
+  blob: string;
+  bytes: number;
+}
+
+interface Parsed {
+  task?: Task;
+  result?: Partial<TaskResult>;
+  problems: Problem[];
+}
+
+export const YAML_ENDING = /\.ya?ml$/i;
+
+export function isIn(folder: string, file: string): boolean {
+  return file.toLowerCase().startsWith(`${folder}/`);
+}
+
+function isYamlIn(folder: string, file: string): boolean {
+  return isIn(folder, file) && YAML_ENDING.test(file) && !file.slice(folder.length + 1).includes('/');
+}
+
+/** Reads the queue in a commit. It parses only what has changed since the last one. */
+export class QueueReader {
+  private parsed = new Map<string, Parsed>();
+  private readonly dates = new Map<string, string>();
+
+  constructor(private readonly git: Git) {}
+
+  async read(commit: string): Promise<QueueFiles> {
+    const entries = await this.list(commit);
+    const wanted = entries.filter(({ file }) => isYamlIn(TASKS_FOLDER, file) || isYamlIn(RESULTS_FOLDER, file));
+    const keyOf = ({ blob, file }: Entry): string => `${blob} ${file}`;
+    const blobs = await this.load(
+      wanted.filter((entry) => !this.parsed.has(keyOf(entry)) && entry.bytes <= limits.dataFileBytes),
+    );
+    const read = wanted.map((entry) => ({
+      entry,
+      parsed: this.parsed.get(keyOf(entry)) ?? parseEntry(entry, blobs.get(entry.blob) ?? Buffer.alloc(0)),
+    }));
+    this.parsed = new Map(read.map(({ entry, parsed }) => [keyOf(entry), parsed]));
+
+    const problems = read.flatMap(({ parsed }) => parsed.problems);
+    // Without letter case, as on Windows and macOS, where such ids would share one result file.
+    const tasks = new Map<string, QueuedTask>();
+    for (const { task } of read.map(({ parsed }) => parsed)) {
+      if (!task) continue;
+      const first = tasks.get(task.id.toLowerCase());
+      if (first) {
+        const message = `it is ignored, since ${first.file} has the id "${first.id}" too: give it another id`;
+        problems.push({ severity: 'error', file: task.file, message });
+      } else tasks.set(task.id.toLowerCase(), { ...task, hasResult: false, resultFiles: [] });
+    }
+    for (const { entry, parsed } of read.filter((each) => isIn(RESULTS_FOLDER, each.entry.file))) {
+      const name = entry.file.slice(RESULTS_FOLDER.length + 1).replace(YAML_ENDING, '');
+      const task = tasks.get(name.toLowerCase());
+      if (!task) continue;
+      task.hasResult = true;
+      task.resultFiles.push(entry.file);
+      task.result ??= parsed.result;
+    }
+    await this.addDates(commit, [...tasks.values()]);
+    return { tasks: [...tasks.values()], files: entries.map(({ file }) => file), problems };
+  }
+
+  private async addDates(commit: string, tasks: readonly QueuedTask[]): Promise<void> {
+    const undated = tasks.filter(
+      ({ status, hasResult, createdAt }) => status === 'pending' && !hasResult && !createdAt,
+    );
+    if (undated.some(({ file }) => !this.dates.has(file))) {
+      const log = ['log', '--reverse', '-z', '--name-only', '--no-renames', '--no-show-signature', '--format=%ct'];
+      let date = '';
+      for (const field of await this.git.fields([...log, commit, '--', `${QUEUE_FOLDER}/`])) {
+        if (/^\d+$/.test(field)) date = new Date(Number(field) * 1000).toISOString();
+        else this.dates.set(field.replace(/^\n/, ''), date);
+      }
+    }
+    for (const task of undated) task.committedAt = this.dates.get(task.file);
+  }
+
+  private async list(commit: string): Promise<Entry[]> {
+    const rows = await this.git.fields(['ls-tree', '-r', '-z', '-l', '--full-tree', commit, '--', `${QUEUE_FOLDER}/`]);
+    return rows.flatMap((row) => {
+      const [, blob, bytes, file] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
+      return blob && file ? [{ file, blob, bytes: Number(bytes) }] : [];
+    });
+  }
+
+  private async load(entries: readonly Entry[]): Promise<Map<string, Buffer | undefined>> {
+    const contents = await readBlobs(
+      this.git,
+      entries.map(({ blob }) => blob),
+    );
+    return new Map(entries.map(({ blob }, index) => [blob, contents[index]]));
+  }
+}
+
+function parseEntry(entry: Entry, content: Buffer): Parsed {
+  if (isIn(TASKS_FOLDER, entry.file)) return parseWith(parseTask, entry, content);
+  const { result, problems } = parseWith(parseResult, entry, content);
+  return {
+    result,
+    problems: problems.map((problem) => ({
+      ...problem,
+      severity: 'warning',
+      message: `${problem.message} (it still counts as the task's result)`,
+    })),
+  };
+}
+
+function parseWith(parse: (file: string, text: string) => Parsed, { file, bytes }: Entry, content: Buffer): Parsed {
+  try {
+    assertSize(file, bytes, limits.dataFileBytes);
+    return parse(file, decodeText(file, content));
+  } catch (error) {
+    if (error instanceof UnreadableFile) return { problems: [{ severity: 'error', file, message: error.reason }] };
+    throw error;
+  }
+}

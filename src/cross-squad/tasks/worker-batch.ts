@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TowerError } from '../../util/errors.js';
+import { LeaseLost, pushLeased } from '../../platform/git/push.js';
+import { count } from '../../util/text/words.js';
+import type { KeptResult } from './outbox.js';
+import type { Queue, QueueState } from './queue.js';
+import { type Task, withFields } from './task.js';
+
+export interface Start {
+  task: Task;
+  /** Its file once it is marked `executing`. */
+  marked: string;
+}
+
+/** All that one worker has to say on the branch, said in one commit, since every worker contends for it. */
+export interface Batch {
+  /** Claimed, and to be marked `executing`. */
+  starts: readonly Start[];
+  /** Interrupted, and safe to repeat. */
+  repeats: readonly Task[];
+  results: readonly KeptResult[];
+}
+
+export interface Published {
+  /** What the commit was made on. */
+  state: QueueState;
+  /** Those of `starts` that were still pending, and are now marked. Only these may run. */
+  started: Start[];
+  repeated: Task[];
+}
+
+const MOST_RACES = 60;
+
+export function isOpen({ status, hasResult }: QueueState['tasks'][number]): boolean {
+  return !hasResult && (status === 'pending' || status === 'executing');
+}
+
+export function startOf(task: Task, machine: string): Start {
+  const mark = { status: 'executing', executing_machine: machine, started_at: new Date().toISOString() };
+  return { task, marked: withFields(task, mark) };
+}
+
+export async function publish(queue: Queue, first: QueueState, batch: Batch): Promise<Published> {
+  let state = first;
+  for (let race = 1; race <= MOST_RACES; race++) {
+    const { edits, ...published } = planBatch(state, batch);
+    if (Object.keys(edits).length === 0) return published;
+    try {
+      await pushLeased(queue.git, [await queue.commitOn(state, edits, messageFor(batch, published))]);
+      return published;
+    } catch (error) {
+      if (!(error instanceof LeaseLost)) throw error;
+    }
+    await sleep(Math.random() * Math.min(100 * 2 ** race, 3000));
+    state = await queue.refresh();
+  }
+  throw new TowerError(`${state.branch} moved ${MOST_RACES} times while we tried to push to it`);
+}
+
+function planBatch(state: QueueState, batch: Batch): Published & { edits: Record<string, string> } {
+  const edits: Record<string, string> = {};
+  const byFile = new Map(state.tasks.map((task) => [task.file, task]));
+  const started = batch.starts.filter(({ task, marked }) => {
+    const now = byFile.get(task.file);
+    // An earlier push of ours arrived, though its answer did not.
+    if (now?.text === marked) return true;
+    // Any edit since it was chosen, a cancellation above all, means that it must be chosen afresh.
+    return state.settings.enabled && now?.text === task.text && isOpen(now);
+  });
+  for (const { task, marked } of started) if (byFile.get(task.file)?.text !== marked) edits[task.file] = marked;
+  const repeated = batch.repeats.filter((task) => {
+    const now = byFile.get(task.file);
+    return now?.text === task.text && isOpen(now);
+  });
+  for (const task of repeated) {
+    const fresh = { status: 'pending', retry_count: task.attempt, executing_machine: null, started_at: null };
+    edits[task.file] = withFields(task, fresh);
+  }
+  for (const result of batch.results) {
+    if (result.branch !== state.branch) continue;
+    const task = state.tasks.find(({ id }) => id === result.id);
+    if (task && task.attempt !== result.attempt) {
+      // Under its usual name it would pass for the result of the newer attempt.
+      edits[result.resultFile.replace(/[^/]+$/, (name) => `attempt-${result.attempt}/${name}`)] = result.resultText;
+      continue;
+    }
+    if (task?.hasResult && task.status === result.status && task.status !== 'cancelled') continue;
+    edits[result.resultFile] = result.resultText;
+    if (task && task.status !== result.status) edits[task.file] = withFields(task, { status: result.status });
+  }
+  return { state, started, repeated, edits };
+}
+
+/** Ids stay out of it: on the default branch, an id such as `fixes #1` would close an issue. */
+function messageFor({ results }: Batch, { started, repeated }: Published): string {
+  const parts = [
+    started.length > 0 && `start ${count(started.length, 'task')}`,
+    results.length > 0 && `record ${count(results.length, 'result')}`,
+    repeated.length > 0 && `repeat ${count(repeated.length, 'interrupted task')}`,
+  ];
+  return `Cross-machine tasks: ${parts.filter(Boolean).join(', ')} [skip ci]`;
+}

@@ -1,0 +1,122 @@
+import {
+  CancelTaskRequest,
+  GetTaskRequest,
+  type Part,
+  SendMessageRequest,
+  SubscribeToTaskRequest,
+  type Task,
+  TaskState,
+} from '@a2a-js/sdk';
+import type { Client } from '@a2a-js/sdk/client';
+import { TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { TowerError } from '../../util/errors.js';
+import { CALL_TIMEOUT_MS, readCard, tokenAdvice, tokenFor, withClient } from '../squads/a2a-client.js';
+import type { Delivery, Sent, Transport } from '../types.js';
+
+const STATES: Partial<Record<TaskState, Delivery['state']>> = {
+  [TaskState.TASK_STATE_SUBMITTED]: 'pending',
+  [TaskState.TASK_STATE_WORKING]: 'working',
+  [TaskState.TASK_STATE_COMPLETED]: 'answered',
+  [TaskState.TASK_STATE_CANCELED]: 'cancelled',
+  [TaskState.TASK_STATE_REJECTED]: 'declined',
+  [TaskState.TASK_STATE_FAILED]: 'failed',
+};
+
+function textOf(parts: readonly Part[] = []): string {
+  return parts
+    .map(({ content, filename }) => {
+      if (content?.$case === 'text') return content.value;
+      if (content?.$case === 'data') return `${JSON.stringify(content.value)}\n`;
+      return `[${content?.$case === 'url' ? content.value : `a file that is not shown: ${filename}`}]\n`;
+    })
+    .join('');
+}
+
+function deliveryOf({ status, artifacts }: Task): Delivery {
+  const state = status && STATES[status.state];
+  const said = textOf(status?.message?.parts) || undefined;
+  const answer = artifacts.map(({ parts }) => textOf(parts)).join('\n\n') || undefined;
+  if (state === 'answered') return { state, answer: answer ?? said ?? '' };
+  if (state === 'pending' || state === 'working') return { state, reason: said };
+  if (state) return { state, answer, reason: said };
+  return { state: 'failed', answer, reason: `it wants a reply or a sign-in, which cannot be given: ${said ?? ''}` };
+}
+
+/** A location is the card's address, then the task's id as its fragment. */
+function taskAt({ id, location = '' }: Sent): { cardUrl: string; id: string } {
+  const [cardUrl, task] = location.split('#');
+  if (!cardUrl || !task) throw new TowerError(`no task is recorded for request ${id}`);
+  return { cardUrl, id: decodeURIComponent(task) };
+}
+
+function promptly(): { signal: AbortSignal } {
+  return { signal: AbortSignal.timeout(CALL_TIMEOUT_MS) };
+}
+
+async function look(client: Client, id: string): Promise<Delivery> {
+  try {
+    return deliveryOf(await client.getTask(GetTaskRequest.fromJSON({ id }), promptly()));
+  } catch (error) {
+    if (!(error instanceof TaskNotFoundError)) throw error;
+    // Not final: under another caller's token, a task that still runs looks the same.
+    throw new TowerError("the host has no such task: it is no longer kept, or was sent with another caller's token");
+  }
+}
+
+/** The squad's own host runs its agent. */
+export const a2aTransport: Transport = {
+  async availability({ name, a2a }, { env }) {
+    const closed = (reason: string) => ({ via: 'a2a', open: false, reason }) as const;
+    if (!a2a) return closed(`no host is known for ${name}: register one with \`squad-tower squads add URL\``);
+    try {
+      const { securityRequirements: ways } = await readCard(a2a, env);
+      const needsToken = ways.length > 0 && ways.every(({ schemes }) => Object.keys(schemes).length > 0);
+      if (needsToken && !tokenFor(a2a, env)) return closed(`its host needs a token: ${tokenAdvice(a2a)}`);
+      return { via: 'a2a', open: true, reason: `its host answers at ${new URL(a2a).origin}` };
+    } catch (error) {
+      if (!(error instanceof TowerError) || error.exitCode !== 1) throw error;
+      return closed(error.message);
+    }
+  },
+
+  async send({ id, text, hops, from, type, priority, routingHint }, { name, a2a }, { env }) {
+    if (!a2a) throw new TowerError(`no host is known for ${name}`);
+    const metadata = { squadTower: { hops, from, type, priority, routingHint } };
+    const request = SendMessageRequest.fromJSON({
+      message: { messageId: id, role: 'ROLE_USER', parts: [{ text }], metadata },
+      // So that the request is recorded before the wait, and can be found again whatever happens to us.
+      configuration: { returnImmediately: true },
+    });
+    const result = await withClient(a2a, env, (client) => client.sendMessage(request, promptly()));
+    if ('messageId' in result) return { state: 'answered', answer: textOf(result.parts) };
+    return { ...deliveryOf(result), location: `${a2a}#${encodeURIComponent(result.id)}` };
+  },
+
+  follow(sent, { env }) {
+    const { cardUrl, id } = taskAt(sent);
+    return withClient(cardUrl, env, (client) => look(client, id));
+  },
+
+  watch(sent, { env }, { signal, onProgress }) {
+    const { cardUrl, id } = taskAt(sent);
+    return withClient(cardUrl, env, async (client) => {
+      for await (const { payload } of client.resubscribeTask(SubscribeToTaskRequest.fromJSON({ id }), { signal })) {
+        if (payload?.$case !== 'statusUpdate') continue;
+        const { state, message } = payload.value.status ?? {};
+        if (state === TaskState.TASK_STATE_WORKING && message) onProgress?.(textOf(message.parts));
+        if (state !== TaskState.TASK_STATE_WORKING && state !== TaskState.TASK_STATE_SUBMITTED) return true;
+      }
+      return false;
+    });
+  },
+
+  cancel(sent, { env }) {
+    const { cardUrl, id } = taskAt(sent);
+    return withClient(cardUrl, env, (client) =>
+      client.cancelTask(CancelTaskRequest.fromJSON({ id }), promptly()).then(deliveryOf, (error: unknown) => {
+        if (error instanceof TaskNotCancelableError) return look(client, id);
+        throw error;
+      }),
+    );
+  },
+};

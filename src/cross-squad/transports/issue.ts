@@ -1,0 +1,133 @@
+import { unique } from '../../util/collections.js';
+import { githubToken } from '../../util/environment.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
+import { describeProblem } from '../../util/problem.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import { absentOn, hasStatus } from '../../platform/github/errors.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue, Repository } from '../../platform/forge/model.js';
+import { RepoReader } from '../../platform/github/reader.js';
+import { parseReference } from '../../platform/forge/references.js';
+import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
+import { apply } from '../../engine/apply.js';
+import { filingEffects, findFiled } from '../../features/shared/request-filing.js';
+import { composeRequest, type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { readManifest } from '../../platform/squad/manifest.js';
+import { GITHUB_TEXT_BYTES } from '../../util/text/markdown.js';
+import { defuse } from '../../util/text/quote.js';
+import { count } from '../../util/text/words.js';
+import { cancelIssue, followIssue, sourcesFor } from './issue-follow.js';
+import { withSquadFiles } from '../squads/open-squad.js';
+import type { Availability, Delivery, Home, Squad, SquadRequest, Transport } from '../types.js';
+
+/** GitHub's clock may be behind ours. */
+const CLOCK_SLACK_MS = 10 * 60_000;
+
+interface Destination {
+  github: RepoReader;
+  repository: Repository;
+  labels: readonly string[];
+  caveat: string;
+}
+
+/** Throws with the reason when no issue can be filed. */
+async function destinationOf(squad: Squad, home: Home): Promise<Destination> {
+  if (!squad.repository) throw new TowerError('no GitHub repository is known for it');
+  if (!githubToken(home.env)) throw new UsageError('it needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN');
+  const github = new RepoReader(connectionFrom(home.env), parseRepoName(squad.repository));
+  const repository = await github.repository();
+  if (repository.archived) throw new TowerError(`${repository.fullName} is archived`);
+  if (!repository.hasIssues) throw new TowerError(`${repository.fullName} has issues switched off`);
+  const { manifest, problems } = await withSquadFiles(squad, home, readManifest);
+  const [problem] = problems;
+  const caveat = !manifest && problem ? `; its manifest is ignored: ${describeProblem(problem)}` : '';
+  if (manifest && !manifest.accepts.includes('issues')) {
+    throw new TowerError('its manifest does not list "issues" under "accepts"');
+  }
+  return { github, repository, labels: manifest?.contact.labels ?? [], caveat };
+}
+
+async function availability(squad: Squad, home: Home): Promise<Availability> {
+  try {
+    const { repository, caveat } = await destinationOf(squad, home);
+    const { fullName: name, visibility } = repository;
+    if (visibility !== 'public') return { via: 'issue', open: true, reason: `files an issue in ${name}${caveat}` };
+    return {
+      via: 'issue',
+      open: true,
+      public: true,
+      reason: `files a public issue in ${name}, which anyone can read${caveat}`,
+    };
+  } catch (error) {
+    if (!(error instanceof TowerError)) throw error;
+    return { via: 'issue', open: false, reason: error.message };
+  }
+}
+
+function draftOf(request: SquadRequest, requester: string): NewRequest & { filing: Filing } {
+  const { id, from, text, type, routingHint, hops, priority } = request;
+  const origin = request.origin === undefined ? undefined : parseReference(request.origin, '');
+  if (request.origin !== undefined && !origin?.repository) {
+    throw new UsageError(`"${request.origin}" names no issue: write OWNER/NAME#NUMBER`);
+  }
+  const filing = { id, requester, source: origin?.repository ?? from, priority };
+  return { title: text.trim().split('\n', 1).join(''), text, from, type, routingHint, origin, hops, filing };
+}
+
+/** An agent would take half a diff for the whole of it. */
+function assertFits(draft: NewRequest): void {
+  const room = GITHUB_TEXT_BYTES - Buffer.byteLength(composeRequest({ ...draft, text: '' }).body) - 2;
+  const plain = Buffer.byteLength(draft.text);
+  const bytes = plain > room ? plain : Buffer.byteLength(defuse(draft.text));
+  if (bytes <= room) return;
+  throw new UsageError(
+    `the request takes ${count(bytes, 'byte')} and an issue has room for ${count(room, 'byte')}: shorten it, or use --via file or --via sync`,
+  );
+}
+
+async function file({ github, labels }: Destination, draft: ReturnType<typeof draftOf>, home: Home): Promise<number> {
+  const sources = sourcesFor(github, home);
+  let filed = 0;
+  const effects = await filingEffects(github, draft, ({ number }) => {
+    filed = number;
+    return [];
+  });
+  for (const effect of effects) {
+    if (effect.kind === 'create-issue') {
+      await apply({ ...effect, labels: unique([...labels, ...effect.labels]) }, sources);
+    } else {
+      // Someone who may not create a label may still open an issue.
+      await apply(effect, sources).catch(absentOn(403, 404));
+    }
+  }
+  return filed;
+}
+
+function deliveryOf(issue: Issue): Delivery {
+  const reason = hasLabel(issue, REQUEST_LABEL)
+    ? undefined
+    : `this token may not label issues there: someone with write access must add ${REQUEST_LABEL}`;
+  return { state: 'pending', location: issue.url, reason };
+}
+
+async function send(request: SquadRequest, squad: Squad, home: Home): Promise<Delivery> {
+  const destination = await destinationOf(squad, home);
+  const { github, repository } = destination;
+  const draft = draftOf(request, (await github.ownLogin()) ?? 'github-actions[bot]');
+  assertFits(draft);
+  const since = new Date(Date.parse(request.createdAt) - CLOCK_SLACK_MS).toISOString();
+  const earlier = await findFiled(github, request.id, since).catch(absentOn(403));
+  if (earlier) return deliveryOf(earlier);
+  const number = await file(destination, draft, home).catch((error: unknown) => {
+    if (!hasStatus(error, 403)) throw error;
+    throw new TowerError(
+      `filing in ${fullName(github.name)} takes a token with \`issues: write\`: ${messageOf(error)}`,
+    );
+  });
+  // It is filed, so a failed look at it must not lose its address.
+  const issue = await github.issue(number).catch(() => undefined);
+  return issue ? deliveryOf(issue) : { state: 'pending', location: `${repository.url}/issues/${number}` };
+}
+
+/** Pattern 3: the request is an issue in the squad's repository. */
+export const issueTransport: Transport = { availability, send, follow: followIssue, cancel: cancelIssue };

@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { githubToken } from '../../util/environment.js';
+import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
+import { limits } from '../../util/limits.js';
+import { PRIORITIES } from '../../util/priority.js';
+import type { Config } from '../../platform/config/schema.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue } from '../../platform/forge/model.js';
+import { RepoReader } from '../../platform/github/reader.js';
+import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
+import { apply } from '../../engine/apply.js';
+import { type Target, withRepository } from '../../engine/read-snapshot.js';
+import { respond } from '../../engine/respond.js';
+import { descriptionOf, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { digestOf } from '../../features/requests/notice-facts.js';
+import {
+  isMemberLabel,
+  isPastHopLimit,
+  type RequestStatus,
+  readRequestStatus,
+} from '../../features/requests/status.js';
+import { readMarker } from '../../util/text/marker.js';
+import { sameName } from '../../util/text/words.js';
+import { repositoryAt } from '../squads/address.js';
+import { composeFailure, readFailure, roundOf } from '../transports/issue-failure.js';
+import { sourcesFor } from '../transports/issue-follow.js';
+import { ownSquad } from '../squads/resolve.js';
+import { type Home, type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from '../types.js';
+
+const priorityMarker = z.object({ priority: z.enum(PRIORITIES) });
+
+/** `note` is absent where there is nothing to tell, as for one that has its answer. */
+type Judgement = { status: RequestStatus; round: number } | { note?: string };
+
+/** From the default branch, so that no edit in the worker's checkout widens who may send. */
+function readConfig(target: Target): Promise<Config> {
+  return withRepository(target, async ({ mirror, repository }) => {
+    const base = (await mirror.branches()).find(({ name }) => name === repository.defaultBranch);
+    if (!base) throw new TowerError(`${repository.fullName} has no commits yet`);
+    return (await loadSettings(commitFiles(mirror.git, base.sha))).config;
+  });
+}
+
+function isOpenRequest(issue: Issue): boolean {
+  return !issue.isPull && issue.state === 'open' && hasLabel(issue, REQUEST_LABEL);
+}
+
+async function judge(github: RepoReader, issue: Issue, config: Config, home: Home): Promise<Judgement> {
+  const status = await readRequestStatus(sourcesFor(github, home), issue, config, new Date());
+  if (status.state === 'answered') return {};
+  if (isPastHopLimit(status.request)) return { note: `it is past the limit of ${limits.requestHops} hops` };
+  if (!status.authorised) return { note: 'it is not authorised as it reads now; read it and comment `/tower accept`' };
+  const round = await roundOf(github, issue);
+  if ((await readFailure(github, issue, round)) === undefined) return { status, round };
+  return { note: 'the agent failed on it; close and reopen it to try again' };
+}
+
+/** `ask` takes the title from the text's first line, which need not be said twice. */
+function textOf({ issue, request }: RequestStatus): string {
+  const description = descriptionOf(issue.body);
+  const subject = request.text.split('\n', 1).join('').replace(/…$/, '');
+  return description.replace(/\s+/g, ' ').trimStart().startsWith(subject) ? description : request.text;
+}
+
+function requestOf(status: RequestStatus, to: string): SquadRequest {
+  const { issue, request, filedByUs } = status;
+  const { origin } = request;
+  return {
+    id: `issue-${issue.number}`,
+    from: request.from ?? issue.author.login,
+    to,
+    type: REQUEST_TYPES.find((type) => type === request.type) ?? 'task_delegation',
+    priority: (filedByUs && readMarker(issue.body, 'request', priorityMarker)?.priority) || 'normal',
+    text: textOf(status),
+    routingHint: issue.labels.find(isMemberLabel)?.slice('squad:'.length) ?? request.routingHint,
+    origin: origin && `${origin.repository}#${origin.number}`,
+    hops: Math.max(1, request.hops),
+    createdAt: issue.createdAt,
+  };
+}
+
+function incomingOf(status: RequestStatus, round: number, to: string, target: Target, home: Home): Incoming {
+  const { number } = status.issue;
+  // A reader remembers what it was told, so each look takes a new one.
+  const reader = (): RepoReader => new RepoReader(target.connection, target.repo);
+  return {
+    request: requestOf(status, to),
+    via: 'issue',
+    claimName: `issue-${number}-${round}`,
+    async isStillWanted() {
+      const github = reader();
+      const issue = await github.issue(number);
+      if (!issue || !isOpenRequest(issue) || digestOf(issue) !== digestOf(status.issue)) return false;
+      const judged = await judge(github, issue, await readConfig(target), home);
+      return 'status' in judged && judged.round === round;
+    },
+    async answer({ state, text }) {
+      if (state !== 'answered') {
+        await apply({ kind: 'comment', number, body: composeFailure(text, round) }, sourcesFor(reader(), home));
+        return;
+      }
+      const { failures } = await respond({ ...target, issue: number, response: text, close: true });
+      // The report also holds what failed on other items, which is not this request's concern.
+      if (failures.length > 0 && (await reader().issue(number))?.state !== 'closed') {
+        throw new TowerError(failures.join('; '));
+      }
+    },
+  };
+}
+
+async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: string[] }> {
+  const own = await ownSquad(home);
+  // Claims go to the clone's origin. A fork that followed its manifest would answer beside the squad's own workers.
+  const name = (own.url && repositoryAt(own.url, home.env)) || own.repository;
+  if (!name) return { incoming: [], notes: [] };
+  if (!githubToken(home.env)) return { incoming: [], notes: ['Issues are not read: set GITHUB_TOKEN or GH_TOKEN.'] };
+  const repo = parseRepoName(name);
+  const target = { connection: connectionFrom(home.env), repo, cacheFolder: home.cacheFolder };
+  const github = new RepoReader(target.connection, repo);
+  const issues = (await github.openItems()).filter(isOpenRequest);
+  const incoming: Incoming[] = [];
+  const notes: string[] = [];
+  if (own.repository && !sameName(own.repository, name)) {
+    notes.push(
+      `The manifest sends requests to ${own.repository}, but this clone's worker reads the issues of ${name}.`,
+    );
+  }
+  if (issues.length === 0) return { incoming, notes };
+  const config = await readConfig(target);
+  for (const issue of issues) {
+    const judged = await judge(github, issue, config, home).catch((error: unknown): Judgement => {
+      if (error instanceof RateLimited) throw error;
+      return { note: `it could not be read: ${messageOf(error)}` };
+    });
+    if ('status' in judged) incoming.push(incomingOf(judged.status, judged.round, own.name, target, home));
+    else if (judged.note) notes.push(`${fullName(repo)}#${issue.number} is left alone: ${judged.note}.`);
+  }
+  return { incoming, notes };
+}
+
+/** The open issues of this squad's repository that are authorised requests. */
+export const issueInbox: Inbox = { waiting };

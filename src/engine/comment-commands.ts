@@ -1,0 +1,95 @@
+import { since } from '../util/time.js';
+import type { Item } from '../platform/forge/model.js';
+import type { RepoReader } from '../platform/github/reader.js';
+import type { Capability } from '../features/shared/advice.js';
+import {
+  COMMAND_LIFE_MS,
+  type CommandCall,
+  type CommentCommand,
+  commandIn,
+  isAnswered,
+  markReplyTo,
+} from '../features/shared/comment-command.js';
+import type { Effect } from '../platform/forge/effects.js';
+import { adviseOnEach } from '../features/shared/each.js';
+import type { Snapshot, Sources } from '../features/shared/snapshot.js';
+import { code, fit, paragraphs, table } from '../util/text/markdown.js';
+import { likelyMeant, shorten } from '../util/text/words.js';
+
+async function readPendingCalls(github: RepoReader, item: Item, now: Date): Promise<CommandCall[]> {
+  if (item.commentCount === 0 || since(item.updatedAt, now) > COMMAND_LIFE_MS) return [];
+  const comments = await github.comments(item);
+  const calls: CommandCall[] = [];
+  for (const comment of comments) {
+    const line = commandIn(comment);
+    if (!line || since(comment.createdAt, now) > COMMAND_LIFE_MS || (await isAnswered(github, comment, comments)))
+      continue;
+    // Two bots that answer each other never stop.
+    if (comment.author.isBot && !(await github.canWrite(comment.author.login))) continue;
+    const marker = markReplyTo(comment);
+    const reply = (markdown: string): Effect => ({
+      kind: 'comment',
+      number: item.number,
+      body: fit(`${marker}\n${markdown}`),
+    });
+    calls.push({ ...line, item, comment, reply });
+  }
+  return calls;
+}
+
+function help(commands: readonly CommentCommand[]): string {
+  const rows = commands.map(({ name, parameters = '', on, summary }) => [
+    code(`/tower ${name} ${parameters}`.trim()),
+    on,
+    summary,
+  ]);
+  return paragraphs(
+    table(['Command', 'On', 'What it does'], [...rows, ['`/tower help`', 'either', 'Shows this list']]),
+    'Write one on the first line of a new comment. All but `help` need write access.',
+  );
+}
+
+async function answer(
+  call: CommandCall,
+  commands: readonly CommentCommand[],
+  snapshot: Snapshot,
+  sources: Sources,
+): Promise<Effect[]> {
+  const command = commands.find(({ name }) => name === call.name);
+  if (call.name === 'help' || call.name === '') return [call.reply(help(commands))];
+  if (!command) {
+    const meant = likelyMeant(call.name, [...commands.map(({ name }) => name), 'help']);
+    const hint = meant ? ` Did you mean ${code(`/tower ${meant}`)}?` : '';
+    return [call.reply(paragraphs(`There is no ${code(`/tower ${shorten(call.name, 40)}`)}.${hint}`, help(commands)))];
+  }
+  const named = code(`/tower ${command.name}`);
+  if (snapshot.pulls.some(({ number }) => number === call.item.number) !== (command.on === 'pull request')) {
+    return [call.reply(`${named} works only on ${command.on === 'issue' ? 'an issue' : 'a pull request'}.`)];
+  }
+  if (!(await sources.github.canWrite(call.comment.author.login))) {
+    return [call.reply(`${named} needs write access to this repository. Ask someone who has it to send the command.`)];
+  }
+  return command.run(call, snapshot, sources);
+}
+
+/** Answers every `/tower` comment that has no reply of ours yet. */
+export function commentCommands(commands: readonly CommentCommand[]): Capability {
+  return {
+    name: 'comment commands',
+    gatesChecks: false,
+    async advise(snapshot, sources) {
+      return adviseOnEach(
+        [...snapshot.issues, ...snapshot.pulls],
+        ({ number }) => `commands on #${number}`,
+        async (item) => {
+          const calls = await readPendingCalls(sources.github, item, snapshot.now);
+          // The second of two like commands must see what the first has done, so it waits for the next run.
+          const firsts = calls.filter((call) => calls.find(({ name }) => name === call.name) === call);
+          const effects: Effect[] = [];
+          for (const call of firsts) effects.push(...(await answer(call, commands, snapshot, sources)));
+          return { effects, again: effects.length > 0 && firsts.length < calls.length };
+        },
+      );
+    },
+  };
+}

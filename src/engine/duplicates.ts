@@ -1,0 +1,98 @@
+import { groupBy } from '../util/collections.js';
+import { since } from '../util/time.js';
+import { BOARD_KIND } from '../features/board/markdown.js';
+import { PAGE_SIZE } from '../platform/github/client.js';
+import { toComment } from '../platform/github/convert.js';
+import { absentOn } from '../platform/github/errors.js';
+import type { Comment, Issue } from '../platform/forge/model.js';
+import type { RepoReader } from '../platform/github/reader.js';
+import { filingIn } from '../platform/squad/request-format.js';
+import { readRequests } from '../features/requests/status.js';
+import type { Advice, Capability } from '../features/shared/advice.js';
+import { COMMAND_LIFE_MS } from '../features/shared/comment-command.js';
+import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
+import { deleteEchoes, isOurRepeat } from '../features/shared/echoes.js';
+import type { Effect } from '../platform/forge/effects.js';
+import type { Snapshot, Sources } from '../features/shared/snapshot.js';
+import { ANNOUNCEMENT_KIND } from '../features/sweep/announcement.js';
+import { leadingMarker } from '../util/text/marker.js';
+import { itemOf } from './describe.js';
+
+/** The repository's newest comments by item, which is the one cheap view of items that have been closed since. */
+async function newestComments({ octokit, name }: RepoReader): Promise<Map<number, Comment[]>> {
+  const query = { ...name, sort: 'created', direction: 'desc', per_page: PAGE_SIZE } as const;
+  const reply = await octokit.issues.listCommentsForRepo(query).catch(absentOn(404, 410));
+  const byItem = groupBy(reply?.data ?? [], ({ issue_url }) => Number(issue_url.split('/').at(-1)));
+  return new Map([...byItem].map(([number, comments]) => [number, comments.map(toComment)]));
+}
+
+async function doubledComments({ issues, pulls, now }: Snapshot, { github, thorough }: Sources): Promise<Advice> {
+  // The comments of these are read for commands anyway.
+  const recent = [...issues, ...pulls].filter(
+    ({ commentCount, updatedAt }) => (commentCount ?? 2) > 1 && since(updatedAt, now) <= COMMAND_LIFE_MS,
+  );
+  const onOpen = await adviseOnEach(
+    recent,
+    ({ number }) => `doubled comments on #${number}`,
+    async (item) => ({ effects: await deleteEchoes(github, item.number, await github.comments(item)) }),
+  );
+  if (!thorough) return onOpen;
+  const onOthers = await adviseOnEach(
+    [...(await newestComments(github))].filter(([number]) => !recent.some((item) => item.number === number)),
+    ([number]) => `doubled comments on #${number}`,
+    async ([number, comments]) => ({ effects: await deleteEchoes(github, number, comments) }),
+  );
+  return mergeAdvice([onOpen, onOthers]);
+}
+
+/** What an issue is, if a repository has room for only one such. */
+function roleOf({ body }: Issue): string | undefined {
+  const kind = leadingMarker(body)?.kind;
+  if (kind === BOARD_KIND || kind === ANNOUNCEMENT_KIND) return kind;
+  const filing = filingIn(body);
+  return filing && `request ${filing.id}`;
+}
+
+async function isTakenUp(github: RepoReader, issue: Issue): Promise<boolean> {
+  if (issue.assignees.length > 0) return true;
+  return issue.commentCount !== 0 && (await github.comments(issue)).some(({ body }) => !leadingMarker(body));
+}
+
+async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advice> {
+  const { github } = sources;
+  // The original of a request may have been answered already.
+  const requests = (await readRequests(snapshot, sources)).map(({ issue }) => issue);
+  const issues = [...new Map([...snapshot.issues, ...requests].map((issue) => [issue.number, issue])).values()];
+  const marked = issues.filter(roleOf).sort((a, b) => a.number - b.number);
+  return adviseOnEach(
+    marked.filter(({ state }) => state === 'open'),
+    ({ number }) => `doubles of #${number}`,
+    async (issue) => {
+      for (const original of marked.filter((it) => it.number < issue.number && roleOf(it) === roleOf(issue))) {
+        if (!(await isOurRepeat(github, original, issue))) continue;
+        if (await isTakenUp(github, issue)) break;
+        // The board that this run draws still counts it.
+        return { effects: [{ kind: 'close-duplicate', number: issue.number, original: original.number }], again: true };
+      }
+      return {};
+    },
+  );
+}
+
+/** Takes back what we wrote twice because a listing did not show our first write yet. */
+export const duplicates: Capability = {
+  name: 'duplicates',
+  gatesChecks: false,
+  async advise(snapshot, sources) {
+    return mergeAdvice([
+      await doubledComments(snapshot, sources).catch(failureOf('doubled comments')),
+      await doubledIssues(snapshot, sources).catch(failureOf('doubled issues')),
+    ]);
+  },
+};
+
+/** Leaves out what other rules, which took it for a real issue, want done to a duplicate that is being closed. */
+export function sparingDuplicates(effects: readonly Effect[]): Effect[] {
+  const closing = new Set(effects.filter(({ kind }) => kind === 'close-duplicate').map(itemOf));
+  return effects.filter((effect) => effect.kind === 'close-duplicate' || !closing.has(itemOf(effect)));
+}

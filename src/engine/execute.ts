@@ -1,0 +1,90 @@
+import { messageOf, RateLimited } from '../util/errors.js';
+import { LeaseLost, PushRefused } from '../platform/git/push.js';
+import { hasStatus } from '../platform/github/errors.js';
+import type { Effect } from '../platform/forge/effects.js';
+import type { Sources } from '../features/shared/snapshot.js';
+import { apply } from './apply.js';
+import { itemOf } from './describe.js';
+
+/** GitHub allows about this many creations a minute. The next run makes the rest. */
+const WRITES_PER_RUN = 80;
+
+export interface Outcome {
+  effect: Effect;
+  /** `refused`: the token may not do it. `deferred`: left to the next run. `planned`: a dry run. */
+  status: 'done' | 'planned' | 'deferred' | 'refused' | 'failed';
+  reason?: string;
+}
+
+export interface Execution {
+  outcomes: Outcome[];
+  /** Set when a rate limit stopped the run. */
+  retryAt?: Date;
+}
+
+const CHECKS_REFUSED = 'this token may not create checks: that takes the App, or a workflow with `checks: write`';
+
+export interface Allowance {
+  /** Stops the run between two writes. */
+  signal?: AbortSignal;
+  /** By an earlier pass of the same run. */
+  writesMade?: number;
+}
+
+export type Executor = (effects: readonly Effect[]) => Promise<Execution>;
+
+/** The only place that writes. The calls of one executor share a run's budget. */
+export function createExecutor(sources: Sources, { signal, writesMade = 0 }: Allowance = {}): Executor {
+  const queue: Effect[] = [];
+  const interrupted = new Map<string, Omit<Outcome, 'effect'>>();
+  let writes = writesMade;
+  let checksRefused = false;
+  let limit: RateLimited | undefined;
+
+  async function attempt(effect: Effect): Promise<Omit<Outcome, 'effect'>> {
+    if (limit) return { status: 'deferred', reason: limit.message };
+    if (signal?.aborted) return { status: 'deferred', reason: 'the run was stopped' };
+    if (writes >= WRITES_PER_RUN) return { status: 'deferred', reason: `a run makes ${WRITES_PER_RUN} writes at most` };
+    if (effect.kind === 'check' && checksRefused) return { status: 'refused', reason: CHECKS_REFUSED };
+    try {
+      writes += 1;
+      queue.unshift(...(await apply(effect, sources)));
+      return { status: 'done' };
+    } catch (error) {
+      if (error instanceof RateLimited) {
+        limit = error;
+        return { status: 'deferred', reason: error.message };
+      }
+      if (error instanceof LeaseLost) return { status: 'deferred', reason: error.message };
+      if (error instanceof PushRefused) return { status: 'refused', reason: error.message };
+      if (!hasStatus(error, 403)) return { status: 'failed', reason: messageOf(error) };
+      checksRefused ||= effect.kind === 'check';
+      return { status: 'refused', reason: effect.kind === 'check' ? CHECKS_REFUSED : messageOf(error) };
+    }
+  }
+
+  /** Makes the writes that take the place of a refused push. */
+  async function makeUpFor({ effect, status, reason = '' }: Outcome): Promise<Outcome[]> {
+    if (effect.kind !== 'push' || status !== 'refused') return [];
+    const outcomes: Outcome[] = [];
+    for (const instead of effect.ifRefused?.(reason) ?? []) {
+      const outcome = { effect: instead, ...(await attempt(instead)) };
+      outcomes.push(outcome, ...(await makeUpFor(outcome)));
+    }
+    return outcomes;
+  }
+
+  return async (effects) => {
+    const outcomes: Outcome[] = [];
+    queue.push(...effects);
+    for (let effect = queue.shift(); effect; effect = queue.shift()) {
+      // A later write on an item may report an earlier one as done, so it must not go ahead without it.
+      const item = itemOf(effect);
+      const result = (item && interrupted.get(item)) || (await attempt(effect));
+      if (item && result.status !== 'done') interrupted.set(item, result);
+      outcomes.push({ effect, ...result });
+      outcomes.push(...(await makeUpFor({ effect, ...result })));
+    }
+    return { outcomes, retryAt: limit?.retryAt };
+  };
+}

@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { TowerError } from '../util/errors.js';
+import { MEGABYTE } from '../util/limits.js';
+import { commitAlone } from '../platform/git/commit-alone.js';
+import type { Git } from '../platform/git/git.js';
+import { commitFiles } from '../platform/git/objects.js';
+import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
+import type { LedgerEntries } from '../platform/github/ledger.js';
+
+/** In the repository itself, so that a workflow with an empty cache has it too. Git traffic costs no API quota. */
+const LEDGER_REF = 'refs/tower/ledger';
+/** The name carries the format. A ledger in another format is ignored, and replaced. */
+const LEDGER_FILE = 'ledger-v1.jsonl';
+const MOST_BYTES = 100 * MEGABYTE;
+
+const entriesShape = z.record(z.string(), z.tuple([z.string(), z.unknown()]));
+
+export interface StoredLedger {
+  commit: string | null;
+  entries: LedgerEntries;
+}
+
+function checksum(json: string): string {
+  return createHash('sha256').update(json).digest('hex');
+}
+
+async function readEntries(git: Git, commit: string): Promise<LedgerEntries> {
+  const [sum, json = ''] = (await commitFiles(git, commit).read(LEDGER_FILE, MOST_BYTES))?.split('\n') ?? [];
+  return sum === JSON.stringify(checksum(json)) ? entriesShape.parse(JSON.parse(json)) : {};
+}
+
+export async function loadLedger(git: Git): Promise<StoredLedger> {
+  const commit = (await git.text(['rev-parse', '--verify', '--quiet', LEDGER_REF], { okCodes: [0, 1] })) || null;
+  // Whatever is wrong with it, starting afresh costs only calls.
+  return { commit, entries: commit ? await readEntries(git, commit).catch(() => ({})) : {} };
+}
+
+/** Returns a hint when it could not be stored. A run's results never depend on that. */
+export async function saveLedger(
+  git: Git,
+  { commit: from }: StoredLedger,
+  entries: LedgerEntries,
+): Promise<string | undefined> {
+  const json = JSON.stringify(entries);
+  const file = { path: LEDGER_FILE, text: `"${checksum(json)}"\n${json}\n` };
+  // No parent: older ledgers are of no use, and would only grow the repository.
+  const to = await commitAlone(git.isolated(), 'Squad Tower ledger', file);
+  try {
+    await pushLeased(git, [{ ref: LEDGER_REF, from, to }]);
+    return undefined;
+  } catch (error) {
+    if (error instanceof LeaseLost) return undefined;
+    if (!(error instanceof TowerError)) throw error;
+    const remedy = error instanceof PushRefused ? ' Grant `contents: write` to keep runs cheap.' : '';
+    return `${LEDGER_REF} could not be saved, so the next run reads more (${error.message}).${remedy}`;
+  }
+}

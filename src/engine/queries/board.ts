@@ -1,0 +1,39 @@
+import { readWork } from '../../features/backlog/work.js';
+import { HOUR_MS } from '../../util/time.js';
+import { assembleBoard } from '../../features/board/assemble.js';
+import { readBranchItems } from '../../features/board/branches.js';
+import { readBoard } from '../../features/board/read.js';
+import type { Board } from '../../features/board/types.js';
+import type { Home } from '../../cross-squad/types.js';
+import type { Target } from '../read-snapshot.js';
+import { withPathlessShown } from '../../analysis/changes/pathless.js';
+import type { ScanGitOptions } from './scan-git.js';
+import { withGitScan } from './scan-git.js';
+import { githubTarget } from './github-target.js';
+import { withSnapshot } from './snapshot.js';
+
+interface BoardQuestion {
+  repo?: string;
+  team?: string;
+  onNote: (message: string) => void;
+}
+
+export async function askBoard(home: Home, { repo, team, onNote }: BoardQuestion): Promise<Board> {
+  const target = await githubTarget(home, repo);
+  return target ? boardGitHub(target, team) : boardGit({ ...home, onNote }, team);
+}
+
+export function boardGitHub(target: Target, team?: string): Promise<Board> {
+  return withSnapshot(target, async (snapshot, sources) =>
+    readBoard(await readWork(snapshot, sources), snapshot, sources, team),
+  );
+}
+
+/** What git alone knows: branches, their collisions and the landing order. */
+export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
+  return withGitScan(options, async (found, git, { config }) => {
+    const scan = withPathlessShown(found);
+    const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
+    return assembleBoard({ source: 'git', scan, items, requests: [], failures: [] }, team);
+  });
+}

@@ -1,0 +1,63 @@
+import { folderFiles } from '../../util/files.js';
+import { refuseErrors } from '../../util/problem.js';
+import type { Settings } from '../../platform/config/settings.js';
+import type { Git } from '../../platform/git/git.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { type GitRepository, type OpenOptions, withGitRepository } from '../../platform/git/open-repository.js';
+import type { Candidate } from '../../analysis/changes/scan.js';
+import type { ScanResult } from '../../analysis/changes/types.js';
+
+export interface ScanGitOptions extends OpenOptions {
+  /** A path or a URL. Default: the repository around `cwd`. */
+  target?: string;
+  branches?: (ref: string) => boolean;
+}
+
+/** Scans with git alone: every branch is a change, and only its name can tell its team. */
+export function scanGit(options: ScanGitOptions): Promise<ScanResult> {
+  return withGitScan(options, async (scan) => scan);
+}
+
+/** For a caller that has more to ask of the scanned commits. */
+export function withGitScan<T>(
+  options: ScanGitOptions,
+  use: (scan: ScanResult, git: Git, settings: Settings) => Promise<T>,
+): Promise<T> {
+  const { target, branches: isWanted = () => true, cacheFolder, onNote, onProgress } = options;
+  // These take as long to load as git takes to list the branches, so the two go side by side.
+  const loading = Promise.all([
+    import('../../analysis/changes/scan.js'),
+    import('../../analysis/lanes/change-team.js'),
+    import('../../platform/config/settings.js'),
+  ]);
+  return withGitRepository(target, options, async (repository) => {
+    const { git, name, base, baseSha, branches } = repository;
+    const settings = await settingsOf(repository, onNote);
+    const [{ assess }, { findTeams }] = await loading;
+    const candidates = branches
+      .filter((branch) => isWanted(branch.name))
+      .map(({ name: ref, sha }): Candidate => {
+        const { teams, source } = findTeams(settings.teams, { branch: ref }, () => undefined);
+        return { ref, sha, base, pull: null, teams, teamSource: source };
+      });
+    const tips = new Map([[base, baseSha]]);
+    const scan = await assess({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
+    return use(scan, git, settings);
+  });
+}
+
+/** The base's settings or, while it has no teams, the working tree's, so that they can be tried before a commit. */
+export async function settingsOf(
+  { git, base, baseSha, workingTree }: GitRepository,
+  onNote?: (message: string) => void,
+): Promise<Settings> {
+  const { loadSettings } = await import('../../platform/config/settings.js');
+  const committed = await loadSettings(commitFiles(git, baseSha));
+  refuseErrors(committed.problems, `on ${base}`);
+  if (committed.teams.length > 0 || workingTree === undefined) return committed;
+  const drafted = await loadSettings(folderFiles(workingTree));
+  refuseErrors(drafted.problems, 'in the working tree');
+  if (drafted.teams.length === 0) return committed;
+  onNote?.(`${base} has no teams yet, so those in the working tree are used. Commit them to ${base} to keep them.`);
+  return drafted;
+}

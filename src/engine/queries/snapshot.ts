@@ -1,0 +1,23 @@
+import { TowerError } from '../../util/errors.js';
+import { refuseErrors } from '../../util/problem.js';
+import { readSnapshot, type Target, withRepository } from '../read-snapshot.js';
+import { sourcesOf } from '../sources.js';
+import type { Snapshot, Sources } from '../../features/shared/snapshot.js';
+import { listOf } from '../../util/text/words.js';
+
+/** Lends what the rules would see, for a command that only reads. */
+export function withSnapshot<T>(target: Target, use: (snapshot: Snapshot, sources: Sources) => Promise<T>): Promise<T> {
+  return withRepository(target, async (open) => {
+    const { snapshot, unread } = await readSnapshot(open);
+    refuseErrors(snapshot.settings.problems, `on ${snapshot.repository.defaultBranch}`);
+    refuseUnread(unread);
+    return use(snapshot, sourcesOf(open, { ...target, thorough: true }));
+  });
+}
+
+/** Without these pull requests an answer would be wrong: claimed work would look free, and conflicts absent. */
+export function refuseUnread(numbers: readonly number[]): void {
+  if (numbers.length === 0) return;
+  const pulls = numbers.map((number) => `#${number}`);
+  throw new TowerError(`GitHub does not serve the commits of ${listOf(pulls, 10)} yet: try again in a moment`);
+}

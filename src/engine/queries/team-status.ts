@@ -1,0 +1,59 @@
+import { refuseErrors } from '../../util/problem.js';
+import type { Home } from '../../cross-squad/types.js';
+import { findTeams } from '../../analysis/lanes/change-team.js';
+import type { Target } from '../read-snapshot.js';
+import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import type { Team } from '../../platform/squad/team.js';
+import { targetNamed } from './github-target.js';
+import { askScan } from './scan.js';
+
+/** A pull request or a branch that has not landed. */
+export type Work = Pick<ScannedChange, 'ref' | 'pull' | 'teams' | 'guessedTeam'>;
+
+/** What `subsquads status --json` prints. */
+export interface TeamsStatus {
+  teams: (Team & { changes: Work[] })[];
+  withoutTeam: Work[];
+}
+
+export async function askTeamsStatus(
+  home: Home,
+  question: { repo?: string; onNote: (message: string) => void },
+): Promise<TeamsStatus> {
+  const { repo } = question;
+  const scan = await askScan(home, { ...question, onProgress: () => {} });
+  refuseErrors(scan.problems);
+  const work = [
+    ...openWork(scan),
+    ...(repo === undefined ? [] : await branchesWithoutPull(targetNamed(home, repo), scan)),
+  ];
+  return {
+    teams: scan.teams.map((team) => ({ ...team, changes: work.filter((change) => change.teams.includes(team.name)) })),
+    withoutTeam: work.filter((change) => change.teams.length === 0),
+  };
+}
+
+function openWork({ changes }: ScanResult): Work[] {
+  return changes
+    .filter((change) => change.pull !== null || !change.landed)
+    .map(({ ref, pull, teams, guessedTeam }) => ({ ref, pull, teams, guessedTeam }));
+}
+
+/** Squad's `squad/12-slug` branches name no team, but their open issue's label does. */
+async function branchesWithoutPull(target: Target, scan: ScanResult): Promise<Work[]> {
+  const { withRepository } = await import('../read-snapshot.js');
+  return withRepository(target, async ({ github, mirror }) => {
+    const [items, unmerged] = await Promise.all([
+      github.openItems(),
+      mirror.git.lines(['for-each-ref', `--no-merged=${scan.baseSha}`, '--format=%(refname:strip=2)', 'refs/heads']),
+    ]);
+    const labels = new Map(items.map((item) => [item.number, item.labels]));
+    const withPull = new Set(scan.changes.map((change) => change.ref));
+    return unmerged
+      .filter((ref) => !withPull.has(ref))
+      .flatMap((ref) => {
+        const { teams } = findTeams(scan.teams, { branch: ref }, (issue) => labels.get(issue));
+        return teams.length > 0 ? [{ ref, pull: null, teams: teams.map(({ name }) => name), guessedTeam: null }] : [];
+      });
+  });
+}

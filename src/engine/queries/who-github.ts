@@ -1,0 +1,49 @@
+import { UsageError } from '../../util/errors.js';
+import { refuseErrors } from '../../util/problem.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { branchName } from '../../platform/git/refs.js';
+import { fetchHeads, readPullTeams } from '../read-pulls.js';
+import { type Target, withRepository } from '../read-snapshot.js';
+import { findRoot } from '../../platform/squad/working-tree.js';
+import { answerPaths, type OpenChange } from '../../features/who/answer.js';
+import { readCaller } from '../../features/who/caller.js';
+import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
+import { refuseUnread } from './snapshot.js';
+
+/** Answers from a repository's open pull requests: those into `base` or, without it, all of them. */
+export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
+  return withRepository(options, async ({ github, repository, mirror }) => {
+    const { git } = mirror;
+    const [branches, listed, items] = await Promise.all([mirror.branches(), github.openPulls(), github.openItems()]);
+    const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
+    function tipOf(branch: string): string {
+      const sha = tips.get(branch);
+      if (sha === undefined) throw new UsageError(`${repository.fullName} has no branch "${branch}"`);
+      return sha;
+    }
+    const wantedBase = options.base && branchName(options.base);
+    const base = wantedBase ?? repository.defaultBranch;
+    const baseSha = tipOf(base);
+    const settings = await loadSettings(commitFiles(git, tipOf(repository.defaultBranch)));
+    refuseErrors(settings.problems, `on ${repository.defaultBranch}`);
+    const caller = await readCaller(options, findRoot(options.cwd), settings.teams);
+
+    const wanted = listed.filter(({ baseRef }) => wantedBase === undefined || baseRef === wantedBase);
+    const missing = await fetchHeads(mirror, wanted);
+    const unread = wanted.filter(({ head, baseRef }) => missing.has(head.sha) || !tips.has(baseRef));
+    refuseUnread(unread.map(({ number }) => number));
+    const changes = (await readPullTeams(github, wanted, items, settings)).map(
+      ({ candidate: { ref, sha, pull }, teams, baseRef, fromFork, head }): OpenChange => ({
+        ref,
+        sha,
+        pull,
+        teams,
+        baseSha: tipOf(baseRef),
+        own: !fromFork && head.ref === caller.branch,
+      }),
+    );
+    const paths = await answerPaths({ git, baseSha, settings, changes, caller, cacheFolder: options.cacheFolder });
+    return { repository: repository.fullName, base, activeTeam: caller.team?.name ?? null, paths };
+  });
+}

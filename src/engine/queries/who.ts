@@ -1,0 +1,13 @@
+import type { Home } from '../../cross-squad/types.js';
+import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
+import { targetNamed } from './github-target.js';
+
+/** With `repo` it asks GitHub, whose client is loaded only then. */
+export async function askWho(
+  home: Home,
+  { repo, ...asked }: Pick<WhoQuestion, 'paths' | 'base' | 'onNote'> & { repo?: string },
+): Promise<WhoResult> {
+  const question = { ...asked, ...home };
+  if (repo === undefined) return (await import('./who-git.js')).whoGit(question);
+  return (await import('./who-github.js')).whoGitHub({ ...question, ...targetNamed(home, repo) });
+}

@@ -1,0 +1,147 @@
+import pMap from 'p-map';
+import { readLandsAfter } from '../analysis/dependencies/order.js';
+import { groupBy, unique } from '../util/collections.js';
+import type { Settings } from '../platform/config/settings.js';
+import { GitError } from '../platform/git/git.js';
+import type { Mirror } from '../platform/git/mirror.js';
+import { missingObjects } from '../platform/git/objects.js';
+import { RemoteError } from '../platform/git/remote.js';
+import type { Issue, Pull } from '../platform/forge/model.js';
+import type { RepoReader } from '../platform/github/reader.js';
+import { closedIssues } from '../platform/forge/references.js';
+import { fullName } from '../platform/forge/repo-name.js';
+import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
+import { type OpenPull, READS_AT_ONCE } from '../features/shared/snapshot.js';
+import type { Candidate } from '../analysis/changes/scan.js';
+
+export interface PullWithTeam extends Omit<OpenPull, 'change'> {
+  candidate: Candidate;
+}
+
+/** Takes the failure of one pull request, or throws to end the reading. */
+export type OnFailure = (pull: Pull, error: unknown) => void;
+
+function giveUp(_: Pull, error: unknown): never {
+  throw error;
+}
+
+function isFailedTransfer(error: unknown): boolean {
+  return error instanceof GitError || error instanceof RemoteError;
+}
+
+/** Fetches the heads that no branch of ours holds, and returns the ids that are missing even then. */
+export async function fetchHeads(
+  mirror: Mirror,
+  pulls: readonly Pull[],
+  onFailure: OnFailure = giveUp,
+): Promise<Set<string>> {
+  const tips = new Set((await mirror.branches()).map(({ sha }) => sha));
+  const missing = await missingObjects(
+    mirror.git,
+    pulls.map(({ head }) => head.sha).filter((sha) => !tips.has(sha)),
+  );
+
+  /** A fetch is all or nothing, so one that fails is halved until the pull request at fault stands alone. */
+  async function fetchAll(some: readonly Pull[]): Promise<void> {
+    try {
+      // A pattern takes the refs that exist. A name that GitHub has not made yet would fail the fetch.
+      await mirror.fetch(some.map(({ number }) => `+refs/pull/${number}/head*:refs/pull/${number}/head*`));
+    } catch (error) {
+      if (!isFailedTransfer(error)) throw error;
+      if (some.length === 1 || !(await answers(mirror))) return some.forEach((pull) => onFailure(pull, error));
+      const half = Math.ceil(some.length / 2);
+      await fetchAll(some.slice(0, half));
+      await fetchAll(some.slice(half));
+    }
+  }
+  if (missing.size === 0) return missing;
+  await fetchAll(pulls.filter(({ head }) => missing.has(head.sha)));
+  return missingObjects(mirror.git, [...missing]);
+}
+
+async function answers(mirror: Mirror): Promise<boolean> {
+  try {
+    await mirror.defaultBranch();
+    return true;
+  } catch (error) {
+    if (isFailedTransfer(error)) return false;
+    throw error;
+  }
+}
+
+/** Lets git's housekeeping free the commits of pull requests that have been closed. */
+export async function dropClosedHeads({ git }: Mirror, open: readonly Pull[]): Promise<void> {
+  const wanted = new Set(open.map(({ number }) => `refs/pull/${number}/head`));
+  const closed = (await git.lines(['for-each-ref', '--format=%(refname)', 'refs/pull/'])).filter(
+    (ref) => !wanted.has(ref),
+  );
+  if (closed.length === 0) return;
+  // A lock file that a killed git left must not fail a run that needs none of these refs.
+  await git.run(['update-ref', '--stdin'], {
+    input: closed.map((ref) => `delete ${ref}\n`).join(''),
+    okCodes: [0, 128],
+  });
+}
+
+/** A name for each change that is unique, although forks and second pull requests may repeat a branch's. */
+function nameChanges(pulls: readonly Pull[]): (pull: Pull) => string {
+  const plainName = ({ fromFork, head }: Pull): string => (fromFork ? head.label : head.ref);
+  const namesakes = groupBy(pulls, plainName);
+  return (pull) =>
+    namesakes.get(plainName(pull))?.[0] === pull ? plainName(pull) : `${plainName(pull)}#${pull.number}`;
+}
+
+export async function readPullTeams(
+  github: RepoReader,
+  pulls: readonly Pull[],
+  openItems: readonly Issue[],
+  { teams, config }: Settings,
+  onFailure: OnFailure = giveUp,
+): Promise<PullWithTeam[]> {
+  const issues = new Map<number, Issue | undefined>(openItems.map((item) => [item.number, item]));
+  const labelsOfIssue = (number: number): string[] | undefined => issues.get(number)?.labels;
+  const refOf = nameChanges(pulls);
+
+  async function read(pull: Pull): Promise<PullWithTeam> {
+    const closes = closedIssues(pull.body, fullName(github.name));
+    const named = teams.length > 0 ? unique([...closes, ...issuesInBranch(pull.head.ref)]) : [];
+    const closed = new Map<number, string[] | undefined>();
+    let teamUnknown = false;
+    try {
+      // A closed issue costs a call, so a body that names hundreds is read no further than GitHub links them.
+      for (const number of named.filter((each) => !issues.has(each)).slice(0, 10)) {
+        closed.set(number, (await github.issue(number))?.labels);
+      }
+    } catch (error) {
+      onFailure(pull, error);
+      teamUnknown = true;
+    }
+    // A weaker clue must not stand in for the one that could not be read.
+    const clues = teamUnknown ? { branch: '' } : { branch: pull.head.ref, closes };
+    const labelsOf = (number: number): string[] | undefined => labelsOfIssue(number) ?? closed.get(number);
+    const found = findTeams(teams, { ...clues, labels: pull.labels }, labelsOf);
+    const unlabelled = findTeams(teams, clues, labelsOf);
+    const agree =
+      found.teams.length === unlabelled.teams.length && found.teams.every((team) => unlabelled.teams.includes(team));
+    const { number, title, url, draft } = pull;
+    return {
+      ...pull,
+      commentCount: issues.get(number)?.commentCount ?? null,
+      closes,
+      teamUnknown,
+      teams: teams.filter((team) => found.teams.includes(team)),
+      teamOrigin: agree ? unlabelled.source : found.source,
+      candidate: {
+        ref: refOf(pull),
+        sha: pull.head.sha,
+        base: pull.baseRef,
+        pull: { number, title, url, draft },
+        teams: found.teams,
+        teamSource: found.source,
+      },
+    };
+  }
+  const withTeams = await pMap(pulls, read, READS_AT_ONCE);
+  const landsAfter = await readLandsAfter(github, withTeams, openItems, config);
+  return withTeams.map((pull) => ({ ...pull, candidate: { ...pull.candidate, after: landsAfter.get(pull.number) } }));
+}

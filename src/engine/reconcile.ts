@@ -1,0 +1,38 @@
+import { Ledger } from '../platform/github/ledger.js';
+import { loadLedger, saveLedger } from './ledger-store.js';
+import { type ReconcileOptions, runPass } from './pass.js';
+import { type OpenRepository, usesSquad, withRepository } from './read-snapshot.js';
+import { type RunReport, reportOf, withHint } from './report.js';
+import { needsSecondPass, runSecondPass } from './second-pass.js';
+
+export type { ReconcileOptions, RunReport };
+
+/** With fewer open issues and pull requests, reading them all is cheap, and the repository is spared our ref. */
+const ITEMS_WORTH_A_LEDGER = 10;
+
+async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): Promise<RunReport> {
+  const { git } = open.mirror;
+  const stored = await loadLedger(git);
+  const ledger = new Ledger(stored.entries, !options.thorough);
+  const first = await runPass(open, ledger, options);
+  if (options.dryRun) return reportOf(open.repository.fullName, first);
+
+  const { issues, pulls } = first.snapshot;
+  const keepsLedger = stored.commit !== null || issues.length + pulls.length >= ITEMS_WORTH_A_LEDGER;
+  const report =
+    needsSecondPass(first, keepsLedger) && !options.signal?.aborted
+      ? await runSecondPass(open, ledger, options, first)
+      : reportOf(open.repository.fullName, first);
+  const entries = keepsLedger ? ledger.toSave() : undefined;
+  return withHint(report, entries && (await saveLedger(git, stored, entries)));
+}
+
+/** Compares what should be with what is, and makes the difference. It is safe to run at any time, and twice. */
+export function reconcile(options: ReconcileOptions): Promise<RunReport> {
+  return withRepository(options, async (open) => {
+    const idle = { repository: open.repository.fullName, outcomes: [], failures: [], hints: [], again: false };
+    if (open.repository.archived) return { ...idle, skipped: 'it is archived' };
+    if (!(await usesSquad(open))) return { ...idle, skipped: 'it has no .squad folder and no .github/squad-tower.yml' };
+    return reconcileOpen(open, options);
+  });
+}

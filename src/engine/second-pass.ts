@@ -1,0 +1,53 @@
+import { messageOf } from '../util/errors.js';
+import type { Ledger } from '../platform/github/ledger.js';
+import type { Effect } from '../platform/forge/effects.js';
+import { itemOf } from './describe.js';
+import { type Pass, type ReconcileOptions, runPass } from './pass.js';
+import type { OpenRepository } from './read-snapshot.js';
+import { type RunReport, reportOf, withHint } from './report.js';
+
+/** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */
+export function needsSecondPass({ outcomes, again }: Pass, keepsLedger: boolean): boolean {
+  const unhindered = outcomes.every(({ status }) => status === 'done');
+  const changedItems = outcomes.some(({ effect }) => effect.kind !== 'check' && effect.kind !== 'create-label');
+  return unhindered && changedItems && (again || keepsLedger);
+}
+
+/** What a write creates: its item and its marker. A standing comment is the same one whatever its topic. */
+function creationOf(effect: Effect): string | undefined {
+  if (effect.kind !== 'comment' && effect.kind !== 'create-issue') return undefined;
+  return `${itemOf(effect)} ${/^.*?(?:-->|"topic"|$)/m.exec(effect.body)?.[0]}`;
+}
+
+/** GitHub may not show a write a moment later, so one that creates something is never repeated. */
+function admitAfter(first: Pass): (effect: Effect) => boolean {
+  const created = new Set(first.outcomes.flatMap(({ effect }) => creationOf(effect) ?? []));
+  return (effect) => {
+    const creation = creationOf(effect);
+    return first.again && (creation === undefined || !created.has(creation));
+  };
+}
+
+/** Reports on both passes. If this one fails, the first one's writes are still reported. */
+export async function runSecondPass(
+  open: OpenRepository,
+  ledger: Ledger,
+  options: ReconcileOptions,
+  first: Pass,
+): Promise<RunReport> {
+  const repository = open.repository.fullName;
+  const pushes = first.outcomes.map(({ effect }) => effect).filter((effect) => effect.kind === 'push');
+  ledger.keepOnlyAsked();
+  try {
+    if (pushes.length > 0) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
+    const writesMade = first.outcomes.length;
+    const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
+    const report = reportOf(repository, first, second);
+    // This pass leaves out the timer's own work, some of which may be left.
+    const timerHasMore = first.again && pushes.some(({ number }) => !number);
+    return { ...report, again: report.again || timerHasMore };
+  } catch (error) {
+    const hint = `What follows from this run's writes is left to the next: ${messageOf(error)}`;
+    return withHint({ ...reportOf(repository, first), again: true }, hint);
+  }
+}

@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { access, constants } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import type { AgentCard } from '@a2a-js/sdk';
+import pTimeout from 'p-timeout';
+import { findAgent, runAgent } from '../../cross-squad/agents/run.js';
+import { stateFolder } from '../../util/environment.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
+import { isLoopback, listen } from '../../util/serving.js';
+import { withSquadFiles } from '../../cross-squad/squads/open-squad.js';
+import { readSquad } from '../../cross-squad/squads/profile.js';
+import { promptFor } from '../../cross-squad/agents/prompt.js';
+import { homeRoot, ownSquad } from '../../cross-squad/squads/resolve.js';
+import { syncTransport } from '../../cross-squad/transports/sync.js';
+import type { AgentOptions, Home, Squad } from '../../cross-squad/types.js';
+import { readCrew, routeToMember } from '../../analysis/routing/member.js';
+import { callersFrom, TOKENS_VARIABLE } from './access.js';
+import { cardOf } from './card.js';
+import { Desk, type DeskOptions } from './desk.js';
+import { routesOf } from './routes.js';
+import { digestOf, openStore } from './store.js';
+
+export interface HostOptions extends Pick<DeskOptions, 'concurrency' | 'queue' | 'keep' | 'log'> {
+  host: string;
+  port: number;
+  publicUrl?: string;
+  agent: AgentOptions;
+  /** The operator's word for a SQUAD_TOWER_AGENT, whose tools we cannot see. */
+  agentIsReadOnly?: boolean;
+}
+
+export interface Host {
+  name: string;
+  url: string;
+  stop(): Promise<void>;
+}
+
+const LAST_WORDS_MS = 500;
+
+function runnerFor(squad: Squad, folder: string, home: Home, options: AgentOptions): DeskOptions['run'] {
+  return async ({ id, createdAt, request }, signal, listeners) => {
+    const crew = await withSquadFiles(squad, home, readCrew);
+    const { member } = routeToMember(crew, { text: request.text, hint: request.routingHint });
+    const prompt = promptFor({ ...request, id, createdAt, to: squad.name }, member?.name);
+    return runAgent({
+      folder,
+      prompt,
+      env: home.env,
+      cwd: home.cwd,
+      hops: request.hops,
+      options,
+      signal,
+      ...listeners,
+    });
+  };
+}
+
+async function isReadOnly({ env, cwd }: Home, { agent, agentIsReadOnly = false }: HostOptions): Promise<boolean> {
+  if ((await findAgent(env, cwd)).kind !== 'copilot') return agentIsReadOnly;
+  // A trusted repository's hooks run commands.
+  return !agent.allowTools?.length && !agent.trust;
+}
+
+/** Serves the squad in which `home` stands. */
+export async function startHost(home: Home, options: HostOptions): Promise<Host> {
+  const { publicUrl, log } = options;
+  const callers = callersFrom(home.env);
+  const onLoopback = isLoopback(options.host);
+  if (callers.length === 0 && (!onLoopback || publicUrl)) {
+    throw new UsageError(
+      `Other machines could run this squad's agent at ${publicUrl ?? options.host}: set ${TOKENS_VARIABLE} to NAME=TOKEN for each caller, or stay on loopback`,
+    );
+  }
+  const squad = await ownSquad(home);
+  const root = squad.path ?? homeRoot(home);
+  async function cardAt(url: string): Promise<AgentCard> {
+    return cardOf(await ownSquad(home), await readSquad(squad, home), url, callers.length > 0);
+  }
+  const firstCard = await cardAt('').catch((error: unknown) => {
+    throw error instanceof TowerError ? new UsageError(error.message) : error;
+  });
+  const agent = await syncTransport.availability(squad, home);
+  if (!agent.open) log(`warning: every task will fail, since ${agent.reason}`);
+
+  const folder = join(stateFolder(home), 'hosts', digestOf(root));
+  async function fault(): Promise<string | undefined> {
+    if (!(await syncTransport.availability(squad, home)).open) return "the squad's agent or its roster is missing";
+    return access(folder, constants.W_OK).then(
+      () => undefined,
+      () => 'tasks cannot be stored',
+    );
+  }
+  const store = await openStore(folder, log);
+  const run = runnerFor(squad, root, home, options.agent);
+  const desk = new Desk({ ...options, store, run, readOnly: await isReadOnly(home, options) });
+  await desk.recover();
+  const server = createServer(routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }));
+  const url = await listen(server, options.host, options.port).catch(async (error: unknown) => {
+    await store.close();
+    throw new TowerError(`Cannot listen (${messageOf(error)}): choose another --port or --host`);
+  });
+  desk.start();
+  return {
+    name: squad.name,
+    url,
+    async stop() {
+      await desk.stop();
+      await pTimeout(once(server.close(), 'close'), { milliseconds: LAST_WORDS_MS, message: false });
+      server.closeAllConnections();
+      await store.close();
+    },
+  };
+}

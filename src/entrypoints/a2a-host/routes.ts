@@ -1,0 +1,93 @@
+import { AGENT_CARD_PATH, AgentCard } from '@a2a-js/sdk';
+import { jsonRpcHandler } from '@a2a-js/sdk/server/express';
+import express, { type Express, type NextFunction, type Request, type Response } from 'express';
+import { z } from 'zod';
+import { messageOf } from '../../util/errors.js';
+import { limits, MEGABYTE } from '../../util/limits.js';
+import { type Caller, callerWith, isOurAddress } from './access.js';
+import type { Desk } from './desk.js';
+import { requestHandler } from './handler.js';
+
+export interface Routes {
+  desk: Desk;
+  callers: readonly Caller[];
+  onLoopback: boolean;
+  publicUrl?: string;
+  cardAt: (url: string) => Promise<AgentCard>;
+  /** For checking the protocol's version, which never changes. */
+  firstCard: AgentCard;
+  /** What keeps any task from succeeding, in words that anyone may read. */
+  fault: () => Promise<string | undefined>;
+  log: (message: string) => void;
+}
+
+const PARSE_ERROR = -32700;
+const INVALID_REQUEST = -32600;
+const INTERNAL_ERROR = -32603;
+const VERSION_NOT_SUPPORTED = -32009;
+
+const call = z.object({ id: z.union([z.string(), z.number()]) });
+const bodyError = z.object({ status: z.number().min(400).max(499) });
+
+function refuse(response: Response, status: number, message: string, code = INVALID_REQUEST): void {
+  response.status(status).json({ jsonrpc: '2.0', id: null, error: { code, message } });
+}
+
+export function routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }: Routes): Express {
+  const app = express().disable('x-powered-by');
+  const callerOf = (request: Request): string | undefined => callerWith(request.headers.authorization, callers);
+
+  app.use(({ headers: { host = '', origin } }, response, next) => {
+    const named = [`http://${host}`, ...(origin === undefined ? [] : [origin])];
+    if (!onLoopback || named.every((url) => isOurAddress(url, publicUrl))) return next();
+    refuse(response, 403, 'This host answers only to its loopback address: behind a proxy, start it with --public-url');
+  });
+
+  app.get('/healthz', (_, response) => {
+    response.json({ status: 'ok' });
+  });
+  app.get('/readyz', async (_, response) => {
+    const broken = await fault();
+    const reason = broken ?? desk.refusal;
+    response.status(reason ? 503 : 200).json({ healthy: !broken, ready: !reason, reason, ...desk.load });
+  });
+  app.get(`/${AGENT_CARD_PATH}`, async (request, response) => {
+    // Without toJSON, the security scheme would go out in the SDK's internal form.
+    response.json(AgentCard.toJSON(await cardAt(publicUrl ?? `http://${request.headers.host}`)));
+  });
+
+  app.use(
+    '/a2a',
+    (request, response, next) => {
+      if (callerOf(request) !== undefined) return next();
+      refuse(response.set('WWW-Authenticate', 'Bearer'), 401, 'This host needs a Bearer token that it knows');
+    },
+    // Ahead of the SDK's own parser, which stops at 100 KB.
+    express.json({ limit: limits.dataFileBytes }),
+    // The SDK would refuse it too, with a stack trace in the log.
+    (request, response, next) => {
+      if (request.header('A2A-Version') === '1.0') return next();
+      const error = {
+        code: VERSION_NOT_SUPPORTED,
+        message: 'This host speaks A2A 1.0: send the header A2A-Version: 1.0',
+      };
+      response.json({ jsonrpc: '2.0', id: call.safeParse(request.body).data?.id ?? null, error });
+    },
+    jsonRpcHandler({
+      requestHandler: requestHandler(desk, firstCard),
+      userBuilder: async (request) => ({ isAuthenticated: callers.length > 0, userName: callerOf(request) ?? '' }),
+    }),
+  );
+
+  app.use((_, response) => refuse(response, 404, `Nothing is here: the agent card is at /${AGENT_CARD_PATH}`));
+  app.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
+    const status = bodyError.safeParse(error).data?.status;
+    if (status === 413) {
+      return refuse(response, status, `The request is past the limit of ${limits.dataFileBytes / MEGABYTE} MB`);
+    }
+    if (status) return refuse(response, status, 'The body is not a JSON object in UTF-8', PARSE_ERROR);
+    log(`A request failed: ${messageOf(error)}`);
+    refuse(response, 500, "The host failed: its operator's log has the cause", INTERNAL_ERROR);
+  });
+  return app;
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { MINUTE_MS } from '../../util/time.js';
+
+/** What one installation has used of GitHub's limits. Times are in milliseconds since 1970. */
+export interface Usage {
+  /** The end of a rate limit that GitHub announced. */
+  limitedUntil: number;
+  /** The writes of the last minute. */
+  writes: number[];
+  /** The runs in progress. Each has a few writes set aside. */
+  runs: { id: string; at: number }[];
+  /** When some replica last queued all its repositories. */
+  roundAt: number;
+}
+
+export interface UsageStore {
+  /** Lets `change` read and alter the record, while nobody else can. */
+  withUsage<T>(installationId: number, change: (usage: Usage) => T): Promise<T>;
+}
+
+export function noUsage(): Usage {
+  return { limitedUntil: 0, writes: [], runs: [], roundAt: 0 };
+}
+
+/** Checks are written first, so these cover a push's check even when the run may write nothing else. */
+const SET_ASIDE = 3;
+/** Shares of a minute's writes. Past the first only webhooks' runs begin; past the second runs wind up. */
+const BACKGROUND_SHARE = 0.5;
+const BULK_SHARE = 0.75;
+
+function spent(usage: Usage): number {
+  const since = Date.now() - MINUTE_MS;
+  usage.writes = usage.writes.filter((at) => at > since);
+  usage.runs = usage.runs.filter(({ at }) => at > since);
+  return usage.writes.length + usage.runs.length * SET_ASIDE;
+}
+
+/** One run's part of its installation's writes. */
+export class Allowance {
+  readonly #id = randomUUID();
+  readonly #usedUp = new AbortController();
+  /** Aborted when the run must make no further write. */
+  readonly usedUp: AbortSignal = this.#usedUp.signal;
+  #left = SET_ASIDE;
+  #recorded: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: UsageStore,
+    private readonly installationId: number,
+    private readonly perMinute: number,
+  ) {}
+
+  /** A date is the end of a rate limit. `later`: the installation has written too much in the last minute. */
+  begin(urgent: boolean): Promise<'now' | 'later' | Date> {
+    return this.store.withUsage(this.installationId, (usage) => {
+      if (usage.limitedUntil > Date.now()) return new Date(usage.limitedUntil);
+      if (spent(usage) + SET_ASIDE > this.perMinute * (urgent ? 1 : BACKGROUND_SHARE)) return 'later';
+      usage.runs.push({ id: this.#id, at: Date.now() });
+      return 'now';
+    });
+  }
+
+  /** The run does not wait for the store: it spends what is set aside, which is topped up while there is room. */
+  wrote(): void {
+    this.#left -= 1;
+    if (this.#left <= 0) this.#usedUp.abort();
+    const topUp = this.store
+      .withUsage(this.installationId, (usage) => {
+        usage.writes.push(Date.now());
+        usage.runs = [...this.#others(usage), { id: this.#id, at: Date.now() }];
+        return spent(usage) <= this.perMinute * BULK_SHARE;
+      })
+      .then(
+        (room) => (this.#left += room ? 1 : 0),
+        () => this.#usedUp.abort(),
+      );
+    this.#recorded = Promise.all([this.#recorded, topUp]);
+  }
+
+  async end(limitedUntil?: Date): Promise<void> {
+    await this.#recorded;
+    await this.store.withUsage(this.installationId, (usage) => {
+      usage.runs = this.#others(usage);
+      usage.limitedUntil = Math.max(usage.limitedUntil, limitedUntil?.getTime() ?? 0);
+    });
+  }
+
+  #others(usage: Usage): Usage['runs'] {
+    return usage.runs.filter(({ id }) => id !== this.#id);
+  }
+}

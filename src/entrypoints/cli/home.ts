@@ -1,0 +1,7 @@
+import { cacheFolder } from '../../util/environment.js';
+import type { Home } from '../../cross-squad/types.js';
+import type { CliContext } from './context.js';
+
+export function homeOf({ cwd, env }: CliContext): Home {
+  return { cwd, env, cacheFolder: cacheFolder({ cwd, env }) };
+}

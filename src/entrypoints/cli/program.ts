@@ -1,0 +1,72 @@
+import { Command } from 'commander';
+import { version } from '../../util/version.js';
+import { defineAsk } from './commands/ask.js';
+import { defineBoard } from './commands/board.js';
+import { defineBridge } from './commands/bridge.js';
+import { defineDoctor } from './commands/doctor.js';
+import { defineHost } from './commands/host.js';
+import { defineInit } from './commands/init.js';
+import { defineMcp } from './commands/mcp.js';
+import { defineNext } from './commands/next.js';
+import { defineRead } from './commands/read.js';
+import { defineReconcile } from './commands/reconcile.js';
+import { defineRequests } from './commands/requests.js';
+import { defineRoute } from './commands/route.js';
+import { defineScan } from './commands/scan.js';
+import { defineServe } from './commands/serve.js';
+import { defineSetup } from './commands/setup.js';
+import { defineSignal } from './commands/signal.js';
+import { defineSkills } from './commands/skills.js';
+import { defineSquads } from './commands/squads.js';
+import { defineSubsquads } from './commands/subsquads.js';
+import { defineSweep } from './commands/sweep.js';
+import { defineTasks } from './commands/tasks.js';
+import { defineValidate } from './commands/validate.js';
+import { defineWho } from './commands/who.js';
+import { repeated } from './options.js';
+
+/** By task, in the order that help lists them. */
+const GROUPS = {
+  'Get started:': [defineScan, defineInit, defineValidate, defineDoctor],
+  'Plan and follow work:': [defineBoard, defineNext, defineWho, defineRoute, defineSubsquads],
+  'Keep a repository in order:': [defineReconcile, defineSweep],
+  'Work with other squads:': [
+    defineSquads,
+    defineRead,
+    defineAsk,
+    defineRequests,
+    defineSkills,
+    defineSignal,
+    defineTasks,
+  ],
+  'Run a service:': [defineSetup, defineServe, defineMcp, defineHost, defineBridge],
+};
+
+const EXAMPLES = `
+Examples:
+  squad-tower scan
+  squad-tower -C ../shop init
+  squad-tower help ask`;
+
+function helpWidth({ columns }: NodeJS.WriteStream): number {
+  return columns || Number(process.env['COLUMNS']) || 80;
+}
+
+export function createProgram(): Command {
+  const program = new Command('squad-tower')
+    .description('Air traffic control for teams of coding agents.')
+    .version(version)
+    .option('-C <dir>', 'run as if started in this folder', repeated)
+    .configureHelp({ showGlobalOptions: true, minWidthToWrap: 10, subcommandTerm: (command) => command.name() })
+    .configureOutput({
+      getOutHelpWidth: () => helpWidth(process.stdout),
+      getErrHelpWidth: () => helpWidth(process.stderr),
+    })
+    .addHelpText('after', EXAMPLES)
+    .exitOverride();
+  for (const [heading, definitions] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const define of definitions) define(program);
+  }
+  return program.commandsGroup('Help:').helpCommand('help [command]', "Show a command's flags and examples");
+}

@@ -1,0 +1,29 @@
+import { resolve } from 'node:path';
+import { UsageError } from '../../../util/errors.js';
+import { renderBoardPage } from '../../../features/board/html.js';
+import { renderBoard } from '../../../features/board/terminal.js';
+import { askBoard } from '../../../engine/queries/board.js';
+import type { CliContext } from '../context.js';
+import { homeOf } from '../home.js';
+import { startProgress } from '../progress.js';
+import { writePage } from '../write-page.js';
+
+interface BoardFlags {
+  repo?: string;
+  team?: string;
+  html?: string;
+}
+
+export async function runBoard(context: CliContext, { repo, team, html }: BoardFlags): Promise<void> {
+  if (html === '') throw new UsageError('--html needs a file name, such as board.html');
+  const { note: onNote } = context;
+  const progress = startProgress(onNote, 'Reading the repository');
+  const board = await askBoard(homeOf(context), { repo, team, onNote }).finally(() => progress.stop());
+
+  for (const failure of board.failures) context.note(`Could not read ${failure}`);
+  if (board.failures.length > 0) context.fail();
+  // First, because a reader such as `head` can end the process once we print.
+  if (html !== undefined) await writePage(resolve(context.cwd, html), renderBoardPage(board));
+  context.print(board, renderBoard);
+  if (html !== undefined) context.note(`Wrote ${html}`);
+}

@@ -1,0 +1,61 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { TowerError } from '../../../util/errors.js';
+import { githubAddresses, registrationUrl, webhookUrl } from '../../setup/addresses.js';
+import { checkNewFile, storeCredentials } from '../../setup/credentials.js';
+import { exchangeCode } from '../../setup/exchange.js';
+import { buildManifest } from '../../setup/manifest.js';
+import { type Registration, serveCommand, summaryOf } from '../../setup/registration.js';
+import { runFlow } from '../../setup/server.js';
+import { printableLines } from '../../../util/text/terminal.js';
+import type { CliContext } from '../context.js';
+import { untilStopped } from '../stopping.js';
+
+interface Options {
+  webhookUrl: string;
+  org?: string;
+  name?: string;
+  out: string;
+  port: number;
+}
+
+const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+
+export async function runSetup(context: CliContext, options: Options): Promise<void> {
+  const { apiUrl, webUrl } = githubAddresses(context.env);
+  const manifest = buildManifest(webhookUrl(options.webhookUrl), options.name);
+  const target = registrationUrl(webUrl, options.org);
+  const wanted = resolve(context.cwd, options.out);
+  checkNewFile(wanted);
+
+  async function register(code: string): Promise<Registration> {
+    const app = await exchangeCode(apiUrl, code);
+    const { file, problems } = storeCredentials(wanted, app, apiUrl, context.note);
+    return {
+      appId: app.id,
+      name: app.name,
+      webhookUrl: manifest.hook_attributes.url,
+      installUrl: `${app.html_url}/installations/new`,
+      file: file ?? null,
+      command: serveCommand(file ?? wanted, MAIN),
+      problems,
+    };
+  }
+
+  const registration = await untilStopped(
+    (signal) =>
+      runFlow({
+        manifest,
+        target,
+        owner: options.org,
+        file: wanted,
+        port: options.port,
+        register,
+        note: context.note,
+        signal,
+      }),
+    () => new TowerError('stopped with nothing stored; if GitHub has made the App, delete it there and start again'),
+  );
+  context.print(registration, (result) => printableLines(summaryOf(result)));
+  if (registration.problems.length > 0) context.fail();
+}

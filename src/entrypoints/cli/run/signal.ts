@@ -1,0 +1,108 @@
+import { decodeText } from '../../../util/files.js';
+import { limits } from '../../../util/limits.js';
+import {
+  acknowledge,
+  type Draft,
+  findTeam,
+  readInbox,
+  readOutbox,
+  readTeamDirectory,
+  relaySignals,
+  sendSignal,
+  type TeamDirectory,
+  teamStatuses,
+  watchInbox,
+} from '../../../cross-squad/signals/index.js';
+import { printable } from '../../../util/text/terminal.js';
+import { count } from '../../../util/text/words.js';
+import type { CliContext } from '../context.js';
+import { readStandardInput } from '../standard-input.js';
+import { untilStopped } from '../stopping.js';
+import { nameOf, renderSignal, renderSignals, renderStatuses } from './signal-output.js';
+
+interface TeamOption {
+  team?: string;
+}
+
+async function open(context: CliContext): Promise<TeamDirectory> {
+  const directory = await readTeamDirectory(context.cwd, context.env);
+  context.warn(directory.problems);
+  return directory;
+}
+
+async function readBody(context: CliContext): Promise<string> {
+  const bytes = await readStandardInput(context, limits.dataFileBytes);
+  // The last line break is the shell's, not the writer's.
+  return decodeText('standard input', bytes).replace(/\r?\n$/, '');
+}
+
+export async function runSend(context: CliContext, { team, ...draft }: Draft & TeamOption): Promise<void> {
+  const directory = await open(context);
+  const body = draft.body ?? (await readBody(context));
+  const { signals, failures, warnings } = await sendSignal(directory, { ...draft, body, from: team });
+  for (const message of warnings) context.note(`warning: ${message}`);
+  for (const failure of failures) context.note(`error: not sent to ${failure.team}: ${failure.reason}`);
+  if (failures.length > 0) context.fail();
+  const lines = signals.map(({ id, to }) => `Sent ${id} to ${nameOf(directory, to)}.`);
+  context.print({ signals, failures }, () => lines.join('\n') || 'Nothing was sent.');
+}
+
+export async function runInbox(context: CliContext, { team, all }: TeamOption & { all?: boolean }): Promise<void> {
+  const directory = await open(context);
+  const { signals, problems } = readInbox(directory, { team, all });
+  context.warn(problems);
+  const noun = all ? 'signal' : 'unacknowledged signal';
+  context.print({ signals, problems }, (_, screen) => renderSignals(directory, signals, noun, screen));
+}
+
+export async function runOutbox(context: CliContext, { team }: TeamOption): Promise<void> {
+  const directory = await open(context);
+  const { signals, problems } = await readOutbox(directory, { team });
+  context.warn(problems);
+  context.print({ signals, problems }, (_, screen) => renderSignals(directory, signals, 'signal', screen));
+}
+
+export async function runAck(context: CliContext, id: string, { team }: TeamOption): Promise<void> {
+  context.print(await acknowledge(await open(context), id, { team }), ({ signal, already }) =>
+    printable(`${already ? 'Already acknowledged' : 'Acknowledged'} ${signal.id}: ${signal.subject}`),
+  );
+}
+
+export async function runWatch(context: CliContext, options: TeamOption & { interval: number }): Promise<void> {
+  const directory = await open(context);
+
+  const { name } = options.team === undefined ? directory.here : findTeam(directory, options.team);
+  await untilStopped(async (stop) => {
+    context.note(`Watching the inbox of ${name}. Stop with Ctrl+C.`);
+    const arrivals = watchInbox(directory, {
+      team: options.team,
+      intervalMs: options.interval * 1000,
+      stop,
+      onProblem: (problem) => context.warn([problem]),
+    });
+    for await (const signal of arrivals) {
+      // One line for each signal, so that a reader need not wait for the end.
+      const line = context.json ? JSON.stringify(signal) : `${renderSignal(directory, signal, context.screen)}\n`;
+      process.stdout.write(`${line}\n`);
+    }
+  });
+}
+
+export async function runRelay(context: CliContext): Promise<void> {
+  const report = await relaySignals(await open(context));
+  context.warn(report.problems);
+  for (const { file, reason } of report.failures) context.note(`error: ${file}: not delivered: ${reason}`);
+  if (report.failures.length > 0) context.fail();
+  context.print(report, ({ delivered }) =>
+    [
+      ...delivered.map(({ from, to, subject }) => printable(`${from} to ${to}: ${subject}`)),
+      `Delivered ${count(delivered.length, 'signal')}.`,
+    ].join('\n'),
+  );
+}
+
+export async function runStatus(context: CliContext, { team }: TeamOption): Promise<void> {
+  const report = await teamStatuses(await open(context), { team });
+  context.warn(report.problems);
+  context.print(report, ({ teams }, screen) => renderStatuses(teams, screen));
+}

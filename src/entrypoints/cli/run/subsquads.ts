@@ -1,0 +1,70 @@
+import { folderFiles } from '../../../util/files.js';
+import { refuseErrors } from '../../../util/problem.js';
+import { DEFAULT_WORKFLOW, readTeams } from '../../../platform/squad/team-file.js';
+import { ACTIVE_TEAM_FILE, type ActiveTeam, activate, activeTeam } from '../../../platform/squad/active-team.js';
+import type { Team } from '../../../platform/squad/team.js';
+import { describeUnknownTeam, requireTeam } from '../../../platform/squad/team-names.js';
+import { findRoot } from '../../../platform/squad/working-tree.js';
+import type { Screen } from '../../../util/text/screen.js';
+import { printable } from '../../../util/text/terminal.js';
+import type { CliContext } from '../context.js';
+import { NO_TEAMS, sections } from '../team-output.js';
+
+interface TeamList {
+  defaultWorkflow: string;
+  teams: Team[];
+  active: string | null;
+  activeSource: ActiveTeam['source'] | null;
+}
+
+const SOURCE_WORDS: Record<ActiveTeam['source'], string> = {
+  env: 'SQUAD_TEAM',
+  file: ACTIVE_TEAM_FILE,
+  config: 'it is the only team',
+};
+
+export async function runList(context: CliContext): Promise<void> {
+  const files = folderFiles(findRoot(context.cwd));
+  const { teams = [], problems = [], defaultWorkflow = DEFAULT_WORKFLOW } = (await readTeams(files)) ?? {};
+  refuseErrors(problems);
+  context.warn(problems);
+  const active = await activeTeam(teams, files, context.env);
+  if (active && !active.defined) {
+    context.note(`warning: ${SOURCE_WORDS[active.source]}: ${describeUnknownTeam(teams, active.team.name)}`);
+  }
+  const list = { defaultWorkflow, teams, active: active?.team.name ?? null, activeSource: active?.source ?? null };
+  context.print(list, renderList);
+}
+
+export async function runActivate(context: CliContext, name: string): Promise<void> {
+  const root = findRoot(context.cwd);
+  const { teams = [], problems = [] } = (await readTeams(folderFiles(root))) ?? {};
+  refuseErrors(problems);
+  const team = requireTeam(teams, name);
+  await activate(root, team);
+  const overriding = context.env['SQUAD_TEAM']?.trim();
+  if (overriding && overriding !== team.name) {
+    context.note(`warning: SQUAD_TEAM is "${overriding}", which wins over ${ACTIVE_TEAM_FILE} until you unset it`);
+  }
+  context.print(
+    { active: team.name, file: ACTIVE_TEAM_FILE },
+    ({ active, file }) => `Activated ${printable(active)} in ${file}. That file is for this clone: keep it out of git.`,
+  );
+}
+
+function renderList({ defaultWorkflow, teams, active, activeSource }: TeamList, { colors }: Screen): string {
+  if (teams.length === 0) return NO_TEAMS;
+  const describe = ({ name, label, workflow, folders, description }: Team): string[] => [
+    `${name === active ? colors.green('● active') : '○'} ${colors.bold(printable(name))}`,
+    ...[`Label: ${label}`, `Workflow: ${workflow}`, folders.length > 0 && `Folders: ${folders.join(', ')}`, description]
+      .filter((detail) => typeof detail === 'string')
+      .map((detail) => `    ${printable(detail)}`),
+  ];
+  return sections(
+    [colors.bold('Configured SubSquads'), `Default workflow: ${printable(defaultWorkflow)}`],
+    ...teams.map(describe),
+    activeSource
+      ? [`Active SubSquad resolved via: ${activeSource} (${SOURCE_WORDS[activeSource]})`]
+      : ['No team is active. Choose one with `squad-tower subsquads activate NAME`.'],
+  );
+}

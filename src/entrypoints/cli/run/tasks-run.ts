@@ -1,0 +1,52 @@
+import { hostname } from 'node:os';
+import { cacheFolder, type Environment, stateFolder } from '../../../util/environment.js';
+import { UsageError } from '../../../util/errors.js';
+import { withQueue } from '../../../cross-squad/tasks/queue.js';
+import { runWorker, type WorkerReport } from '../../../cross-squad/tasks/worker.js';
+import { printable } from '../../../util/text/terminal.js';
+import { count, listOf } from '../../../util/text/words.js';
+import type { CliContext } from '../context.js';
+import { untilStopped } from '../stopping.js';
+
+interface Options {
+  once?: boolean;
+  machine?: string;
+  branch?: string;
+}
+
+const LEASE_VARIABLE = 'SQUAD_TOWER_TASK_LEASE_SECONDS';
+
+function leaseMsOf(env: Environment): number | undefined {
+  if (!env[LEASE_VARIABLE]) return undefined;
+  const seconds = Number(env[LEASE_VARIABLE]);
+  if (!(seconds >= 1 && seconds <= 86_400)) throw new UsageError(`${LEASE_VARIABLE} must be a number from 1 to 86400`);
+  return seconds * 1000;
+}
+
+function render({ machine, ran, interrupted, unpushed }: WorkerReport): string {
+  const completed = ran.filter(({ status }) => status === 'completed').length;
+  return [
+    ran.length === 0
+      ? `No task was run on ${machine}.`
+      : `Completed ${completed} of ${count(ran.length, 'task')} on ${machine}.`,
+    ...(interrupted.length > 0 ? [`Interrupted: ${listOf(interrupted, 10)}.`] : []),
+    ...(unpushed.length > 0 ? [`Results not pushed yet: ${listOf(unpushed, 10)}.`] : []),
+  ]
+    .map(printable)
+    .join('\n');
+}
+
+export async function runTasksRun(context: CliContext, { once, machine, branch }: Options): Promise<void> {
+  const { cwd, env } = context;
+  const leaseMs = leaseMsOf(env);
+  const onProgress = context.note;
+  const worker = { env, stateFolder: stateFolder(context), hostname: hostname(), machine, once, leaseMs, onProgress };
+  await untilStopped(async (signal) => {
+    const report = await withQueue({ cwd, env, cacheFolder: cacheFolder({ cwd, env }), branch }, (queue) =>
+      runWorker(queue, { ...worker, signal }),
+    );
+    context.print(report, render);
+    const hasFailed = report.ran.some(({ status }) => status === 'failed');
+    if (report.unpushed.length > 0 || (once && (hasFailed || signal.aborted))) context.fail();
+  });
+}

@@ -1,0 +1,136 @@
+import { pino } from 'pino';
+import { REPOSITORY_EVENTS } from '../app/events.js';
+import { createProbot, Installations } from '../app/installations.js';
+import { readAppSettings } from '../app/settings.js';
+import { githubToken } from '../../util/environment.js';
+import { messageOf, UsageError } from '../../util/errors.js';
+import { createClient } from '../../platform/github/client.js';
+import { type Connection, connectionFrom } from '../../platform/github/connection.js';
+import { absentOn, hasStatus, statusOf } from '../../platform/github/errors.js';
+import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
+import type { Home } from '../../cross-squad/types.js';
+import { listOf } from '../../util/text/words.js';
+import { APP_PERMISSIONS, missingPermissions, type Permissions } from './permissions.js';
+import { type Finding, failed, notChecked, ok } from './result.js';
+
+export interface Access {
+  findings: Finding[];
+  /** Present when these credentials can read the repository. */
+  connection?: Connection;
+}
+
+function judgeScopes(header: string | undefined, isPrivate: boolean): Finding {
+  if (header === undefined) return notChecked("what it may write: GitHub lists only a classic token's permissions");
+  const scopes = header.split(/,\s*/);
+  if (scopes.includes('repo') || (!isPrivate && scopes.includes('public_repo'))) {
+    return ok('its scopes allow comments, labels and pushes; only the App or the Action can post the check');
+  }
+  return failed('it lacks the scope `repo`', 'Add that scope to the token, or run `gh auth refresh -s repo`.');
+}
+
+export async function checkToken({ env }: Home, repo: RepoName | undefined): Promise<Access> {
+  if (!githubToken(env)) return { findings: [notChecked('neither GITHUB_TOKEN nor GH_TOKEN is set')] };
+  try {
+    const connection = connectionFrom(env);
+    const octokit = createClient(connection);
+    if (!repo) {
+      const user = await octokit.users.getAuthenticated().catch(absentOn(403, 404));
+      const unknown = notChecked('its permissions: give --repo OWNER/NAME');
+      return { findings: user ? [ok(`it acts as ${user.data.login}`), unknown] : [unknown] };
+    }
+    const { data, headers } = await octokit.repos.get({ ...repo });
+    const scopes = headers['x-oauth-scopes'];
+    // For an installation's token `permissions` says nothing, so it is trusted only for a person's.
+    const readOnly =
+      data.permissions?.push === false && (await octokit.users.getAuthenticated().catch(absentOn(403, 404)));
+    const writing = readOnly
+      ? failed(
+          `${readOnly.data.login} may not write to ${data.full_name}`,
+          'Ask for write access, or use the token of someone who has it.',
+        )
+      : judgeScopes(scopes, data.private);
+    return { connection, findings: [ok(`it can read ${data.full_name}`), writing] };
+  } catch (error) {
+    if (error instanceof UsageError)
+      return { findings: [failed(error.message, 'Correct it, or unset it for github.com.')] };
+    if (hasStatus(error, 401)) {
+      return {
+        findings: [failed('GitHub refused it', 'Set GITHUB_TOKEN to a valid token; `gh auth token` prints one.')],
+      };
+    }
+    if (repo && hasStatus(error, 403, 404)) {
+      return {
+        findings: [
+          failed(`it cannot read ${fullName(repo)}`, 'Check the name, and give the token access to that repository.'),
+        ],
+      };
+    }
+    return { findings: [notChecked(messageOf(error))] };
+  }
+}
+
+function judgeGrant(
+  who: string,
+  grant: { permissions?: Permissions; events?: string[] } | null,
+  remedy: string,
+): Finding {
+  const missing = [
+    ...missingPermissions(APP_PERMISSIONS, grant?.permissions ?? {}),
+    ...REPOSITORY_EVENTS.filter((event) => !grant?.events?.includes(event)).map((event) => `the event ${event}`),
+  ];
+  return missing.length > 0
+    ? failed(`${who} lacks ${listOf(missing)}`, remedy)
+    : ok(`${who} has every permission and event`);
+}
+
+export async function checkApp({ env, cwd }: Home, repo: RepoName | undefined): Promise<Access> {
+  if (!env['APP_ID']?.trim())
+    return { findings: [notChecked('APP_ID is not set; the Action and the CLI need no App')] };
+  const findings: Finding[] = [];
+  try {
+    const settings = readAppSettings(env, cwd);
+    const probot = createProbot(settings, pino({ level: 'silent' }));
+    const app = await probot.auth();
+    const { data } = await app.request('GET /app');
+    findings.push(
+      judgeGrant('the App', data, 'Add that under "Permissions & events" in the App\'s settings on GitHub.'),
+    );
+    if (!repo) return { findings: [...findings, notChecked('its installation: give --repo OWNER/NAME')] };
+
+    const { data: installation } = await app.request('GET /repos/{owner}/{repo}/installation', { ...repo });
+    const who = `its installation on ${fullName(repo)}`;
+    if (installation.suspended_at) {
+      return {
+        findings: [
+          ...findings,
+          failed(`${who} is suspended`, "Unsuspend it in the owner's settings, under GitHub Apps."),
+        ],
+      };
+    }
+    findings.push(
+      judgeGrant(
+        who,
+        installation,
+        "Once the App asks for that, accept it in the owner's settings, under GitHub Apps.",
+      ),
+    );
+    return { findings, connection: await new Installations(probot, settings.apiUrl).connect(installation.id) };
+  } catch (error) {
+    return { findings: [...findings, explainAppFailure(error, findings.length > 0 ? repo : undefined)] };
+  }
+}
+
+/** `repo` is given once GitHub has accepted the App's credentials. */
+function explainAppFailure(error: unknown, repo: RepoName | undefined): Finding {
+  if (error instanceof UsageError)
+    return failed(error.message, 'Set the variables that `squad-tower serve --help` lists.');
+  const status = statusOf(error);
+  if (status !== 401 && status !== 404) return notChecked(messageOf(error));
+  if (repo && status === 404) {
+    return failed(`it is not installed on ${fullName(repo)}`, 'Choose "Install App" in the App\'s settings on GitHub.');
+  }
+  return failed(
+    'GitHub refused APP_ID with this private key',
+    "Check that both are the same App's, and that this machine's clock is right.",
+  );
+}

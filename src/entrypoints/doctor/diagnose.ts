@@ -1,0 +1,51 @@
+import { loadSettings } from '../../platform/config/settings.js';
+import { RepoReader } from '../../platform/github/reader.js';
+import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
+import type { Home } from '../../cross-squad/types.js';
+import { repoOfOrigin } from '../../engine/queries/github-target.js';
+import { findRoot } from '../../platform/squad/working-tree.js';
+import { checkApp, checkToken } from './access.js';
+import { checkAgent, checkGit, checkSquads } from './machine.js';
+import { checkConfiguration, checkLabels, checkRequired } from './repository.js';
+import { examine, type Result } from './result.js';
+import { folderSource, hostedSource, type Source } from './source.js';
+import { checkWorkflow } from './workflow.js';
+
+export interface Diagnosis {
+  repository: string | null;
+  results: Result[];
+}
+
+/** The files of a repository that is `named` are read on GitHub; otherwise those of the folder that we run in. */
+export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis> {
+  // A missing git is reported by its own check.
+  const repo = named ?? (await repoOfOrigin(home).catch(() => undefined));
+  const [token, app] = await Promise.all([checkToken(home, repo), checkApp(home, repo)]);
+  const connection = app.connection ?? token.connection;
+  const reader = repo && connection && new RepoReader(connection, repo);
+
+  function github(): RepoReader {
+    if (reader) return reader;
+    throw new Error(
+      repo
+        ? `no token or App here could read ${fullName(repo)}`
+        : 'no repository on GitHub is known: give --repo OWNER/NAME',
+    );
+  }
+  function source(): Source {
+    return named ? hostedSource(github()) : folderSource(findRoot(home.cwd));
+  }
+
+  const results = await Promise.all([
+    examine('git', checkGit),
+    examine('configuration', async () => checkConfiguration(await loadSettings(source()), source())),
+    examine('token', async () => token.findings),
+    examine('app', async () => app.findings),
+    examine('labels', async () => checkLabels(github(), await loadSettings(source()))),
+    examine('required-check', async () => checkRequired(github())),
+    examine('workflow', async () => checkWorkflow(source(), app.connection !== undefined)),
+    examine('copilot', () => checkAgent(home)),
+    examine('squads', () => checkSquads(home)),
+  ]);
+  return { repository: repo ? fullName(repo) : null, results: results.flat() };
+}

@@ -1,0 +1,70 @@
+import { strayKeywords } from '../../features/backlog/team-clues.js';
+import { describeProblem, errorsIn } from '../../util/problem.js';
+import type { Settings } from '../../platform/config/settings.js';
+import { PAGE_SIZE } from '../../platform/github/client.js';
+import { absentOn } from '../../platform/github/errors.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { RepoReader } from '../../platform/github/reader.js';
+import { readCrew } from '../../analysis/routing/member.js';
+import { CHECK_NAME } from '../../platform/forge/effects.js';
+import { count, listOf } from '../../util/text/words.js';
+import { type Finding, failed, notChecked, ok, warning } from './result.js';
+import type { Source } from './source.js';
+
+export async function checkConfiguration(settings: Settings, source: Source): Promise<Finding[]> {
+  const problems = [...settings.problems, ...strayKeywords(settings), ...(await readCrew(source)).problems];
+  if (problems.length > 0) {
+    return problems.map((problem) =>
+      (problem.severity === 'error' ? failed : warning)(
+        describeProblem(problem),
+        `Correct ${problem.file}, then run \`squad-tower validate\`.`,
+      ),
+    );
+  }
+  if (!settings.present) return [notChecked(`there is none in ${source.place}; \`squad-tower init\` proposes one`)];
+  return [ok(`${count(settings.teams.length, 'team')} in ${source.place}`)];
+}
+
+export async function checkLabels(github: RepoReader, { teams, problems }: Settings): Promise<Finding[]> {
+  if (errorsIn(problems).length > 0) return [notChecked('the configuration has errors')];
+  const wanted = teams.map(({ label }) => label).filter(Boolean);
+  if (wanted.length === 0) return [notChecked('no team has a label')];
+  const labels = await github.labelNames();
+  const missing = wanted.filter((label) => !hasLabel({ labels }, label));
+  if (missing.length === 0) return [ok("every team's label exists")];
+  return [
+    warning(
+      `the repository lacks ${listOf(missing, 20)}`,
+      "Create each under Issues > Labels, or correct the team's `labelFilter`.",
+    ),
+  ];
+}
+
+export async function checkRequired(github: RepoReader): Promise<Finding[]> {
+  const { octokit, name } = github;
+  const { defaultBranch: branch } = await github.repository();
+  const [classic, rules] = await Promise.all([
+    octokit.repos.getBranch({ ...name, branch }).catch(absentOn(403, 404)),
+    octokit.paginate(octokit.repos.getBranchRules, { ...name, branch, per_page: PAGE_SIZE }).catch(absentOn(403, 404)),
+  ]);
+  const inRuleset = rules?.some(
+    (rule) =>
+      rule.type === 'required_status_checks' &&
+      rule.parameters?.required_status_checks.some(({ context }) => context === CHECK_NAME),
+  );
+  if (inRuleset) return [ok(`a ruleset requires "${CHECK_NAME}" on ${branch}`)];
+  const required = classic?.data.protection?.required_status_checks;
+  if (required?.enforcement_level !== 'off' && required?.contexts.includes(CHECK_NAME)) {
+    return [ok(`branch protection requires "${CHECK_NAME}" on ${branch}`)];
+  }
+  if (!rules)
+    return [notChecked(`GitHub does not show the rulesets of ${branch} with these credentials or on this plan`)];
+  if (!classic)
+    return [notChecked(`GitHub does not show the protection of ${branch}, and no ruleset requires the check`)];
+  return [
+    warning(
+      `"${CHECK_NAME}" is not required on ${branch}, so a failing check does not stop a merge`,
+      `Under Settings > Rules > Rulesets, require the status check "${CHECK_NAME}".`,
+    ),
+  ];
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { limits } from '../../util/limits.js';
+import { describeProblem } from '../../util/problem.js';
+import { parseYaml } from '../../platform/data-files/data-file.js';
+import { DEFAULT_ACTION, WORKFLOW_FILE } from '../init/workflow.js';
+import { listOf } from '../../util/text/words.js';
+import { missingPermissions, type Permissions, WORKFLOW_PERMISSIONS } from './permissions.js';
+import { type Finding, failed, notChecked, ok, warning } from './result.js';
+import type { Source } from './source.js';
+
+const FOLDER = '.github/workflows';
+const OUR_NAME = /squad-tower/i;
+const USUAL_TRIGGERS = ['pull_request_review', 'issues', 'issue_comment', 'push', 'merge_group', 'schedule'];
+
+const grantShape = z.union([z.string(), z.record(z.string(), z.string())]).nullish();
+const stepShape = z.object({ uses: z.string().optional(), with: z.record(z.string(), z.unknown()).nullish() });
+const workflowShape = z.object({
+  on: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.unknown())]).nullish(),
+  permissions: grantShape,
+  jobs: z.record(z.string(), z.object({ permissions: grantShape, steps: z.array(stepShape).default([]) })).default({}),
+});
+
+type Workflow = z.infer<typeof workflowShape>;
+type Step = z.infer<typeof stepShape>;
+
+function permissionsOf(grant: string | Permissions): Permissions {
+  if (typeof grant !== 'string') return grant;
+  return Object.fromEntries(Object.keys(WORKFLOW_PERMISSIONS).map((name) => [name, grant.replace(/-all$/, '')]));
+}
+
+function permissionFaults(file: string, grant: Workflow['permissions']): Finding[] {
+  const missing = missingPermissions(WORKFLOW_PERMISSIONS, permissionsOf(grant ?? {}));
+  if (missing.length === 0) return [];
+  const remedy = `Add ${listOf(missing)} under the job's \`permissions\`.`;
+  if (!grant) return [warning(`${file} sets no permissions, so it depends on the repository's default`, remedy)];
+  return [failed(`${file} lacks ${listOf(missing)}`, remedy)];
+}
+
+function triggerFaults(file: string, on: Workflow['on']): Finding[] {
+  const triggers = typeof on === 'string' || Array.isArray(on) ? [on].flat() : Object.keys(on ?? {});
+  if (triggers.length === 0)
+    return [failed(`${file} has no triggers`, 'Add `on`, with pull_request and schedule at least.')];
+  const missing = ['pull_request', ...USUAL_TRIGGERS].filter(
+    (name) => !triggers.some((trigger) => trigger.replace(/_target$/, '') === name),
+  );
+  if (missing.length === 0) return [];
+  return [
+    warning(`${file} does not run on ${listOf(missing, Infinity, 'or')}`, `Add ${listOf(missing)} under \`on\`.`),
+  ];
+}
+
+function inputOf(step: Step, name: string): string {
+  const value = step.with?.[name];
+  return typeof value === 'string' ? value.trim() : '';
+}
+
+function reconciles(step: Step): boolean {
+  return ['', 'reconcile'].includes(inputOf(step, 'command').toLowerCase());
+}
+
+function stepFaults(file: string, step: Step, grant: Workflow['permissions']): Finding[] {
+  const remedy = 'Change `uses` to your copy of Squad Tower, as OWNER/REPO@REF.';
+  const faults = step.uses === DEFAULT_ACTION ? [failed(`${file} uses ${DEFAULT_ACTION}, a placeholder`, remedy)] : [];
+  const token = inputOf(step, 'github-token');
+  if (token && !/github\.token|secrets\.GITHUB_TOKEN/i.test(token)) {
+    return [...faults, notChecked(`${file} passes its own token, whose permissions cannot be seen from here`)];
+  }
+  if (reconciles(step)) return [...faults, ...permissionFaults(file, grant)];
+  return [...faults, notChecked(`${file} runs "${inputOf(step, 'command')}", whose needs depend on its inputs`)];
+}
+
+function judge(file: string, workflow: Workflow): { findings: Finding[]; reconciles: boolean } {
+  // A copy of the Action may have any name, so in the file that `init` writes a job's only step counts too.
+  const runs = Object.values(workflow.jobs).flatMap((job) =>
+    job.steps
+      .filter(({ uses }) => uses && (OUR_NAME.test(uses) || (file === WORKFLOW_FILE && job.steps.length === 1)))
+      .map((step) => ({ step, grant: job.permissions ?? workflow.permissions })),
+  );
+  if (runs.length === 0) {
+    const unknown = notChecked(`no step in ${file} can be recognised as the Squad Tower Action`);
+    return { findings: file === WORKFLOW_FILE ? [unknown] : [], reconciles: file === WORKFLOW_FILE };
+  }
+  const keepsWatch = runs.some(({ step }) => reconciles(step));
+  const faults = runs.flatMap(({ step, grant }) => stepFaults(file, step, grant));
+  if (keepsWatch) faults.push(...triggerFaults(file, workflow.on));
+  const findings = faults.length > 0 ? faults : [ok(`${file} has the permissions and triggers that it needs`)];
+  return { findings, reconciles: keepsWatch };
+}
+
+export async function checkWorkflow(source: Source, appIsInstalled: boolean): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  let anyReconciles = false;
+  for (const name of (await source.namesIn(FOLDER)).filter((each) => /\.ya?ml$/.test(each)).sort()) {
+    const file = `${FOLDER}/${name}`;
+    const text = (await source.read(file, limits.dataFileBytes)) ?? '';
+    if (file !== WORKFLOW_FILE && !/uses:.{0,200}squad-tower/i.test(text)) continue;
+    const { value, problems } = await parseYaml(file, text, workflowShape);
+    const judged = value && judge(file, value);
+    findings.push(...(judged?.findings ?? problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))));
+    anyReconciles ||= judged?.reconciles ?? false;
+  }
+  if (anyReconciles && appIsInstalled) {
+    return [
+      ...findings,
+      warning('both the App and a workflow run here', 'Delete the workflow: the App does the same work.'),
+    ];
+  }
+  if (findings.length > 0) return findings;
+  if (appIsInstalled) return [ok('none is needed, as the App is installed')];
+  return [
+    notChecked(`none in ${source.place} runs Squad Tower; unless the App does, \`squad-tower init\` proposes one`),
+  ];
+}

@@ -1,0 +1,52 @@
+import { groupBy, unique } from '../../util/collections.js';
+import { limits } from '../../util/limits.js';
+import { type PathTest, scopeTest } from '../../analysis/lanes/scope.js';
+import type { ProposedLane, Survey } from './proposal.js';
+
+/** In the order that GitHub looks. */
+const LOCATIONS = ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'];
+
+interface Rule {
+  entry: string;
+  matches: PathTest;
+  teams: string[];
+}
+
+/** One lane for each owner. A rule for the whole repository is a default reviewer, not a lane. */
+export async function codeownersLanes({ files, paths }: Survey): Promise<ProposedLane[]> {
+  const location = LOCATIONS.find((candidate) => paths.includes(candidate));
+  const text = location && (await files.read(location, limits.markdownBytes));
+  if (!text) return [];
+  const rules = text.split('\n').flatMap((line) => parseRule(line, paths) ?? []);
+  // In CODEOWNERS the last matching rule decides.
+  const decided = groupBy(paths, (path) => rules.findLast((rule) => rule.matches(path)));
+  const filesOf = (rule: Rule): string[] => decided.get(rule) ?? [];
+  const live = rules.filter((rule) => decided.has(rule));
+
+  return unique(live.flatMap((rule) => rule.teams)).map((name) => {
+    const own = live.filter((rule) => rule.teams.includes(name));
+    const inLane = scopeTest(own.map((rule) => rule.entry));
+    const ownFiles = own.flatMap(filesOf);
+    const carvedOut = live.filter((rule) => filesOf(rule).some(inLane) && !ownFiles.some(rule.matches));
+    return { name, folders: [...own.map((rule) => rule.entry), ...carvedOut.map((rule) => `!${rule.entry}`)] };
+  });
+}
+
+function parseRule(line: string, paths: readonly string[]): Rule | undefined {
+  const [written, ...owners] = line.replace(/(^|\s)#.*/s, '').match(/(?:\\.|\S)+/g) ?? [];
+  if (!written || /^[/*]+$/.test(written)) return undefined;
+  const entry = entryOf(written.replace(/\\(.)/g, '$1'), paths);
+  const groups = owners.filter((owner) => owner.includes('/'));
+  const teams = (groups.length > 0 ? groups : owners.slice(0, 1)).map((owner) =>
+    owner.replace(/^@(.*\/)?|@.*/g, '').toLowerCase(),
+  );
+  return { entry, matches: scopeTest([entry]), teams };
+}
+
+/** A pattern without a leading or inner slash applies at any depth, which needs saying only if it matters. */
+function entryOf(pattern: string, paths: readonly string[]): string {
+  const atRoot = pattern.replace(/^\/|\/$/g, '');
+  if (pattern.slice(0, -1).includes('/')) return atRoot;
+  const anywhere = `**/${atRoot}`;
+  return !atRoot.includes('*') && paths.filter(scopeTest([anywhere])).every(scopeTest([atRoot])) ? atRoot : anywhere;
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { UsageError } from '../../../util/errors.js';
+import { limits } from '../../../util/limits.js';
+import { defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
+
+const repo = words.optional().describe("OWNER/NAME on GitHub (default: the clone's origin)");
+
+export const next = defineTool({
+  name: 'next',
+  title: 'What to work on next',
+  description:
+    'Call before you start an issue. Lists those that are ready and unclaimed, those that unblock most first, each with the branch to use or to resume. It claims nothing.',
+  annotations: READS,
+  input: z.strictObject({
+    team: words.optional().describe("Only this team's issues (default: the active team, else every team's)"),
+    repo,
+    limit,
+  }),
+  output: z.object({
+    repository: text,
+    team: maybeText,
+    issues: z.array(
+      z.object({
+        number: z.number(),
+        title: text,
+        url: text,
+        team: maybeText,
+        unblocks: z.number(),
+        branch: text,
+        resume: z.object({ branch: text, sha: text, subject: text, committedAt: text, files: texts }).nullable(),
+      }),
+    ),
+    reason: maybeText.describe('Why nothing is ready'),
+  }),
+  async run(question, { home, onProgress }) {
+    onProgress('Reading the issues');
+    return (await import('../../../engine/queries/next.js')).askNext(home, question);
+  },
+});
+
+const items = z.array(z.object({ kind: text, number: z.number().nullable(), title: text, reason: text, branch: text }));
+const change = z.object({ ref: text, teams: texts, pull });
+
+export const board = defineTool({
+  name: 'board',
+  title: "Every team's work",
+  description:
+    'What each team has stalled, blocked, running, ready and colliding, with dependencies and cross-squad requests. Without a GitHub token it shows branches only.',
+  annotations: READS,
+  input: z.strictObject({ team: words.optional().describe('Only this team'), repo, limit }),
+  output: z.object({
+    repository: text,
+    base: text,
+    source: z.enum(['github', 'git']),
+    teams: z.array(
+      z.object({
+        name: maybeText,
+        stalled: items,
+        blocked: items,
+        running: items,
+        ready: items,
+        unvetted: items,
+        colliding: z.array(z.object({ change, other: change.nullable().describe('null for the base'), paths: texts })),
+      }),
+    ),
+    landingOrder: z.array(change.pick({ ref: true })),
+    dependencies: z.array(
+      z.object({
+        item: z.object({ number: z.number(), state: text }),
+        waitsFor: z.object({ repository: text, number: z.number(), state: maybeText }),
+      }),
+    ),
+    requests: z.array(
+      z.object({ number: z.number(), title: text, from: maybeText, state: text, authorised: z.boolean(), dueAt: text }),
+    ),
+    failures: texts.describe('What could not be read, and so is missing'),
+  }),
+  async run(question, { home, onNote, onProgress }) {
+    onProgress('Reading the repository');
+    return (await import('../../../engine/queries/board.js')).askBoard(home, { ...question, onNote });
+  },
+  failure: ({ failures }) =>
+    failures.length > 0 ? 'The board is incomplete: see `failures`, and try again.' : undefined,
+});
+
+export const route = defineTool({
+  name: 'route',
+  title: 'Who would get this request',
+  description: 'Which team and which member of this squad would get a request, and why. It sends nothing.',
+  annotations: READS_LOCALLY,
+  input: z.strictObject({
+    text: text.max(limits.dataFileBytes).describe('The request or the issue'),
+    hint: words.optional().describe('A member or a role; overrides a Routing: line in the text'),
+  }),
+  output: z.object({ team: maybeText, member: maybeText, reasons: texts }),
+  async run(question, { home, onNote }) {
+    const decision = await (await import('../../../engine/queries/route.js')).askRoute(home.cwd, {
+      ...question,
+      onNote,
+    });
+    if (!decision) throw new UsageError('Nothing to route: put the request in `text`');
+    return decision;
+  },
+});

@@ -1,0 +1,28 @@
+import type { Tool } from './tool.js';
+import { board, next, route } from './backlog.js';
+import { ask, requestsCancel, requestsList, requestsShow, requestsWait } from './requests.js';
+import { scan } from './scan.js';
+import { signalAck, signalInbox, signalOutbox, signalRelay, signalSend, signalStatus } from './signals.js';
+import { read, squads } from './squads.js';
+import { who } from './who.js';
+
+export const TOOLS: readonly Tool[] = [
+  who,
+  scan,
+  next,
+  board,
+  route,
+  squads,
+  read,
+  ask,
+  requestsList,
+  requestsShow,
+  requestsWait,
+  requestsCancel,
+  signalSend,
+  signalInbox,
+  signalOutbox,
+  signalAck,
+  signalRelay,
+  signalStatus,
+];

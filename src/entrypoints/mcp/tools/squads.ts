@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { UsageError } from '../../../util/errors.js';
+import type { Squad } from '../../../cross-squad/types.js';
+import { type Call, defineTool, limit, maybeText, problems, READS, text, texts, words } from './tool.js';
+
+export const squadName = words.describe('A name from `squads`; over stdio also a path, OWNER/NAME or a git URL');
+
+export async function findSquad(name: string, { home, listedSquadsOnly }: Call): Promise<Squad> {
+  const { knownSquads, ownSquad, resolveSquad, squadNamed, withCloneUrl } = await import(
+    '../../../cross-squad/squads/resolve.js'
+  );
+  if (!listedSquadsOnly) return resolveSquad(name, home);
+  const listed = squadNamed(name.trim(), (await knownSquads(home)).squads);
+  if (listed) return withCloneUrl(listed, home);
+  const own = await ownSquad(home);
+  if (own.name.toLowerCase() === name.trim().toLowerCase()) return own;
+  throw new UsageError(`No listed squad is named "${name}", and over HTTP only those are reached: call \`squads\``);
+}
+
+export const squads = defineTool({
+  name: 'squads',
+  title: 'List the other squads',
+  description: 'The squads that this repository knows, what each can do, and how each can be reached now.',
+  annotations: READS,
+  input: z.strictObject({ limit }),
+  output: z.object({
+    squads: z.array(
+      z.object({
+        name: text,
+        aliases: texts,
+        path: maybeText,
+        url: maybeText,
+        repository: maybeText,
+        description: maybeText,
+        capabilities: texts,
+        transports: z.array(z.object({ via: text, open: z.boolean(), public: z.boolean().optional(), reason: text })),
+      }),
+    ),
+    problems,
+  }),
+  async run(_, { home, onProgress }) {
+    onProgress('Looking for squads');
+    return (await import('../../../cross-squad/squads/survey.js')).surveySquads(home, { onProgress });
+  },
+});
+
+export const read = defineTool({
+  name: 'read',
+  title: "Read a squad's files",
+  description:
+    "A squad's members, routes, stack and decisions, newest first. It starts no agent, so try it before `ask`.",
+  annotations: READS,
+  input: z.strictObject({
+    squad: squadName,
+    about: words.optional().describe('Only what matches these words, best match first'),
+    limit,
+  }),
+  output: z.object({
+    name: text,
+    members: z.array(z.object({ name: text, role: text })),
+    routes: z.array(z.object({ topic: text, owners: texts })),
+    stack: texts,
+    decisions: z.array(z.object({ title: text, date: maybeText, text, file: text })),
+    problems,
+  }),
+  async run({ squad, about }, call) {
+    call.onProgress(`Reading ${squad}`);
+    const { readSquad } = await import('../../../cross-squad/squads/profile.js');
+    return readSquad(await findSquad(squad, call), call.home, { about });
+  },
+});

@@ -1,0 +1,104 @@
+import pMap from 'p-map';
+import { groupBy } from '../../util/collections.js';
+import { readChanges } from '../../analysis/forecast/changes.js';
+import { readablePaths } from '../../analysis/forecast/paths.js';
+import { withWorkspace } from '../../analysis/forecast/workspace.js';
+import { readCommits } from '../../platform/git/objects.js';
+import type { Branch } from '../../platform/git/refs.js';
+import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
+import { asFailure } from '../shared/each.js';
+import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import { readWork as readBranchWork, readHistory } from '../sweep/read-work.js';
+
+/** Where unfinished work stands. */
+export interface Resume {
+  /** `owner:branch` for a fork's. */
+  branch: string;
+  sha: string;
+  subject: string;
+  committedAt: string;
+  files: string[];
+}
+
+/** What git and the open pull requests say of the work on one issue. */
+export interface Claim {
+  pulls: OpenPull[];
+  /** The branch of this repository on which to carry on. */
+  branch: string | undefined;
+  /** The latest commit of its own. `null` for a branch that was only cut. */
+  resume: Resume | null;
+  /** Why it is unknown whether one of its branches was merged. */
+  failure?: string;
+}
+
+type Tip = Pick<Resume, 'branch' | 'sha' | 'files'> &
+  Pick<Claim, 'failure'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
+
+function tipOfPull(pull: OpenPull): Tip {
+  const { head, fromFork, change } = pull;
+  const branch = fromFork ? head.label : head.ref;
+  const files = change?.files ?? [];
+  return { branch, sha: head.sha, files, issues: issuesOfPull(pull), isOurs: !fromFork, hasCommits: true };
+}
+
+/** Git cannot tell a squashed branch from unfinished work once the base has changed the same lines again. */
+async function wasMerged({ github }: Sources, { name, sha }: Branch): Promise<boolean> {
+  const query = { ...github.name, state: 'closed', head: `${github.name.owner}:${name}`, per_page: 100 } as const;
+  const { data } = await github.octokit.pulls.list(query);
+  return data.some((pull) => pull.merged_at !== null && pull.head.sha === sha);
+}
+
+async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot, sources: Sources): Promise<Tip[]> {
+  if (branches.length === 0) return [];
+  const { git } = sources;
+  const history = await readHistory(git, baseSha);
+  const facts = await readBranchWork(git, { sha: baseSha, history }, branches, branches);
+  const live = facts.filter(({ work, sha }) =>
+    history.has(sha) ? work === 'no-commits' : work === 'unlanded' || work === 'no-files',
+  );
+  const heads = live.filter(({ work }) => work === 'unlanded').map(({ name, sha }) => ({ ref: name, sha }));
+  const changes = heads.length > 0 ? await withWorkspace(git, (space) => readChanges(space, baseSha, heads)) : [];
+  const changeOf = new Map(changes.map((change) => [change.ref, change]));
+  async function tipOf(branch: Branch): Promise<Tip[]> {
+    const { name, sha } = branch;
+    const change = changeOf.get(name);
+    const files = readablePaths(change?.files ?? []);
+    const tip = { branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) };
+    if (!change || change.merge.clean) return [tip];
+    return wasMerged(sources, branch).then(
+      (merged) => (merged ? [] : [tip]),
+      (error: unknown) => [{ ...tip, ...asFailure(error) }],
+    );
+  }
+  return (await pMap(live, tipOf, READS_AT_ONCE)).flat();
+}
+
+/** The open issues that have a pull request, or a branch whose work has not landed. */
+export async function readClaims(snapshot: Snapshot, sources: Sources): Promise<Map<number, Claim>> {
+  const open = new Set(snapshot.issues.map(({ number }) => number));
+  const isWanted = (issues: number[]): boolean => issues.some((issue) => open.has(issue));
+  const pulls = snapshot.pulls.filter((pull) => isWanted(issuesOfPull(pull)));
+  const proposed = new Set(pulls.filter(({ fromFork }) => !fromFork).map(({ head }) => head.ref));
+  const branches = snapshot.branches.filter(({ name }) => !proposed.has(name) && isWanted(issuesInBranch(name)));
+  const tips = [...pulls.map(tipOfPull), ...(await readBranchTips(branches, snapshot, sources))];
+  const commits = await readCommits(
+    sources.git,
+    tips.filter(({ hasCommits }) => hasCommits).map(({ sha }) => sha),
+  );
+  const timeOf = ({ sha }: Tip): string => commits.get(sha)?.committedAt ?? '';
+  const newestFirst = tips
+    .toSorted((a, b) => timeOf(b).localeCompare(timeOf(a)))
+    .flatMap((tip) => tip.issues.map((issue) => ({ ...tip, issue })));
+  const claims = new Map<number, Claim>();
+  for (const [issue, found] of groupBy(newestFirst, (tip) => tip.issue)) {
+    const [newest] = found;
+    const commit = newest && commits.get(newest.sha);
+    claims.set(issue, {
+      pulls: pulls.filter((pull) => issuesOfPull(pull).includes(issue)),
+      branch: found.find(({ isOurs }) => isOurs)?.branch,
+      failure: found.find(({ failure }) => failure)?.failure,
+      resume: commit ? { branch: newest.branch, sha: newest.sha, ...commit, files: newest.files } : null,
+    });
+  }
+  return claims;
+}

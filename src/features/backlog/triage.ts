@@ -1,0 +1,136 @@
+import pMap from 'p-map';
+import { messageOf, RateLimited } from '../../util/errors.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue } from '../../platform/forge/model.js';
+import { teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import type { Advice, Capability, Notice } from '../shared/advice.js';
+import { adviseOnEach, mergeAdvice } from '../shared/each.js';
+import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
+import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import type { Team } from '../../platform/squad/team.js';
+import { shorten } from '../../util/text/words.js';
+import { isIdle } from '../../platform/forge/idle.js';
+import { type Assessment, pullsOf, readAssessment } from './team-assessment.js';
+import { strayKeywords } from './team-clues.js';
+import { CHECK_TEAM_LABEL, isLabelledByWriter, isRecent, readChoice } from './team-history.js';
+import { describeDoubt, doubtNotice, settledNotice } from './team-wording.js';
+import { describeProblem } from '../../util/problem.js';
+
+export interface Triage {
+  /** After this run. */
+  teams: Team[];
+  /** Plain text: why its team is in question. */
+  doubt: string | null;
+  hold: boolean;
+  /** Written or labelled by someone with write access. */
+  vouched: boolean;
+}
+
+const CHECK_TEAM: LabelDefinition = {
+  name: CHECK_TEAM_LABEL,
+  color: 'fbca04',
+  description: 'The evidence points to another team. Remove this label to keep the team as it is',
+};
+
+/** Once on, our label stays while any doubt lasts: a second team label beside the first settles nothing. */
+function isFlagged(issue: Issue, { doubt }: Assessment, now: Date): boolean {
+  if (hasLabel(issue, CHECK_TEAM_LABEL)) return doubt !== undefined;
+  return doubt?.kind === 'evidence' && !isIdle(issue, now);
+}
+
+async function isVouched(
+  issue: Issue,
+  teams: readonly Team[],
+  snapshot: Snapshot,
+  { github }: Sources,
+): Promise<boolean> {
+  const { settings, now } = snapshot;
+  if (await github.canWrite(issue.author.login)) return true;
+  // An old backlog that no team has taken must not cost a call for each issue.
+  const unclaimed = settings.teams.length > 0 && teams.length === 0;
+  if (unclaimed && isIdle(issue, now)) return false;
+  if (await isLabelledByWriter(github, issue)) return true;
+  return teams.length > 0 && (await readChoice(github, issue, settings.teams, now)) !== undefined;
+}
+
+async function triageOf(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Triage> {
+  const { holdMislabelled } = snapshot.settings.config.triage;
+  try {
+    const assessment = await readAssessment(issue, snapshot, sources);
+    const { teams, doubt } = assessment;
+    return {
+      teams,
+      doubt: doubt ? describeDoubt(doubt, teams) : null,
+      hold: holdMislabelled && isFlagged(issue, assessment, snapshot.now),
+      vouched: await isVouched(issue, teams, snapshot, sources),
+    };
+  } catch (error) {
+    if (error instanceof RateLimited) throw error;
+    // Unsure neither offers the issue nor releases it.
+    return {
+      teams: teamsOfLabels(snapshot.settings.teams, issue.labels),
+      doubt: `its labels could not be checked: ${messageOf(error)}`,
+      hold: holdMislabelled && hasLabel(issue, CHECK_TEAM_LABEL),
+      vouched: false,
+    };
+  }
+}
+
+/** For every open issue, by its number. */
+export function readTriage(snapshot: Snapshot, sources: Sources): Promise<Map<number, Triage>> {
+  const entryOf = async (issue: Issue) => [issue.number, await triageOf(issue, snapshot, sources)] as const;
+  return sources.github.once('triage', async () => new Map(await pMap(snapshot.issues, entryOf, READS_AT_ONCE)));
+}
+
+function noticesFor(item: Issue, { teams, doubt }: Assessment, { settings, now }: Snapshot): Notice[] {
+  const topic = 'team';
+  if (doubt) {
+    const markdown = doubtNotice(doubt, teams, settings.teams, settings.config.triage.holdMislabelled);
+    return isIdle(item, now) ? [] : [{ item, topic, markdown, opens: true }];
+  }
+  // Whatever a person does to settle a doubt is activity, so quiet issues need not be read.
+  if (!isRecent(item, now) && !hasLabel(item, CHECK_TEAM_LABEL)) return [];
+  return [{ item, topic, markdown: settledNotice(teams), opens: false }];
+}
+
+function adviseOn(issue: Issue, assessment: Assessment, snapshot: Snapshot): Advice {
+  const { number } = issue;
+  const { teams, changedBy } = assessment;
+  const flagged = isFlagged(issue, assessment, snapshot.now);
+  const found = changedBy === 'evidence' ? teams : [];
+  const effects = found.map(({ label }): Effect => ({ kind: 'add-label', number, label }));
+  if (flagged !== hasLabel(issue, CHECK_TEAM_LABEL)) {
+    effects.push({ kind: flagged ? 'add-label' : 'remove-label', number, label: CHECK_TEAM_LABEL });
+  }
+  return {
+    effects,
+    labels: flagged ? [CHECK_TEAM] : [],
+    notices: noticesFor(issue, assessment, snapshot),
+    // Its pull requests take their team from its label, and were judged before it changed.
+    again: changedBy !== undefined && pullsOf(issue, snapshot).length > 0,
+  };
+}
+
+function teamLabels(teams: readonly Team[]): LabelDefinition[] {
+  return teams
+    .filter(({ label }) => label)
+    .map(({ label, name }) => ({ name: label, color: '1d76db', description: shorten(`Work for ${name}`, 100) }));
+}
+
+export const teamTriage: Capability = {
+  name: 'team labels of issues',
+  gatesChecks: false,
+  async advise(snapshot, sources) {
+    const { teams } = snapshot.settings;
+    if (teams.length === 0) return {};
+    const onIssues = await adviseOnEach(
+      snapshot.issues,
+      ({ number }) => `team of #${number}`,
+      async (issue) => adviseOn(issue, await readAssessment(issue, snapshot, sources), snapshot),
+    );
+    return mergeAdvice([
+      { labels: teamLabels(teams), hints: strayKeywords(snapshot.settings).map(describeProblem) },
+      onIssues,
+    ]);
+  },
+};

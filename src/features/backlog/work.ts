@@ -1,0 +1,138 @@
+import pMap from 'p-map';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue } from '../../platform/forge/model.js';
+import type { Reference } from '../../platform/forge/references.js';
+import { REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { asFailure } from '../shared/each.js';
+import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import { leadingMarker } from '../../util/text/marker.js';
+import { sameName } from '../../util/text/words.js';
+import { type Resume, readClaims } from './claims.js';
+import { readDependencies } from '../../analysis/dependencies/dependencies.js';
+import { HOLD_LABEL, holds } from './holds.js';
+import { isIdle } from '../../platform/forge/idle.js';
+import { readTriage } from './triage.js';
+import { type Activity, latest, readActivity } from './work-activity.js';
+import { awaited, branchNameFor, countUnblocked, stateOf, type WorkFacts, type WorkState } from './work-state.js';
+
+export interface WorkItem {
+  number: number;
+  title: string;
+  url: string;
+  teams: string[];
+  state: WorkState;
+  /** Plain text. */
+  reason: string;
+  idle: boolean;
+  waitsFor: Reference[];
+  /** How many open items wait for it, directly or through others. */
+  unblocks: number;
+  assignees: string[];
+  pulls: number[];
+  /** Its branch, or the name to use. */
+  branch: string;
+  resume: Resume | null;
+  lastActivity: string;
+  /** Why its activity could not be read. */
+  failure?: string;
+}
+
+/** Requests have their own list, and our own issues are no work. */
+function isWork(issue: Issue): boolean {
+  return !hasLabel(issue, REQUEST_LABEL) && !leadingMarker(issue.body);
+}
+
+/** What is known of each open issue, apart from its activity, which may cost calls. */
+export function readGroundwork(snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> {
+  return sources.github.once('groundwork', async () => {
+    const [triage, dependencies, claims] = await Promise.all([
+      readTriage(snapshot, sources),
+      readDependencies(snapshot, sources),
+      readClaims(snapshot, sources),
+    ]);
+    return snapshot.issues.filter(isWork).map((issue) => ({
+      issue,
+      triage: triage.get(issue.number),
+      dependencies: dependencies.get(issue.number),
+      claim: claims.get(issue.number),
+    }));
+  });
+}
+
+function isIdleWork({ issue, activity }: WorkFacts, now: Date): boolean {
+  return isIdle({ ...issue, updatedAt: latest(issue.updatedAt, activity.lastActivity) }, now);
+}
+
+/** An idle issue is left as it is: it may get no comment, and a claim is never taken away without one. */
+export function isDueForRelease(facts: WorkFacts, { settings, repository, now }: Snapshot): boolean {
+  if (!settings.config.stalled.release || isIdleWork(facts, now)) return false;
+  return stateOf(facts, repository.fullName).state === 'stalled';
+}
+
+async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFacts[]> {
+  const activityOf = ({ issue, claim }: Omit<WorkFacts, 'activity'>): Promise<Activity> =>
+    readActivity(issue, claim, snapshot, sources.github).catch((error: unknown) => ({
+      status: 'running',
+      lastActivity: latest(issue.updatedAt),
+      ...asFailure(error),
+    }));
+  return pMap(
+    await readGroundwork(snapshot, sources),
+    async (facts) => ({ ...facts, activity: await activityOf(facts) }),
+    READS_AT_ONCE,
+  );
+}
+
+async function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
+  const home = snapshot.repository.fullName;
+  const unblockedBy = countUnblocked(await readDependencies(snapshot, sources), home);
+  return all.map((facts) => {
+    const { issue, triage, dependencies, claim, activity } = facts;
+    const { state, reason } = stateOf(facts, home);
+    const { failure } = activity;
+    const teams = triage?.teams.map(({ name }) => name) ?? [];
+    return {
+      number: issue.number,
+      title: issue.title,
+      url: issue.url,
+      teams,
+      state,
+      reason: failure ? `${reason} (its activity could not be read)`.trim() : reason,
+      ...(failure && { failure }),
+      idle: isIdleWork(facts, snapshot.now),
+      waitsFor: awaited(dependencies).map(({ reference }) => reference),
+      unblocks: unblockedBy(issue.number),
+      assignees: issue.assignees,
+      pulls: claim?.pulls.map(({ number }) => number) ?? [],
+      branch: claim?.branch ?? branchNameFor(issue, teams[0]),
+      resume: claim?.resume ?? null,
+      lastActivity: activity.lastActivity,
+    };
+  });
+}
+
+/** The open issues as they stand, without requests and our own issues. */
+export async function readWork(snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
+  return itemsOf(await readFacts(snapshot, sources), snapshot, sources);
+}
+
+/** The same once this run has lifted its holds and released its claims: for a text that the run itself writes. */
+export async function readWorkAfterRun(snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
+  const { effects = [] } = await holds.advise(snapshot, sources);
+  const lifted = new Set(effects.flatMap((effect) => (effect.kind === 'remove-label' ? effect.number : [])));
+  const after = (await readFacts(snapshot, sources)).map((facts): WorkFacts => {
+    const { issue, claim, activity } = facts;
+    if (lifted.has(issue.number)) return withoutHold(facts, snapshot.now);
+    if (!isDueForRelease(facts, snapshot)) return facts;
+    const status = claim ? 'released' : 'unclaimed';
+    return { ...facts, issue: { ...issue, assignees: [] }, activity: { ...activity, status } };
+  });
+  return itemsOf(after, snapshot, sources);
+}
+
+function withoutHold(facts: WorkFacts, now: Date): WorkFacts {
+  const labels = facts.issue.labels.filter((label) => !sameName(label, HOLD_LABEL));
+  const restarted = { status: 'running', lastActivity: now.toISOString() } as const;
+  const activity = facts.activity.status === 'stalled' ? restarted : facts.activity;
+  return { ...facts, issue: { ...facts.issue, labels }, activity };
+}

@@ -1,0 +1,62 @@
+import type { WorkItem } from '../backlog/work.js';
+import type { Reference } from '../../platform/forge/references.js';
+
+export type State = WorkItem['state'];
+
+/** The most urgent first. */
+export const STATES: readonly State[] = ['stalled', 'blocked', 'running', 'ready', 'unvetted'];
+
+/** An issue, a pull request that belongs to no open issue or, without GitHub, a branch. */
+export interface BoardItem extends Omit<WorkItem, 'number' | 'url'> {
+  kind: 'issue' | 'pull' | 'branch';
+  number: number | null;
+  url: string | null;
+}
+
+export interface BoardChange {
+  ref: string;
+  teams: string[];
+  pull: { number: number; title: string; url: string } | null;
+}
+
+export interface Collision {
+  change: BoardChange;
+  /** `null` for a conflict with the change's base. */
+  other: BoardChange | null;
+  paths: string[];
+}
+
+export interface TeamBoard extends Record<State, BoardItem[]> {
+  /** `null` holds the work that has no team. */
+  name: string | null;
+  colliding: Collision[];
+}
+
+export interface BoardRequest {
+  number: number;
+  title: string;
+  url: string;
+  from: string | null;
+  state: 'received' | 'routed' | 'answered' | 'overdue';
+  authorised: boolean;
+  dueAt: string;
+}
+
+export interface Dependency {
+  item: { number: number; title: string; state: State };
+  waitsFor: Reference & { title: string | null; state: State | null };
+}
+
+/** What `board --json` prints, and what every other view is drawn from. */
+export interface Board {
+  repository: string;
+  base: string;
+  /** With `git` there are no issues, dependencies or requests. */
+  source: 'github' | 'git';
+  teams: TeamBoard[];
+  landingOrder: BoardChange[];
+  dependencies: Dependency[];
+  requests: BoardRequest[];
+  /** What could not be read, and so is missing. */
+  failures: string[];
+}

@@ -1,0 +1,105 @@
+import { createHash } from 'node:crypto';
+import type { Config } from '../../platform/config/schema.js';
+import type { Finding } from '../shared/advice.js';
+import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
+import type { Override } from '../../analysis/lanes/override.js';
+import { OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
+import type { OpenPull } from '../shared/snapshot.js';
+import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../../util/text/markdown.js';
+import { printable } from '../../util/text/terminal.js';
+import { listOf, shorten } from '../../util/text/words.js';
+import { gatesOf } from './gates.js';
+
+/** GitHub takes no more in one request, and a second request could not be repeated safely. */
+const MOST_ANNOTATIONS = 50;
+const LEVELS: readonly Finding['level'][] = ['fail', 'wait', 'warn', 'info'];
+const WORST_FIRST: readonly CheckEffect['verdict'][] = ['failure', 'pending', 'neutral', 'success'];
+
+export interface Verdict extends Pick<CheckEffect, 'verdict' | 'title' | 'summary' | 'annotations'> {
+  pull: number;
+}
+
+function howToClear(override: Override | undefined, { lanes }: Config): string {
+  const who = `Someone with write access${lanes.override === 'other' ? ', other than the author,' : ''}`;
+  if (!override || override.granted) return `${who} can let it pass by adding the label ${code(OVERRIDE_LABEL)}.`;
+  return `${code(OVERRIDE_LABEL)} does not count: ${override.why}. ${who} can remove it and add it again.`;
+}
+
+function softened(annotations: readonly Annotation[]): Annotation[] {
+  return annotations.map((annotation) => ({ ...annotation, level: 'warning' }));
+}
+
+export function verdictOf(
+  pull: OpenPull,
+  findings: readonly Finding[],
+  override: Override | undefined,
+  config: Config,
+): Verdict {
+  const ranked = findings.toSorted((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+  const holds = ranked.filter(({ level }) => level === 'fail' || level === 'wait');
+  const notable = ranked.filter(({ level }) => level !== 'info');
+  const title =
+    (notable.length > 0 ? notable : ranked)
+      .slice(0, 2)
+      .map(({ headline }) => headline)
+      .join(' · ') || 'Nothing to judge';
+  // Text before the first heading would otherwise read as part of the section above it.
+  const [sections, remarks] = [true, false].map((headed) =>
+    ranked.filter(({ markdown }) => markdown.startsWith('#') === headed),
+  );
+  const details = paragraphs(
+    ...[...(remarks ?? []), ...(sections ?? [])].map(({ markdown }) => fit(markdown, GITHUB_TEXT_BYTES / 3)),
+  );
+  const annotations = ranked.flatMap((finding) => finding.annotations ?? []);
+  const result = { pull: pull.number, title, annotations };
+
+  if (holds.length === 0) return { ...result, verdict: 'success', summary: details };
+  if (override?.granted) {
+    const covered = listOf(holds.map(({ headline }) => plain(headline)));
+    const summary = paragraphs(
+      `**${code(override.by)} applied ${code(OVERRIDE_LABEL)}.** It covers: ${covered}.`,
+      details,
+    );
+    return {
+      ...result,
+      verdict: 'success',
+      title: `Overridden by ${override.by}`,
+      summary,
+      annotations: softened(annotations),
+    };
+  }
+  if (gatesOf(pull, config).mode === 'advisory') {
+    const summary = paragraphs('**Advisory mode:** nothing here holds the pull request.', details);
+    return { ...result, verdict: 'neutral', summary, annotations: softened(annotations) };
+  }
+  const verdict = holds.some(({ level }) => level === 'fail') ? 'failure' : 'pending';
+  return { ...result, verdict, summary: paragraphs(howToClear(override, config), details) };
+}
+
+export function notJudged(pull: number): Verdict {
+  const summary = 'GitHub did not answer a look-up about this pull request. The next run tries again.';
+  return { pull, verdict: 'pending', title: 'Not judged yet', summary, annotations: [] };
+}
+
+/** A check belongs to a commit. Where that stands for several pull requests, the worst verdict counts. */
+export function checkFor(sha: string, verdicts: readonly Verdict[]): CheckEffect | undefined {
+  const ranked = verdicts.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict));
+  const [worst] = ranked;
+  if (!worst) return undefined;
+  const alone = ranked.length === 1;
+  const summaries = ranked.map(({ pull, summary }) => paragraphs(!alone && `## #${pull}`, summary));
+  const content = {
+    verdict: worst.verdict,
+    title: shorten(printable(alone ? worst.title : `#${worst.pull}: ${worst.title}`), 200),
+    summary: fit(paragraphs(...summaries)) || worst.title,
+    annotations: ranked.flatMap(({ annotations }) => annotations).slice(0, MOST_ANNOTATIONS),
+  };
+  const digest = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 24);
+  return {
+    kind: 'check',
+    sha,
+    pulls: verdicts.map(({ pull }) => pull),
+    externalId: `${worst.pull}:${digest}`,
+    ...content,
+  };
+}

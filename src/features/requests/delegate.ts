@@ -1,0 +1,102 @@
+import { limits } from '../../util/limits.js';
+import { absentOn } from '../../platform/github/errors.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Item, Repository } from '../../platform/forge/model.js';
+import type { RepoReader } from '../../platform/github/reader.js';
+import type { Reference } from '../../platform/forge/references.js';
+import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
+import type { CommandCall, CommentCommand } from '../shared/comment-command.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Snapshot, Sources } from '../shared/snapshot.js';
+import { code, paragraphs } from '../../util/text/markdown.js';
+import { leadingMarker } from '../../util/text/marker.js';
+import { sameName } from '../../util/text/words.js';
+import { filingEffects, filingId, findFiled } from '../shared/request-filing.js';
+import { descriptionOf, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { mayFlow } from './visibility.js';
+
+const USAGE = 'Name one repository, like this: `/tower delegate OWNER/REPO`.';
+const AT_LIMIT = `Not delegated: this request has reached the limit of ${limits.requestHops} hops.`;
+
+/** One answer for every cause, so that the command does not reveal which private repositories exist. */
+function unavailable(name: string): string {
+  return paragraphs(
+    `Not delegated: either you have no write access to ${code(name)}, or Squad Tower has no credentials for it.`,
+    'Check the name. The App must be installed there too; the Action needs its `cross-repo-token` input. Then send the command again.',
+  );
+}
+
+async function reach(
+  name: string,
+  login: string,
+  sources: Sources,
+): Promise<{ github: RepoReader; repository: Repository } | undefined> {
+  const github = await sources.elsewhere(name);
+  const repository = await github?.repository().catch(absentOn(403, 404));
+  if (!github || !repository) return undefined;
+  return (await github.canWrite(login).catch(absentOn(403))) ? { github, repository } : undefined;
+}
+
+function obstacle(target: Repository, { repository, settings }: Snapshot): string | undefined {
+  const name = code(target.fullName);
+  if (sameName(target.fullName, repository.fullName))
+    return `this issue is in ${name} already. Name another repository.`;
+  if (target.archived) return `${name} is archived.`;
+  if (!target.hasIssues) return `${name} has issues switched off.`;
+  if (mayFlow(repository, target, settings.config)) return undefined;
+  return `this repository is ${repository.visibility} and ${name} is ${target.visibility}, so more people could read this issue there. To allow that, list it under \`requests.relayTo\` in \`.github/squad-tower.yml\`.`;
+}
+
+/** Said once on an issue: an agent that answers each of our replies with the command would never stop. */
+async function stopAtLimit(call: CommandCall, github: RepoReader): Promise<Effect[]> {
+  for (const { body, author } of await github.comments(call.item)) {
+    const isNotice = leadingMarker(body)?.kind === 'reply' && body.includes(AT_LIMIT);
+    if (isNotice && (await github.speaksForUs(author))) return [];
+  }
+  return [call.reply(`${AT_LIMIT} Answer it here, or close it as not planned.`)];
+}
+
+/** Lines such as `From:` and `Type:` are fields only in a request. In any other issue they are part of the text. */
+function textOf(item: Item, hops: number): string {
+  return hops > 0 || hasLabel(item, REQUEST_LABEL) ? descriptionOf(item.body) : item.body;
+}
+
+async function delegate(call: CommandCall, snapshot: Snapshot, sources: Sources): Promise<Effect[]> {
+  const { item, comment, args } = call;
+  const name = args.length === 1 ? asRepoName(args[0] ?? '') : undefined;
+  if (!name) return [call.reply(USAGE)];
+  const { hops, type } = parseRequest(item);
+  if (hops >= limits.requestHops) return stopAtLimit(call, sources.github);
+
+  const target = await reach(fullName(name), comment.author.login, sources);
+  if (!target) return [call.reply(unavailable(fullName(name)))];
+  const problem = obstacle(target.repository, snapshot);
+  if (problem) return [call.reply(`Not delegated: ${problem}`)];
+
+  const source = snapshot.repository.fullName;
+  const link = ({ number }: Pick<Reference, 'number'>): string => `${target.repository.fullName}#${number}`;
+  const delegated = (filed: Pick<Reference, 'number'>): Effect[] => [call.reply(`Delegated as ${link(filed)}.`)];
+  const id = filingId('delegate', source.toLowerCase(), item.number);
+  const filed = await findFiled(target.github, id, item.createdAt);
+  if (filed?.state === 'open') return delegated(filed);
+  if (filed) return [call.reply(`Delegated as ${link(filed)}, which is closed. Reopen it to ask again.`)];
+
+  const request = {
+    title: item.title,
+    text: textOf(item, hops),
+    from: source,
+    type: (hops > 0 && type) || 'task_delegation',
+    origin: { repository: source, number: item.number },
+    hops: hops + 1,
+    filing: { id, requester: comment.author.login, source },
+  };
+  return filingEffects(target.github, request, delegated);
+}
+
+export const delegateCommand: CommentCommand = {
+  name: 'delegate',
+  parameters: 'OWNER/REPO',
+  summary: 'Files this issue as a request to the squad of another repository',
+  on: 'issue',
+  run: delegate,
+};

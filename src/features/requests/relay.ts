@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { DAY_MS, since } from '../../util/time.js';
+import { absentOn } from '../../platform/github/errors.js';
+import type { Comment, Issue } from '../../platform/forge/model.js';
+import type { RepoReader } from '../../platform/github/reader.js';
+import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
+import type { Advice, Capability } from '../shared/advice.js';
+import { commandIn } from '../shared/comment-command.js';
+import { adviseOnEach } from '../shared/each.js';
+import { deleteEchoes } from '../shared/echoes.js';
+import type { Snapshot, Sources } from '../shared/snapshot.js';
+import { GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
+import { readMarker, writeMarker } from '../../util/text/marker.js';
+import { quote } from '../../util/text/quote.js';
+import { sameName } from '../../util/text/words.js';
+import { answerText } from '../../platform/squad/request-format.js';
+import { type RequestStatus, readRequests } from './status.js';
+import { mayFlow } from './visibility.js';
+
+const relayMarker = z.object({ request: z.string() });
+
+/** A writer's copy counts too, because the Action relays under the account that owns its cross-repository token. */
+async function isRelayed(origin: RepoReader, issue: Issue, request: string): Promise<boolean> {
+  for (const { body, author } of await origin.comments(issue)) {
+    if (!sameName(readMarker(body, 'relay', relayMarker)?.request ?? '', request)) continue;
+    if (await origin.mayCarryOurMarker(author)) return true;
+  }
+  return false;
+}
+
+/**
+ * Whoever can write or edit a request can name any requester in it. So one that differs from its author is believed
+ * only if the origin holds that person's `/tower delegate`, or the author could have written there anyway.
+ */
+async function isRequesterProven(
+  { issue, requester }: RequestStatus,
+  here: string,
+  there: RepoReader,
+  originIssue: Issue,
+): Promise<boolean> {
+  if (sameName(requester.login, issue.author.login)) return true;
+  const delegated = (await there.comments(originIssue)).some((comment) => {
+    const command = commandIn(comment);
+    const target = command?.name === 'delegate' && asRepoName(command.args[0] ?? '');
+    return target && sameName(fullName(target), here) && sameName(comment.author.login, requester.login);
+  });
+  return delegated || (await there.canWrite(issue.author.login).catch(absentOn(403))) === true;
+}
+
+function relayComment(request: string, answer: Comment): string {
+  const heading = `${writeMarker('relay', { request })}\n**${request} was answered** ([the whole answer](${answer.url})):`;
+  return paragraphs(
+    heading,
+    quote(answerText(answer) ?? answer.body, GITHUB_TEXT_BYTES - Buffer.byteLength(heading) - 2),
+  );
+}
+
+async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources): Promise<Advice> {
+  const { issue, answer, requester } = status;
+  const { origin } = status.request;
+  const request = `${snapshot.repository.fullName}#${issue.number}`;
+  const target = `${origin?.repository}#${origin?.number}`;
+  if (!origin || !answer || sameName(request, target)) return {};
+  const withheld = (why: string): Advice => ({
+    hints: [`The answer to #${issue.number} is not quoted at ${target}: ${why}.`],
+  });
+
+  const there = await sources.elsewhere(origin.repository);
+  if (!there) {
+    return {
+      hints: ['Answers cannot be quoted in other repositories: set `cross-repo-token`, or install the App there.'],
+    };
+  }
+  const repository = await there.repository().catch(absentOn(403, 404));
+  const originIssue = repository && (await there.issue(origin.number));
+  if (!repository || !originIssue) return withheld('it does not exist, or our credentials cannot see it');
+  if (await isRelayed(there, originIssue, request)) {
+    // The origin may be a repository that we never visit for its own sake.
+    const echoes = await deleteEchoes(there, origin.number, await there.comments(originIssue));
+    return { effects: echoes.map((effect) => ({ ...effect, repository: origin.repository })) };
+  }
+  // Anyone can name any origin. Without this, a request would post in a repository where its sender may not.
+  if (!(await there.canWrite(requester.login).catch(absentOn(403)))) {
+    return withheld(`${requester.login} has no write access there`);
+  }
+  if (!(await isRequesterProven(status, snapshot.repository.fullName, there, originIssue))) {
+    return withheld(`it has no unedited \`/tower delegate\` comment by ${requester.login} that names this repository`);
+  }
+  if (!mayFlow(snapshot.repository, repository, snapshot.settings.config)) {
+    return withheld('that repository is more public than this one; list it in `requests.relayTo` to allow it');
+  }
+  const comment = { kind: 'comment', repository: origin.repository, number: origin.number } as const;
+  return { effects: [{ ...comment, body: relayComment(request, answer) }] };
+}
+
+/** Quotes each answer, once, on the issue that its request came from. */
+export const answerRelay: Capability = {
+  name: 'answer relay',
+  gatesChecks: false,
+  async advise(snapshot, sources) {
+    // Looking at an origin costs calls, so older answers are left to the timer's run.
+    const isDue = ({ state, issue }: RequestStatus): boolean =>
+      state === 'answered' && (sources.thorough || since(issue.closedAt ?? snapshot.now, snapshot.now) < DAY_MS);
+    const due = (await readRequests(snapshot, sources)).filter(isDue);
+    return adviseOnEach(
+      due,
+      ({ issue }) => `relaying the answer to #${issue.number}`,
+      (status) => relay(status, snapshot, sources),
+    );
+  },
+};

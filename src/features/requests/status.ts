@@ -1,0 +1,175 @@
+import pMap from 'p-map';
+import { limits } from '../../util/limits.js';
+import { DAY_MS, since } from '../../util/time.js';
+import type { Config } from '../../platform/config/schema.js';
+import { PAGE_SIZE } from '../../platform/github/client.js';
+import { toIssue } from '../../platform/github/convert.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Actor, Comment, Issue } from '../../platform/forge/model.js';
+import type { RepoReader } from '../../platform/github/reader.js';
+import { failureOf, mergeAdvice } from '../shared/each.js';
+import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import { leadingMarker } from '../../util/text/marker.js';
+import { sameName } from '../../util/text/words.js';
+import { type Authority, authoriseOutsider, commentsOn, isProvablyUs, isTrusted, writesToSender } from './authorise.js';
+import { answerText, type ParsedRequest, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { type Remembered, readRemembered } from './notice-facts.js';
+
+const RECENTLY_CLOSED_MS = 14 * DAY_MS;
+
+export interface RequestStatus {
+  issue: Issue;
+  request: ParsedRequest;
+  /** An open request is `answered` too once `respond` has posted on it. */
+  state: 'received' | 'routed' | 'answered' | 'declined' | 'overdue';
+  authorised: boolean;
+  /** Who asked: the trusted filing's requester, else the author. */
+  requester: Actor;
+  /** Whether `request.filing` can be believed. */
+  filedByUs: boolean;
+  answer?: Comment;
+  authority: Authority;
+  remembered: Remembered;
+  /** When it is, or was, overdue. */
+  dueAt: Date;
+}
+
+export function isMemberLabel(label: string): boolean {
+  const name = label.toLowerCase();
+  return name.startsWith('squad:') && name !== REQUEST_LABEL;
+}
+
+export function isPastHopLimit({ hops }: ParsedRequest): boolean {
+  return hops > limits.requestHops;
+}
+
+async function isAnswer(github: RepoReader, issue: Issue, config: Config, comment: Comment): Promise<boolean> {
+  const { author, body } = comment;
+  if (answerText(comment) !== undefined) return isProvablyUs(github, author) || isTrusted(github, config, author);
+  if (issue.state === 'open' || leadingMarker(body) || /^\s*\/tower(?:\s|$)/i.test(body)) return false;
+  return github.canWrite(author.login);
+}
+
+function isRequestersRemark(comment: Comment, requester: Actor): boolean {
+  return answerText(comment) === undefined && sameName(comment.author.login, requester.login);
+}
+
+/** The requester's last word, once there is an answer, is "thanks" and not the answer. */
+function isAfterword(comment: Comment, earlier: readonly Comment[], issue: Issue, requester: Actor): boolean {
+  if (!isRequestersRemark(comment, requester)) return false;
+  if (earlier.some((other) => answerText(other) !== undefined)) return true;
+  return earlier.length > 0 && issue.closedAt !== null && comment.createdAt > issue.closedAt;
+}
+
+async function readAnswer(
+  github: RepoReader,
+  issue: Issue,
+  config: Config,
+  requester: Actor,
+): Promise<Comment | undefined> {
+  const answers: Comment[] = [];
+  for (const comment of (await commentsOn(github, issue)).toReversed()) {
+    if (!(await isAnswer(github, issue, config, comment))) continue;
+    answers.unshift(comment);
+    // Each author costs a call, and earlier ones matter only if the last may be an afterword.
+    if (answers.length === 1 && !isRequestersRemark(comment, requester)) break;
+  }
+  if (answers.length === 0 || (answers.length === 1 && issue.state === 'closed')) return answers[0];
+  // Reopening a request says that the answers until then did not settle it.
+  const reopened = (await github.events(issue)).findLast(({ kind }) => kind === 'reopened')?.createdAt ?? '';
+  const standing = answers.filter(({ createdAt }) => createdAt > reopened);
+  const answer = standing.findLast((each, index) => !isAfterword(each, standing.slice(0, index), issue, requester));
+  return answer ?? (issue.state === 'closed' ? answers.at(-1) : undefined);
+}
+
+export async function readRequestStatus(
+  sources: Sources,
+  issue: Issue,
+  config: Config,
+  now: Date,
+): Promise<RequestStatus> {
+  const { github } = sources;
+  const request = parseRequest(issue);
+  const remembered = await readRemembered(github, issue);
+  const trusted =
+    (request.filing !== undefined && isProvablyUs(github, issue.author)) ||
+    (await isTrusted(github, config, issue.author)) ||
+    (await writesToSender(sources, config, issue.author));
+  const filing = trusted ? request.filing : undefined;
+  const authority: Authority = trusted
+    ? { verdict: 'authorised', facts: {} }
+    : await authoriseOutsider(github, issue, config, remembered, now);
+  const authorised = authority.verdict === 'authorised';
+  const declined = issue.state === 'closed' && ['not_planned', 'duplicate'].includes(issue.stateReason ?? '');
+  const requester = filing ? { login: filing.requester, isBot: filing.requester.endsWith('[bot]') } : issue.author;
+  const answer = declined ? undefined : await readAnswer(github, issue, config, requester);
+  const dueAt = new Date(Date.parse(authority.approvedAt ?? issue.createdAt) + config.requests.overdueDays * DAY_MS);
+
+  function stateOf(): RequestStatus['state'] {
+    if (declined) return 'declined';
+    if (issue.state === 'closed' || answer) return 'answered';
+    if (!authorised || isPastHopLimit(request)) return 'received';
+    if (now > dueAt) return 'overdue';
+    return issue.labels.some(isMemberLabel) ? 'routed' : 'received';
+  }
+
+  return {
+    issue,
+    request,
+    state: stateOf(),
+    authorised,
+    requester,
+    filedByUs: filing !== undefined,
+    answer,
+    authority,
+    remembered,
+    dueAt,
+  };
+}
+
+/** The query has no `since`, which would change with every run and defeat its ETag. */
+async function readRecentlyClosed(github: RepoReader, { repository, now }: Snapshot): Promise<Issue[]> {
+  if (!repository.hasIssues || !hasLabel({ labels: await github.labelNames() }, REQUEST_LABEL)) return [];
+  const { octokit, name } = github;
+  const query = { state: 'closed', labels: REQUEST_LABEL, sort: 'updated', direction: 'desc' } as const;
+  const pages = octokit.paginate.iterator(octokit.issues.listForRepo, { ...name, ...query, per_page: PAGE_SIZE });
+  const closed: Issue[] = [];
+  for await (const { data } of pages) {
+    const recent = data.map(toIssue).filter(({ updatedAt }) => since(updatedAt, now) <= RECENTLY_CLOSED_MS);
+    closed.push(...recent.filter(({ isPull }) => !isPull));
+    if (recent.length < data.length) break;
+  }
+  return closed;
+}
+
+/** How a request is named in `failures`. */
+export function subjectOf({ number }: Issue): string {
+  return `request #${number}`;
+}
+
+export function surveyRequests(
+  snapshot: Snapshot,
+  sources: Sources,
+): Promise<{ statuses: RequestStatus[]; failures: string[] }> {
+  const { github } = sources;
+  return github.once('requests', async () => {
+    const open = snapshot.issues.filter((issue) => hasLabel(issue, REQUEST_LABEL));
+    // One that was closed between the two listings is in both, and the later one is right.
+    const issues = new Map([...open, ...(await readRecentlyClosed(github, snapshot))].map((it) => [it.number, it]));
+    const results = await pMap(
+      issues.values(),
+      (issue) =>
+        readRequestStatus(sources, issue, snapshot.settings.config, snapshot.now).catch(failureOf(subjectOf(issue))),
+      READS_AT_ONCE,
+    );
+    return {
+      statuses: results.filter((result) => 'issue' in result),
+      failures: mergeAdvice(results.flatMap((result) => ('issue' in result ? [] : result))).failures,
+    };
+  });
+}
+
+/** Open and recently closed requests. One that cannot be read is left out, and the `requests` capability reports it. */
+export async function readRequests(snapshot: Snapshot, sources: Sources): Promise<RequestStatus[]> {
+  return (await surveyRequests(snapshot, sources)).statuses;
+}

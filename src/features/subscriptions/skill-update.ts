@@ -1,0 +1,108 @@
+import { unique } from '../../util/collections.js';
+import { TowerError } from '../../util/errors.js';
+import type { Git } from '../../platform/git/git.js';
+import { isAncestor, missingObjects } from '../../platform/git/objects.js';
+import { HEADS } from '../../platform/git/refs.js';
+import type { Pull } from '../../platform/forge/model.js';
+import type { Advice } from '../shared/advice.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Snapshot, Sources } from '../shared/snapshot.js';
+import { branchFor, commitSkill, readBranch } from './skill-branch.js';
+import {
+  filesIn,
+  lastChange,
+  offeredFiles,
+  RECORD_FILE,
+  SKILL_FILE,
+  type SkillFiles,
+  sameFiles,
+} from './skill-files.js';
+import { type Merged, mergeSkill, store } from './skill-merge.js';
+import { bodyOf, endedPulls, offeredBy, titleOf } from './skill-pull.js';
+import { readRecord, recordText, type SkillRecord } from './skill-record.js';
+import type { Source } from './source.js';
+
+export interface FollowedSkill {
+  folder: string;
+  record: SkillRecord;
+}
+
+/** The skill as it was copied. `undefined` when that commit was never merged, or history was rewritten. */
+async function asRecorded({ git, sha }: Source, { commit, path }: SkillRecord): Promise<SkillFiles | undefined> {
+  if (!commit || (await missingObjects(git, [commit])).size > 0) return undefined;
+  return (await isAncestor(git, commit, sha)) ? (await offeredFiles(git, commit, path)).files : undefined;
+}
+
+/** The folder as `parent` would have it after the update, with its new record. */
+async function updated(git: Git, parent: string, folder: string, source: Source, commit: string): Promise<Merged> {
+  const record = await readRecord(git, parent, folder);
+  if (!record)
+    throw new TowerError(`${branchFor(folder)} has lost its ${RECORD_FILE}: restore it, or delete the branch`);
+  const ours = await filesIn(git, parent, folder);
+  if (record.commit === commit) return { files: ours, kept: [] };
+  const before = (await asRecorded(source, record)) ?? new Map();
+  const theirs = (await offeredFiles(source.git, commit, record.path)).files;
+  const merged = await mergeSkill(git, source.git, { before, theirs, ours });
+  merged.files.set(RECORD_FILE, await store(git, Buffer.from(recordText({ ...record, commit })), '100644'));
+  return merged;
+}
+
+/** The source went back, or the update came another way. A branch that a person worked on is theirs to end. */
+async function withdraw(git: Git, open: Pull | undefined, tip: string | undefined, baseSha: string): Promise<Advice> {
+  if (!open || !tip || !offeredBy(open) || (await readBranch(git, tip, [baseSha])).touched) return {};
+  return { effects: [{ kind: 'close-issue', number: open.number, reason: 'not_planned' }] };
+}
+
+export async function adviseOnSkill(
+  { folder, record }: FollowedSkill,
+  source: Source,
+  { baseSha, branches, pulls, repository }: Snapshot,
+  { git: mirror, github }: Sources,
+): Promise<Advice> {
+  const git = mirror.isolated();
+  const head = branchFor(folder);
+  if (head === repository.defaultBranch) return {};
+  const tip = branches.find(({ name }) => name === head)?.sha;
+  const open = pulls.find((pull) => !pull.fromFork && pull.head.ref === head);
+
+  const { files: theirs, leftOut } = await offeredFiles(source.git, source.sha, record.path);
+  if (![...theirs.keys()].some((path) => path.toLowerCase() === SKILL_FILE.toLowerCase())) {
+    const where = `${source.repository.fullName} has no skill at ${record.path}`;
+    return { hints: [`${where}, so ${folder} stays as it is: correct or delete its ${RECORD_FILE}`] };
+  }
+  const before = await asRecorded(source, record);
+  if (before && sameFiles(before, theirs)) return withdraw(git, open, tip, baseSha);
+
+  const to = await lastChange(source.git, source.sha, record.path);
+  const ended = await endedPulls(github, head);
+  if (!open) {
+    // The text can be edited, or be a step behind the branch, so the branch is asked too.
+    const endedAtTip = tip !== undefined && ended.some((pull) => pull.head.sha === tip);
+    if (ended.some((pull) => offeredBy(pull) === to)) return {};
+    if (endedAtTip && (await readRecord(git, tip, folder))?.commit === to) return {};
+  }
+
+  // After a squash the branch's commits have landed, though the default branch does not contain them.
+  const landed = [baseSha, ...ended.filter(({ mergedAt }) => mergedAt).map((pull) => pull.head.sha)];
+  const branch = tip ? await readBranch(git, tip, landed) : undefined;
+  const parent = tip && branch?.touched ? tip : baseSha;
+  const merged = await updated(git, parent, folder, source, to);
+  const kept = unique([...(branch?.touched ? branch.kept : []), ...merged.kept]).sort();
+  const proposal = { folder, source: source.repository, from: before ? record.commit : null, to, kept, leftOut };
+  const [title, body] = [titleOf(proposal), bodyOf(proposal)];
+
+  const isReady = tip !== undefined && sameFiles(merged.files, await filesIn(git, tip, folder));
+  const commit = isReady ? undefined : await commitSkill(git, { parent, folder, subject: title, ...merged });
+  const updates = commit ? [{ ref: HEADS + head, from: tip ?? null, to: commit }] : [];
+  if (!open)
+    return {
+      effects: [{ kind: 'create-pull', head, base: repository.defaultBranch, title, body, updates }],
+      again: true,
+    };
+
+  const { number } = open;
+  const effects: Effect[] = commit ? [{ kind: 'push', summary: `update ${head}`, updates, number }] : [];
+  if (offeredBy(open) && open.body !== body) effects.push({ kind: 'edit-issue', number, body });
+  // The new commit needs its check.
+  return { effects, again: commit !== undefined };
+}

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { TowerError } from '../../util/errors.js';
+import { parseYaml, readDataFile } from '../../platform/data-files/data-file.js';
+import { CONFIG_FILE, configSchema } from '../../platform/config/schema.js';
+import type { Git } from '../../platform/git/git.js';
+import { withMirror } from '../../platform/git/mirror.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { absentOn } from '../../platform/github/errors.js';
+import type { Repository } from '../../platform/forge/model.js';
+import { RepoReader } from '../../platform/github/reader.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
+import type { Snapshot, Sources } from '../shared/snapshot.js';
+import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
+import { sameName } from '../../util/text/words.js';
+
+/** Another repository's default branch. */
+export interface Source {
+  git: Git;
+  sha: string;
+  repository: Repository;
+}
+
+/** One sentence for whoever runs us. It holds nothing of the source's but its name. */
+export interface Unavailable {
+  unavailable: string;
+}
+
+/**
+ * A run holds its own repository's mirror throughout, so two that subscribe to each other would wait for ever for
+ * those. Sources get mirrors apart, whose holders wait for no other lock.
+ */
+const SOURCES_FOLDER = 'sources';
+
+export function needsConsent(source: Repository, subscriber: Repository): boolean {
+  return isStrangersSecret(source, subscriber) || isMorePublic(subscriber, source);
+}
+
+/** A configuration that cannot be read allows nothing. */
+export async function sharesWith({ git, sha }: Pick<Source, 'git' | 'sha'>, subscriber: string): Promise<boolean> {
+  const file = await readDataFile(commitFiles(git, sha), CONFIG_FILE, parseYaml, configSchema);
+  return file?.value?.subscriptions.shareWith.some((name) => sameName(name, subscriber)) ?? false;
+}
+
+async function locate(name: string, sources: Sources): Promise<{ repository: Repository; token?: string } | undefined> {
+  const { github } = sources;
+  // Any token may read what is public, so no door is asked for credentials that are not needed.
+  const seen = await github.once(`public source ${name.toLowerCase()}`, () =>
+    new RepoReader(github.connection, parseRepoName(name)).repository().catch(absentOn(403, 404)),
+  );
+  if (seen?.visibility === 'public') return { repository: seen, token: github.connection.token };
+  const reader = await sources.elsewhere(name);
+  return reader && { repository: await reader.repository(), token: reader.connection.token };
+}
+
+/**
+ * Lends the default branch of `repository`, if its content may flow into the snapshot's. A source that should be
+ * readable and is not throws. `use` must not call this again.
+ */
+export async function withSource<T>(
+  repository: string,
+  snapshot: Snapshot,
+  sources: Sources,
+  use: (source: Source) => Promise<T>,
+): Promise<T | Unavailable> {
+  const { repository: subscriber, cacheFolder } = snapshot;
+  if (sameName(repository, subscriber.fullName)) {
+    return use({ git: sources.git, sha: snapshot.baseSha, repository: subscriber });
+  }
+  if (cacheFolder === undefined) throw new TowerError(`there is no cache folder for a copy of ${repository}`);
+  const found = await locate(repository, sources);
+  if (!found) {
+    return {
+      unavailable: `Subscriptions to ${repository} are unavailable, since it is private or does not exist: check the name, and install the App there or give the Action the input cross-repo-token.`,
+    };
+  }
+  const remote = { url: found.repository.cloneUrl, token: found.token };
+  return withMirror(remote, join(cacheFolder, SOURCES_FOLDER), async (mirror) => {
+    const tip = (await mirror.branches()).find(({ name }) => name === found.repository.defaultBranch);
+    if (!tip) return { unavailable: `Subscriptions to ${repository} are unavailable, since it has no commits yet.` };
+    const source = { git: mirror.git, sha: tip.sha, repository: found.repository };
+    if (needsConsent(source.repository, subscriber) && !(await sharesWith(source, subscriber.fullName))) {
+      return {
+        unavailable: `Subscriptions to ${repository} are unavailable, since it is not public: its own ${CONFIG_FILE} must be valid and list ${subscriber.fullName} under subscriptions.shareWith.`,
+      };
+    }
+    return use(source);
+  });
+}

@@ -1,0 +1,96 @@
+import { addTo, unique } from '../../util/collections.js';
+import { readChanges } from '../../analysis/forecast/changes.js';
+import { lineages } from '../../analysis/forecast/history.js';
+import { diffTrees } from '../../analysis/forecast/tree-diffs.js';
+import { type Workspace, withWorkspace } from '../../analysis/forecast/workspace.js';
+import type { Git } from '../../platform/git/git.js';
+import type { Branch } from '../../platform/git/refs.js';
+import type { BranchFacts, Work } from './types.js';
+
+const MERGE_SUBJECT = /^\w+ Merge (?:remote-tracking )?branch '(\S+)'/;
+
+/** Every commit of the default branch, with its parents. */
+export type History = ReadonlyMap<string, string[]>;
+
+export async function readHistory(git: Git, baseSha: string): Promise<History> {
+  const rows = await git.isolated().lines(['rev-list', '--parents', baseSha, '--']);
+  return new Map(rows.map((row) => row.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+}
+
+interface MergedTip {
+  work: Work;
+  /** The branch that the merge's subject names, if it is worded as git words it. */
+  named: string | undefined;
+}
+
+/**
+ * The tips that a merge commit brought into the default branch's own line, and whether that changed a file.
+ * Any other commit of its history is only a place from which a new branch was cut.
+ */
+async function mergedTips(
+  workspace: Workspace,
+  baseSha: string,
+  history: History,
+  tips: ReadonlySet<string>,
+): Promise<Map<string, MergedTip>> {
+  const merges = new Map<string, [before: string, after: string]>();
+  for (let commit: string | undefined = baseSha; commit; commit = history.get(commit)?.[0]) {
+    merges.delete(commit);
+    const [before = '', ...merged] = history.get(commit) ?? [];
+    for (const tip of merged) if (tips.has(tip)) merges.set(tip, [before, commit]);
+  }
+  if (merges.size === 0) return new Map();
+  const input = [...merges.values()].map(([, commit]) => `${commit}\n`).join('');
+  const [diffs, subjects] = await Promise.all([
+    diffTrees(workspace, [...merges.values()]),
+    workspace.git.lines(['log', '--no-walk', '--stdin', '--format=%H %s'], { input }),
+  ]);
+  const namedBy = new Map(subjects.map((line) => [line.split(' ', 1)[0], MERGE_SUBJECT.exec(line)?.[1]]));
+  return new Map(
+    [...merges].map(([tip, [, commit]], index) => [
+      tip,
+      { work: diffs[index]?.length ? 'landed' : 'no-files', named: namedBy.get(commit) },
+    ]),
+  );
+}
+
+/** A `git pull` on the default branch merges its own earlier tip, from which a new branch may have been cut. */
+function workInHistory({ name }: Branch, merged: MergedTip | undefined): Work {
+  if (!merged) return 'no-commits';
+  return merged.named === undefined || `/${merged.named}`.endsWith(`/${name}`) ? merged.work : 'no-commits';
+}
+
+/** What git says of each candidate. `branches` are all there are, since any of them may hold a candidate's commits. */
+export function readWork(
+  git: Git,
+  base: { sha: string; history: History },
+  candidates: readonly Branch[],
+  branches: readonly Branch[],
+): Promise<BranchFacts[]> {
+  const isAhead = ({ sha }: Branch): boolean => !base.history.has(sha);
+  return withWorkspace(git, async (workspace) => {
+    const heads = candidates.filter(isAhead).map(({ name, sha }) => ({ ref: name, sha }));
+    const ahead = branches.filter(isAhead);
+    const [changes, merged, lineageOf] = await Promise.all([
+      readChanges(workspace, base.sha, heads),
+      mergedTips(workspace, base.sha, base.history, new Set(candidates.map(({ sha }) => sha))),
+      lineages(workspace, base.sha, unique(ahead.map(({ sha }) => sha))),
+    ]);
+    const changeOf = new Map(changes.map((change) => [change.ref, change]));
+    const holders = new Map<string, Branch[]>();
+    for (const branch of ahead) for (const tip of lineageOf.get(branch.sha)?.heads ?? []) addTo(holders, tip, branch);
+
+    function workOf(branch: Branch): Work {
+      if (!isAhead(branch)) return workInHistory(branch, merged.get(branch.sha));
+      const change = changeOf.get(branch.name);
+      if (!change) return 'unrelated';
+      if (change.files.length === 0) return 'no-files';
+      return change.landed && change.merge.clean ? 'landed' : 'unlanded';
+    }
+    return candidates.map((branch) => ({
+      ...branch,
+      work: workOf(branch),
+      heldBy: (holders.get(branch.sha) ?? []).filter(({ name }) => name !== branch.name),
+    }));
+  });
+}

@@ -1,0 +1,61 @@
+import picomatch from 'picomatch';
+import type { Settings } from '../../platform/config/settings.js';
+import { BRANCH_SPELLINGS, inBranchForm } from '../../platform/squad/team-names.js';
+import { listOf } from '../../util/text/words.js';
+import type { Federation } from './federation.js';
+
+const AGENT_PREFIXES = ['squad/', 'copilot/'];
+/** Work on an issue is `squad/12-slug`; a Federation team lives on `squad/<name>`. */
+const SHAPED_LIKE_A_TEAM = /^squad\/(?!\d+-)[^/]+$/;
+
+export interface Scope {
+  defaultBranch: string;
+  settings: Settings;
+  federation: Federation;
+  checkedOut: readonly string[];
+  /** Names that are not UTF-8. */
+  garbled?: readonly string[];
+}
+
+/** `squad` and `squad/*` mean `squad/`, and not `squadron`. One that ends in another sign, as `agent-`, stays. */
+function asPrefix(text: string): string {
+  return inBranchForm(text)
+    .replace(/(?<=[^*])\*+$/, '')
+    .replace(/[\p{L}\p{N}]$/u, '$&/');
+}
+
+/** Keeps a branch by either reading of a glob: that of paths, and that of `--branches`, where `*` crosses slashes. */
+function keepTest(pattern: string): (name: string) => boolean {
+  const glob = pattern.replace(/\/$/, '/**');
+  const readings = [false, true].map((bash) => picomatch(glob, { bash, dot: true, nocase: true, nonegate: true }));
+  return (name) => readings.some((matches) => matches(name));
+}
+
+/** Gives the reason why a branch is never swept, whatever it holds. */
+export function exemptions(scope: Scope): (name: string) => string | undefined {
+  const { defaultBranch, settings, federation, checkedOut, garbled = [] } = scope;
+  const { keep, prefixes: configured } = settings.config.sweep;
+  const teams = settings.teams.map(({ name }) => inBranchForm(name));
+  const prefixes = configured?.map(asPrefix) ?? [...AGENT_PREFIXES, ...teams.map((team) => `${team}/`)];
+  const kept = keep.map((pattern) => ({ pattern, matches: keepTest(pattern) }));
+  const spellings = settings.teams.flatMap((team) => BRANCH_SPELLINGS.map((spell) => spell(team)));
+  const teamBranches = new Set([...federation.branches.map(inBranchForm), ...spellings.map((team) => `squad/${team}`)]);
+  const outside = prefixes.length > 0 ? `it is not under ${listOf(prefixes, 4, 'or')}` : 'sweep.prefixes is empty';
+
+  return (name) => {
+    const lowered = name.toLowerCase();
+    if (name === defaultBranch) return 'it is the default branch';
+    if (/^squad-state(\/|$)/.test(lowered)) return "it holds Squad's state";
+    if (lowered.startsWith('gh-readonly-queue/')) return 'it belongs to the merge queue';
+    if (teamBranches.has(lowered)) return "it is a team's permanent branch";
+    if (federation.unsure && SHAPED_LIKE_A_TEAM.test(lowered)) {
+      return "it may be a Federation team's branch, and .squad/teams.json could not be read";
+    }
+    const rule = kept.find(({ pattern, matches }) => pattern === name || matches(name));
+    if (rule) return `sweep.keep lists ${rule.pattern}`;
+    if (!prefixes.some((prefix) => lowered.startsWith(prefix))) return outside;
+    if (garbled.includes(name))
+      return 'its name is not valid UTF-8, so it cannot be swept: rename or delete it with git';
+    return checkedOut.includes(name) ? 'it is checked out' : undefined;
+  };
+}

@@ -1,0 +1,136 @@
+import { isUtf8 } from 'node:buffer';
+import { messageOf, RateLimited } from '../../util/errors.js';
+import type { Files } from '../../util/files.js';
+import { dayOf } from '../../util/time.js';
+import type { Settings } from '../../platform/config/settings.js';
+import type { Git } from '../../platform/git/git.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import type { Branch, Ref } from '../../platform/git/refs.js';
+import type { RepoReader } from '../../platform/github/reader.js';
+import { type Announcement, dueAt, entryFor, readAnnouncement } from './announcement.js';
+import { restoredAt } from './archive.js';
+import { readFederation } from './federation.js';
+import { watchTipsInPulls } from './pull-refs.js';
+import { readHost } from './read-host.js';
+import { readHistory, readWork } from './read-work.js';
+import { exemptions } from './scope.js';
+import type { BranchFacts, BranchVerdict, SweepFacts } from './types.js';
+import { inUse, judge } from './verdicts.js';
+
+export interface Ground {
+  now: Date;
+  /** The mirror. */
+  git: Git;
+  github?: RepoReader;
+  base: { name: string; sha: string };
+  branches: readonly Branch[];
+  settings: Settings;
+  checkedOut?: readonly string[];
+  workingTree?: Files;
+}
+
+/** All that a sweep decides before it writes. */
+export interface Survey {
+  now: Date;
+  branches: BranchVerdict[];
+  /** Those to delete now: landed, or stale and past their grace period. */
+  due: BranchVerdict[];
+  /** Those that belong in the standing issue until they are deleted. */
+  toAnnounce: BranchVerdict[];
+  /** `undefined` when the standing issue must be left as it is. */
+  announcement?: Announcement;
+  graceDays: number;
+  towerRefs: Ref[];
+  failures: string[];
+  limit?: RateLimited;
+  /** Asks again about pull requests, and changes the verdict of those of these branches that one now needs. */
+  lookAgain(branches: readonly BranchVerdict[]): Promise<void>;
+}
+
+/** The branches whose names are not UTF-8, as they read once decoded. Git cannot be given such a name by us. */
+async function readGarbledNames(git: Git, branches: readonly Branch[]): Promise<string[]> {
+  if (!branches.some(({ name }) => name.includes('\uFFFD'))) return [];
+  const { stdout } = await git.run(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/']);
+  const names = stdout.toString('latin1').split('\n');
+  return names.map((name) => Buffer.from(name, 'latin1')).flatMap((bytes) => (isUtf8(bytes) ? [] : bytes.toString()));
+}
+
+async function readTowerRefs(git: Git): Promise<Ref[]> {
+  const format = '--format=%(refname) %(objectname) %(committerdate:unix)';
+  return (await git.lines(['for-each-ref', format, 'refs/tower/'])).map((line) => {
+    const [name = '', sha = '', seconds] = line.split(' ');
+    return { name, sha, committedAt: new Date(Number(seconds) * 1000), target: undefined, isHead: false };
+  });
+}
+
+export async function survey(ground: Ground): Promise<Survey> {
+  const { now, git, github, base, branches, settings, checkedOut = [], workingTree } = ground;
+  const { staleDays, deleteStale, graceDays } = settings.config.sweep;
+  const trouble: Pick<Survey, 'failures' | 'limit'> = { failures: [] };
+  function noting(subject: string): (error: unknown) => undefined {
+    return (error) => {
+      if (error instanceof RateLimited) trouble.limit = error;
+      trouble.failures.push(`${subject}: ${messageOf(error)}`);
+      return undefined;
+    };
+  }
+
+  const [federation, history, towerRefs, garbled] = await Promise.all([
+    readFederation([commitFiles(git, base.sha), ...(workingTree ? [workingTree] : [])]),
+    readHistory(git, base.sha),
+    readTowerRefs(git),
+    readGarbledNames(git, branches),
+  ]);
+  const exemption = exemptions({ defaultBranch: base.name, settings, federation, checkedOut, garbled });
+  const candidates = branches.filter(({ name }) => exemption(name) === undefined);
+  const work = await readWork(git, { sha: base.sha, history }, candidates, branches);
+  const host =
+    github && candidates.length > 0
+      ? await readHost(github, git, { name: base.name, history }, candidates).catch(
+          noting('pull requests and protection'),
+        )
+      : 'absent';
+  const facts: SweepFacts = { now, defaultBranch: base.name, staleDays, exemption, host: host ?? 'failed' };
+  const tipsInPulls = github || candidates.length === 0 ? undefined : await watchTipsInPulls(git);
+  const inPulls = await tipsInPulls?.();
+  async function lookAgain(doomed: readonly BranchVerdict[]): Promise<void> {
+    const open = typeof host === 'object' ? await host.openNow() : [];
+    const tips = await tipsInPulls?.();
+    for (const branch of doomed) {
+      Object.assign(branch, inUse({ name: branch.ref, inPull: tips?.get(branch.sha) }, { open }));
+    }
+  }
+  const known = new Map<string, BranchFacts>(
+    work.map((branch) => [
+      branch.name,
+      { ...branch, restoredAt: restoredAt(branch, towerRefs), inPull: inPulls?.get(branch.sha) },
+    ]),
+  );
+  const verdicts = branches.map((branch) =>
+    judge(known.get(branch.name) ?? { ...branch, work: 'unlanded', heldBy: [] }, facts),
+  );
+
+  const hasIssues = github !== undefined && (await github.repository()).hasIssues;
+  // After a failed look-up nothing is stale, which must not wipe the dates of earlier announcements.
+  const announcement =
+    hasIssues && host ? await readAnnouncement(github).catch(noting('the issue of stale branches')) : undefined;
+  const dueDateOf = (branch: BranchVerdict): Date | undefined => {
+    const entry = deleteStale && announcement && entryFor(announcement, branch);
+    return entry ? dueAt(announcement, entry, graceDays) : undefined;
+  };
+  function outlook(branch: BranchVerdict): string {
+    if (!deleteStale) return 'it stays, as sweep.deleteStale is off';
+    if (!hasIssues) return 'it stays, as it cannot be announced without GitHub issues';
+    if (!announcement) return 'it stays, as the look-up of its announcement failed';
+    const date = dueDateOf(branch);
+    if (!date) return 'it is announced before it is deleted';
+    return date <= now ? `its grace period ended on ${dayOf(date)}` : `its grace period ends on ${dayOf(date)}`;
+  }
+  const explained = verdicts.map((branch) =>
+    branch.verdict === 'stale' ? { ...branch, reason: `${branch.reason}; ${outlook(branch)}` } : branch,
+  );
+  const toAnnounce = deleteStale ? explained.filter(({ verdict }) => verdict === 'stale') : [];
+  const expired = toAnnounce.filter((branch) => (dueDateOf(branch)?.getTime() ?? Infinity) <= now.getTime());
+  const due = [...explained.filter(({ verdict }) => verdict === 'delete'), ...expired];
+  return { now, branches: explained, due, toAnnounce, announcement, graceDays, towerRefs, lookAgain, ...trouble };
+}

@@ -1,0 +1,113 @@
+import { groupBy, unique } from '../../util/collections.js';
+import { TowerError } from '../../util/errors.js';
+import { limits } from '../../util/limits.js';
+import type { Settings } from '../../platform/config/settings.js';
+import type { Git } from '../../platform/git/git.js';
+import { Lanes } from '../../analysis/lanes/lanes.js';
+import type { Team } from '../../platform/squad/team.js';
+import { count } from '../../util/text/words.js';
+import type { Caller } from './caller.js';
+import { type Edit, readLines, readOpenEdits } from './edits.js';
+import { within } from './paths.js';
+import type { PathAnswer, PathLane, TouchingChange } from './types.js';
+
+/** Windows allows 32,767 characters. */
+const LONGEST_COMMAND_LINE = 20_000;
+
+export interface OpenChange extends Pick<TouchingChange, 'ref' | 'sha' | 'pull' | 'own'> {
+  /** The tip of the branch that it would merge into. */
+  baseSha: string;
+  teams: readonly Team[];
+}
+
+export interface AnswerInput {
+  git: Git;
+  baseSha: string;
+  settings: Settings;
+  changes: readonly OpenChange[];
+  caller: Caller;
+  cacheFolder: string;
+}
+
+export async function answerPaths(input: AnswerInput): Promise<PathAnswer[]> {
+  const { git, baseSha, settings, changes, caller } = input;
+  if (changes.length > limits.openChanges) {
+    const limit = limits.openChanges.toLocaleString('en-US');
+    throw new TowerError(`there are ${count(changes.length, 'open change')}, and the limit is ${limit}: close some`);
+  }
+  const [baseFiles, edited] = await Promise.all([filesAt(git, baseSha, caller.paths), readEdits(input)]);
+  const asked = caller.paths.map((path) => {
+    const holds = within(path);
+    const touching = edited
+      .map(({ change, edits }) => ({ change, edits: edits.filter((edit) => holds(edit.path)) }))
+      .filter(({ edits }) => edits.length > 0);
+    return { path, existing: baseFiles.filter(holds), touching, edits: touching.flatMap(({ edits }) => edits) };
+  });
+  const linesOf = await readLines(
+    git,
+    asked.flatMap(({ edits }) => edits),
+  );
+  const lanes = new Lanes(settings);
+  return asked.map(({ path, existing, touching, edits: all }) => ({
+    path,
+    kind: kindOf(path, existing),
+    ...laneOf(lanes, caller.team, path, existing.length > 0 ? existing : all.map((edit) => edit.path)),
+    changes: touching.map(({ change: { ref, sha, pull, teams, own }, edits }) => ({
+      ref,
+      sha,
+      pull,
+      team: teams[0]?.name ?? null,
+      teams: teams.map(({ name }) => name),
+      own,
+      files: edits.map((edit) => ({
+        path: edit.path,
+        action: edit.action === 'other' ? 'edited' : edit.action,
+        lines: linesOf(edit),
+      })),
+    })),
+  }));
+}
+
+/** At least the commit's files at these paths. Listing a whole monorepo would cost more than the rest of the answer. */
+function filesAt(git: Git, commit: string, paths: readonly string[]): Promise<string[]> {
+  const spellings = unique(paths.flatMap((path) => [path, path.normalize('NFC'), path.normalize('NFD')]));
+  const only = spellings.join(' ').length > LONGEST_COMMAND_LINE ? [] : spellings;
+  return git.fields([
+    '--literal-pathspecs',
+    'ls-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    '--full-tree',
+    commit,
+    '--',
+    ...only,
+  ]);
+}
+
+async function readEdits({ git, changes, cacheFolder }: AnswerInput): Promise<{ change: OpenChange; edits: Edit[] }[]> {
+  const editsByBase = new Map<string, Map<string, Edit[]>>();
+  for (const [baseSha, group] of groupBy(changes, (change) => change.baseSha)) {
+    const heads = group.map(({ sha }) => sha);
+    editsByBase.set(baseSha, await readOpenEdits(git, baseSha, heads, cacheFolder));
+  }
+  return changes.map((change) => ({ change, edits: editsByBase.get(change.baseSha)?.get(change.sha) ?? [] }));
+}
+
+function kindOf(path: string, [first]: readonly string[]): PathAnswer['kind'] {
+  if (first === undefined) return path === '.' ? 'folder' : 'new';
+  return first.normalize() === path.normalize() ? 'file' : 'folder';
+}
+
+/** A folder may hold several lanes, so it is judged by its files. */
+function laneOf(lanes: Lanes, team: Team | undefined, path: string, known: readonly string[]): PathLane {
+  const files = known.length > 0 ? known : [path];
+  const { violations } = lanes.judge(team ? [team] : [], files);
+  const owners = files.map((file) => lanes.ownersOf(file));
+  return {
+    owners: unique(owners.flat()).map(({ name }) => name),
+    shared: files.every((file) => lanes.isShared(file)),
+    unowned: files.some((file, index) => owners[index]?.length === 0 && !lanes.isShared(file)),
+    outOfLane: team ? violations.length > 0 : null,
+  };
+}

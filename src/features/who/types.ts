@@ -1,0 +1,58 @@
+import type { LineRange } from '../../analysis/forecast/types.js';
+import type { ScannedChange } from '../../analysis/changes/types.js';
+
+export interface TouchedFile {
+  path: string;
+  /** A rename is one file deleted and another added. */
+  action: 'added' | 'deleted' | 'edited';
+  /** Numbered as in the change's merge base. Empty unless a text file was edited. */
+  lines: LineRange[];
+}
+
+export interface TouchingChange {
+  ref: string;
+  sha: string;
+  pull: ScannedChange['pull'];
+  /** The first of `teams`. */
+  team: string | null;
+  teams: string[];
+  /** It is the branch that the caller has checked out. */
+  own: boolean;
+  files: TouchedFile[];
+}
+
+/** For a folder, `shared` holds for all of its files, and the rest for any of them. */
+export interface PathLane {
+  owners: string[];
+  shared: boolean;
+  unowned: boolean;
+  /** `null` without an active team. */
+  outOfLane: boolean | null;
+}
+
+export interface PathAnswer extends PathLane {
+  /** From the top of the repository, which is `.`. */
+  path: string;
+  /** `new` is a path that the base does not have. */
+  kind: 'file' | 'folder' | 'new';
+  changes: TouchingChange[];
+}
+
+/** What `who --json` prints. */
+export interface WhoResult {
+  repository: string;
+  base: string;
+  activeTeam: string | null;
+  paths: PathAnswer[];
+}
+
+export interface WhoQuestion {
+  /** Absolute, or relative to `cwd`, with either slash. */
+  paths: readonly string[];
+  cwd: string;
+  /** For `SQUAD_TEAM`. */
+  env: Readonly<Record<string, string | undefined>>;
+  cacheFolder: string;
+  base?: string;
+  onNote?: (message: string) => void;
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { lanesSection } from './sections/lanes.js';
+import { workflowsSection } from './sections/workflows.js';
+import { orBlank } from '../data-files/shape.js';
+import { requestsSection } from './sections/requests.js';
+import { sweepSection } from './sections/sweep.js';
+import { triageSection } from './sections/triage.js';
+import { stalledSection } from './sections/stalled.js';
+import { updateSection } from './sections/update.js';
+import { boardSection } from './sections/board.js';
+import { subscriptionsSection } from './sections/subscriptions.js';
+
+export const CONFIG_FILE = '.github/squad-tower.yml';
+
+export const configSchema = z
+  .strictObject({
+    lanes: orBlank(lanesSection.prefault({})),
+    workflows: orBlank(workflowsSection.prefault({})),
+    requests: orBlank(requestsSection.prefault({})),
+    sweep: orBlank(sweepSection.prefault({})),
+    triage: orBlank(triageSection.prefault({})),
+    stalled: orBlank(stalledSection.prefault({})),
+    update: orBlank(updateSection.prefault({})),
+    board: orBlank(boardSection.prefault({})),
+    subscriptions: orBlank(subscriptionsSection.prefault({})),
+  })
+  .meta({ title: 'Squad Tower configuration', description: `The optional ${CONFIG_FILE}. Every key has a default.` });
+
+export type Config = z.infer<typeof configSchema>;
+
+export function defaultConfig(): Config {
+  return configSchema.parse({});
+}
+
+/** What squad-tower.schema.json holds. */
+export function configJsonSchema(): z.core.JSONSchema.BaseSchema {
+  return z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
+}

@@ -1,0 +1,36 @@
+import { unique } from '../../util/collections.js';
+import { proseOf } from '../../util/text/prose.js';
+import { sameName } from '../../util/text/words.js';
+
+/** An issue or pull request in any repository. */
+export interface Reference {
+  /** `owner/name`. */
+  repository: string;
+  number: number;
+}
+
+/** `#12`, `owner/name#12`, or the address of an issue or pull request on any host. */
+export const REFERENCE = String.raw`(?:https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull)/|(?:(?<![\w-])[\w-]+/[\w.-]+)?#)\d{1,9}\b`;
+
+const ONLY_A_REFERENCE = new RegExp(`^${REFERENCE}$`, 'i');
+
+/** `home` is the repository that a bare `#12` means. */
+export function parseReference(text: string, home: string): Reference | undefined {
+  if (!ONLY_A_REFERENCE.test(text)) return undefined;
+  const [, inUrl, beforeHash, number] = /(?:\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/|^(.*)#)(\d+)$/i.exec(text) ?? [];
+  return { repository: inUrl || beforeHash || home, number: Number(number) };
+}
+
+const CLOSING = new RegExp(String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(${REFERENCE})`, 'gi');
+
+/** The issues of `home` that a pull request's body closes. */
+export function closedIssues(body: string, home: string): number[] {
+  if (!/clos|fix|resolv/i.test(body)) return [];
+  const references = [...proseOf(body).matchAll(CLOSING)].flatMap(([, text]) => parseReference(text ?? '', home) ?? []);
+  return unique(references.filter(({ repository }) => sameName(repository, home)).map(({ number }) => number));
+}
+
+/** As it is written in `home`. It holds only the characters of a repository's name, so it is safe in any text. */
+export function referenceText({ repository, number }: Reference, home: string): string {
+  return `${sameName(repository, home) ? '' : repository}#${number}`;
+}

@@ -1,0 +1,224 @@
+/**
+ * Claim by push: of all who claim a name through one remote, one wins. A claim is a lease on a ref under
+ * `refs/tower/claims/v1/`, which its holder renews until it ends.
+ *
+ *   claim(git, name, holder, options?)  the claim, or `undefined` when it is held or finished
+ *   Claim.lost                          aborts when it was taken over, or could not be renewed in time
+ *   Claim.finish(also?)                 marks it done for ever
+ *   Claim.release(also?)                frees it
+ *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
+ *
+ * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else the one that it
+ * pushes to, else the repository itself. `also` are other ref updates, made in the same atomic push or not at all.
+ */
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { TowerError } from '../../util/errors.js';
+import { commitAlone } from './commit-alone.js';
+import type { Git } from './git.js';
+import { LeaseLost, pushLeased, type RefUpdate } from './push.js';
+import { readRecords, refPart, type Store, storeOf } from './side-refs.js';
+
+export interface Claim {
+  lost: AbortSignal;
+  /** Throws `ClaimLost`, or `LeaseLost` when only a ref in `also` had moved. After that one the claim is still held. */
+  finish(also?: readonly RefUpdate[]): Promise<void>;
+  /** Without `also`, it does nothing to a claim that has ended or was lost. After a failure the lease runs out. */
+  release(also?: readonly RefUpdate[]): Promise<void>;
+}
+
+export interface ClaimRecord {
+  name: string;
+  holder: string;
+  state: 'held' | 'expired' | 'finished';
+  claimedAt: Date;
+  /** The last heartbeat, or when it was finished. */
+  renewedAt: Date;
+  ref: string;
+  sha: string;
+}
+
+export interface ClaimOptions {
+  leaseMs?: number;
+  /** Whether an expired claim is taken over. Default: true. */
+  takeOver?: boolean;
+  /** If one of these refs has moved and the name is still free, `LeaseLost` is thrown. */
+  also?: readonly RefUpdate[];
+  remote?: string;
+}
+
+/** The claim is no longer ours. Nothing was changed. */
+export class ClaimLost extends TowerError {}
+
+const CLAIMS = 'refs/tower/claims/v1/';
+const LEASE_MS = 5 * 60_000;
+/** A holder gives up before others may take over, which leaves room to stop, and for clocks that differ. */
+const SAFE_PART = 0.8;
+const RENEWALS_PER_LEASE = 5;
+
+const stored = z.object({
+  name: z.string(),
+  holder: z.string(),
+  /** The same in every heartbeat of one claim. */
+  lease: z.string(),
+  leaseMs: z.number(),
+  claimedAt: z.iso.datetime(),
+  renewedAt: z.iso.datetime(),
+  finished: z.boolean(),
+});
+type Stored = z.infer<typeof stored>;
+
+export function claimRef(name: string): string {
+  return `${CLAIMS}${refPart(name)}`;
+}
+
+export async function listClaims(git: Git, remote?: string): Promise<ClaimRecord[]> {
+  return claimsAt(await storeOf(git, remote), `${CLAIMS}*`);
+}
+
+export async function readClaim(git: Git, name: string, remote?: string): Promise<ClaimRecord | undefined> {
+  return readClaimAt(await storeOf(git, remote), name);
+}
+
+export async function readClaimAt(store: Store, name: string): Promise<ClaimRecord | undefined> {
+  return (await claimsAt(store, claimRef(name)))[0];
+}
+
+export async function claim(
+  git: Git,
+  name: string,
+  holder: string,
+  { leaseMs = LEASE_MS, takeOver = true, also = [], remote }: ClaimOptions = {},
+): Promise<Claim | undefined> {
+  const store = await storeOf(git, remote);
+  const ref = claimRef(name);
+  const [before] = await claimsAt(store, ref);
+  if (before && !(takeOver && before.state === 'expired')) return undefined;
+  const now = new Date().toISOString();
+  const record = { name, holder, lease: randomUUID(), leaseMs, claimedAt: now, renewedAt: now, finished: false };
+  const sha = await commitAlone(git, JSON.stringify(record));
+  try {
+    await pushLeased(store.git, [{ ref, from: before?.sha ?? null, to: sha }, ...also], store.remote);
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+    if (also.length > 0 && (await claimsAt(store, ref))[0]?.sha === before?.sha) throw error;
+    return undefined;
+  }
+  return new Lease(store, record, sha);
+}
+
+async function claimsAt(store: Store, pattern: string): Promise<ClaimRecord[]> {
+  // Judged by the time of asking, so that a slow fetch does not make a living claim look dead.
+  const now = Date.now();
+  return (await readRecords(store, pattern, stored)).map(({ ref, sha, value }): ClaimRecord => {
+    // One that we cannot read may be someone's, so it is never taken over.
+    if (!value)
+      return { name: ref, holder: 'unknown', state: 'held', claimedAt: new Date(0), renewedAt: new Date(0), ref, sha };
+    const renewedAt = new Date(value.renewedAt);
+    const unfinished = renewedAt.getTime() + value.leaseMs > now ? 'held' : 'expired';
+    const state = value.finished ? 'finished' : unfinished;
+    return { name: value.name, holder: value.holder, state, claimedAt: new Date(value.claimedAt), renewedAt, ref, sha };
+  });
+}
+
+class Lease implements Claim {
+  private readonly loss = new AbortController();
+  readonly lost = this.loss.signal;
+  private readonly heartbeat: NodeJS.Timeout;
+  private deadline: NodeJS.Timeout | undefined;
+  private turn: Promise<unknown> = Promise.resolve();
+  private renewing = false;
+  private ended: 'finished' | 'released' | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly record: Stored,
+    private sha: string,
+  ) {
+    this.heartbeat = setInterval(() => void this.renew(), record.leaseMs / RENEWALS_PER_LEASE).unref();
+    this.holdFrom(new Date(record.renewedAt));
+  }
+
+  finish(also: readonly RefUpdate[] = []): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.ended === 'finished' && also.length === 0) return;
+      await this.move(await this.commit(new Date(), true), also);
+      this.ended = 'finished';
+      this.stop();
+    });
+  }
+
+  release(also: readonly RefUpdate[] = []): Promise<void> {
+    return this.inTurn(async () => {
+      try {
+        await this.move(null, also);
+        this.ended = 'released';
+      } catch (error) {
+        if (!(error instanceof ClaimLost) || also.length > 0) throw error;
+      } finally {
+        this.stop();
+      }
+    });
+  }
+
+  private async renew(): Promise<void> {
+    if (this.renewing) return;
+    this.renewing = true;
+    // The next heartbeat tries again, and the deadline tells the holder when it is too late.
+    await this.inTurn(async () => {
+      if (this.ended || this.lost.aborted) return;
+      const now = new Date();
+      await this.move(await this.commit(now, false), []);
+      this.holdFrom(now);
+    }).catch(() => {});
+    this.renewing = false;
+  }
+
+  private commit(now: Date, finished: boolean): Promise<string> {
+    return commitAlone(this.store.git, JSON.stringify({ ...this.record, renewedAt: now.toISOString(), finished }));
+  }
+
+  private async move(to: string | null, also: readonly RefUpdate[]): Promise<void> {
+    if (this.ended) throw new ClaimLost(`the claim on ${this.record.name} was already ${this.ended}`);
+    const ref = claimRef(this.record.name);
+    try {
+      await pushLeased(this.store.git, [{ ref, from: this.sha, to }, ...also], this.store.remote);
+      if (to) this.sha = to;
+    } catch (error) {
+      if (!(error instanceof LeaseLost)) throw error;
+      const [found] = await readRecords(this.store, ref, stored);
+      if (found?.value?.lease !== this.record.lease) throw this.lose('was taken over or removed');
+      if (found.sha === this.sha) throw error;
+      // An earlier push of ours arrived, though its answer did not.
+      this.sha = found.sha;
+      if (!found.value.finished) return this.move(to, also);
+      this.ended = 'finished';
+      this.stop();
+    }
+  }
+
+  private holdFrom(renewedAt: Date): void {
+    clearTimeout(this.deadline);
+    const left = renewedAt.getTime() + this.record.leaseMs * SAFE_PART - Date.now();
+    this.deadline = setTimeout(() => this.lose('could not be renewed in time'), Math.max(left, 0)).unref();
+  }
+
+  private lose(why: string): ClaimLost {
+    const error = new ClaimLost(`the claim on ${this.record.name} ${why}`);
+    this.stop();
+    this.loss.abort(error);
+    return error;
+  }
+
+  private stop(): void {
+    clearInterval(this.heartbeat);
+    clearTimeout(this.deadline);
+  }
+
+  /** Each push names the commit of the one before it, so they cannot overlap. */
+  private inTurn(step: () => Promise<void>): Promise<void> {
+    const result = this.turn.then(step);
+    this.turn = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,141 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { withLock } from '../../util/lock.js';
+import { removeFolder } from '../../util/scratch.js';
+import { writeFault, writingIn } from '../../util/unwritable.js';
+import { FETCH_ONLY } from './fetch.js';
+import { Git, GitError } from './git.js';
+import { dropUnusedMirrors, markUsed } from './mirror-expiry.js';
+import { type Branch, branchesUnder, HEADS, type Ref, readRefs } from './refs.js';
+import { type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
+import { requireModernGit } from './version.js';
+
+export type { Branch, Remote };
+
+export interface Mirror {
+  /** Carries the credentials. The remote is `origin`. */
+  git: Git;
+  /** As of the last fetch. */
+  branches(): Promise<Branch[]>;
+  /** Asks the remote which branch its HEAD names. */
+  defaultBranch(): Promise<string | undefined>;
+  fetch(refspecs: readonly string[]): Promise<void>;
+}
+
+const BRANCH_REFSPEC = '+refs/heads/*:refs/heads/*';
+const TOWER_REFSPEC = '+refs/tower/*:refs/tower/*';
+
+/** None of the user's hooks run here, and no housekeeping outlives the lock. */
+const MIRROR_SETTINGS = ['core.hooksPath=/dev/null', 'gc.autoDetach=false', 'maintenance.autoDetach=false'];
+
+const SIGNS_OF_DAMAGE =
+  /corrupt|inflate|unable to (read|unpack|parse)|could not (read|parse)|bad (object|tree)|missing|not a tree|packfile/i;
+
+/** Starting a process is the dearest step of a warm run, so a server asks once. */
+let gitIsModern = false;
+
+/**
+ * Lends an up-to-date bare copy of the remote's branches and `refs/tower/*`, locked against other processes.
+ * If `use` fails because the copy is damaged, the copy is rebuilt and `use` runs once more.
+ */
+export function withMirror<T>(remote: Remote, cacheFolder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
+  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', () => lend(remote, mirrorFolder(remote.url, cacheFolder), use));
+}
+
+async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
+  // It holds private repositories.
+  await Promise.all([gitIsModern || requireModernGit(), mkdir(dirname(folder), { recursive: true, mode: 0o700 })]);
+  gitIsModern = true;
+  // Without GIT_DIR, git would take a damaged mirror for a plain folder and work on a repository above it.
+  const git = new Git(folder, { ...remoteEnvironment(remote), GIT_DIR: folder });
+  const result = await withLock(folder, async () => {
+    await markUsed(folder);
+    if (!(await refresh(git, remote.url))) await rebuild(remote, folder);
+    try {
+      return await use(mirrorAt(git, remote.url));
+    } catch (error) {
+      if (!(await isDamaged(git, error))) throw error;
+      await rebuild(remote, folder);
+      return use(mirrorAt(git, remote.url));
+    }
+  });
+  await dropUnusedMirrors(dirname(folder));
+  return result;
+}
+
+function mirrorFolder(url: string, cacheFolder: string): string {
+  const key = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 24);
+  return resolve(cacheFolder, 'mirrors-v1', `${key}.git`);
+}
+
+function mirrorAt(git: Git, url: string): Mirror {
+  let refs: Promise<Ref[]> | undefined;
+  return {
+    git,
+    branches: async () => branchesUnder(await (refs ??= readRefs(git)), HEADS),
+    async defaultBranch() {
+      const answer = await runRemote(git, url, ['ls-remote', '--symref', 'origin', 'HEAD']);
+      return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(answer)?.[1];
+    },
+    async fetch(refspecs) {
+      if (refspecs.length === 0) return;
+      await runRemote(git, url, [...FETCH_ONLY, '--stdin', 'origin'], { input: `${refspecs.join('\n')}\n` }).finally(
+        () => {
+          refs = undefined;
+        },
+      );
+    },
+  };
+}
+
+/** False when there is no mirror, or one that git cannot update, as when a killed git left its lock files. */
+async function refresh(git: Git, url: string): Promise<boolean> {
+  if (!existsSync(git.folder)) return false;
+  try {
+    await runRemote(git, url, [...FETCH_ONLY, '--prune', '--', withoutCredentials(url), BRANCH_REFSPEC, TOWER_REFSPEC]);
+    return true;
+  } catch (error) {
+    // A new clone would only need more of a disk that cannot be written to.
+    if (error instanceof GitError && !writeFault(error)) return false;
+    throw error;
+  }
+}
+
+/** Clones beside the mirror and then swaps, so that an interrupted clone is never taken for a whole one. */
+async function rebuild(remote: Remote, folder: string): Promise<void> {
+  const parent = dirname(folder);
+  const prefix = `${basename(folder)}.new-`;
+  const abandoned = (await readdir(parent)).filter((name) => name.startsWith(prefix));
+  // The git of a killed process may still be writing to one; the next rebuild gets it.
+  await Promise.allSettled(abandoned.map((name) => removeFolder(join(parent, name))));
+  const fresh = await mkdtemp(join(parent, prefix));
+  try {
+    await runRemote(new Git(parent, remoteEnvironment(remote)), remote.url, [
+      'clone',
+      '--quiet',
+      '--bare',
+      '--no-local',
+      '--no-tags',
+      '--template=',
+      '--origin=origin',
+      ...[...MIRROR_SETTINGS, `remote.origin.fetch=${TOWER_REFSPEC}`].map((setting) => `--config=${setting}`),
+      '--',
+      withoutCredentials(remote.url),
+      fresh,
+    ]);
+    await removeFolder(folder);
+    await rename(fresh, folder);
+  } finally {
+    await removeFolder(fresh);
+  }
+}
+
+async function isDamaged(git: Git, error: unknown): Promise<boolean> {
+  if (!(error instanceof GitError && SIGNS_OF_DAMAGE.test(error.stderr))) return false;
+  return git.run(['fsck', '--no-dangling', '--no-progress']).then(
+    () => false,
+    () => true,
+  );
+}

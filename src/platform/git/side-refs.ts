@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import type { z } from 'zod';
+import { unique } from '../../util/collections.js';
+import { jsonIn } from '../../util/json.js';
+import { FETCH_ONLY } from './fetch.js';
+import { type Git, GitError } from './git.js';
+import { missingObjects } from './objects.js';
+import { pushRemoteOf } from './push-remote.js';
+import { appendedSettings, runRemote } from './remote.js';
+
+/** Where refs outside `refs/heads` are shared. Objects are fetched into `git`; none of its own refs move. */
+export interface Store {
+  git: Git;
+  /** A remote's name or address, or `.` for the repository itself. */
+  remote: string;
+  /** What messages call it. */
+  address: string;
+}
+
+const FETCH = [
+  // These commits share no history with ours, so there is nothing to negotiate.
+  '-c',
+  'fetch.negotiationAlgorithm=noop',
+  ...FETCH_ONLY,
+  '--no-auto-maintenance',
+  '--stdin',
+];
+const ATTEMPTS = 3;
+const PUSH_SIDE = 'squad-tower-push';
+
+/** The named remote, else the one that the clone pushes to, else the repository itself. */
+export async function storeOf(git: Git, name?: string): Promise<Store> {
+  if (name !== undefined) return { git, remote: name, address: await git.text(['ls-remote', '--get-url', '--', name]) };
+  const found = await pushRemoteOf(git, git.folder);
+  if (!found) return { git, remote: '.', address: git.folder };
+  const { url, pushUrls, fetchUrl } = found;
+  if (url === fetchUrl) return { git, remote: found.name, address: url };
+  // Under its own name, git would read this remote in one place and write it in another.
+  const settings = appendedSettings([
+    [`remote.${PUSH_SIDE}.url`, url],
+    ...pushUrls.map((each): [string, string] => [`remote.${PUSH_SIDE}.pushurl`, each]),
+  ]);
+  return { git: git.withEnv(settings), remote: PUSH_SIDE, address: url };
+}
+
+/** Any text as one part of a ref's name. The digest keeps texts apart, on disks that ignore letter case too. */
+export function refPart(text: string, identity = text): string {
+  const slug = text
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '-')
+    .slice(0, 60)
+    .replace(/^-|-$/g, '');
+  return `${slug || 'x'}-${createHash('sha256').update(identity).digest('hex').slice(0, 20)}`;
+}
+
+/** Commit ids by ref, as they are now. A pattern is a full name, or one that ends in `*`. */
+export async function listRefs(
+  { git, remote, address }: Store,
+  patterns: readonly string[],
+): Promise<Map<string, string>> {
+  const answer = await runRemote(git, address, ['ls-remote', '--', remote, ...patterns]);
+  const refs = [...answer.matchAll(/^(\w+)\t(.+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha] as const);
+  // Git matches the end of a name, so a branch called `refs/tower/x` would pass for that ref.
+  return new Map(
+    refs.filter(([ref]) => patterns.some((p) => (p.endsWith('*') ? ref.startsWith(p.slice(0, -1)) : ref === p))),
+  );
+}
+
+export async function fetchCommits({ git, remote, address }: Store, commits: readonly string[]): Promise<void> {
+  const missing = [...(await missingObjects(git, unique(commits)))];
+  if (missing.length > 0) await runRemote(git, address, [...FETCH, '--', remote], { input: `${missing.join('\n')}\n` });
+}
+
+/** Lists refs and brings their commits, in one fetch. */
+export async function fetchRefs(store: Store, patterns: readonly string[]): Promise<Map<string, string>> {
+  for (let attempt = 1; ; attempt++) {
+    const refs = await listRefs(store, patterns);
+    try {
+      await fetchCommits(store, [...refs.values()]);
+      return refs;
+    } catch (error) {
+      // Some servers refuse a commit from which its ref has just moved on.
+      if (!(error instanceof GitError) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Refs whose commit has one line of JSON as its subject. `value` is absent where that does not fit the schema. */
+export async function readRecords<T>(
+  store: Store,
+  pattern: string,
+  schema: z.ZodType<T>,
+): Promise<{ ref: string; sha: string; value: T | undefined }[]> {
+  const refs = await fetchRefs(store, [pattern]);
+  if (refs.size === 0) return [];
+  const lines = await store.git.lines(
+    ['rev-list', '--no-walk', '--no-commit-header', '--encoding=UTF-8', '--format=%H %s', '--stdin'],
+    { input: `${[...refs.values()].join('\n')}\n` },
+  );
+  const subjects = new Map(lines.map((line) => [line.split(' ', 1)[0], line.slice(line.indexOf(' ') + 1)]));
+  return [...refs].map(([ref, sha]) => ({ ref, sha, value: schema.safeParse(jsonIn(subjects.get(sha))).data }));
+}

@@ -1,0 +1,62 @@
+import { Octokit } from '@octokit/rest';
+import { version } from '../../util/version.js';
+import type { Connection } from './connection.js';
+import { explainFailure, type FailedRequest } from './errors.js';
+
+export const PAGE_SIZE = 100;
+const REQUEST_TIMEOUT_MS = 30_000;
+
+function ignore(): void {}
+
+/**
+ * A full last page keeps its ETag when a further page appears, so a 304 would hide that page. Only GitHub can name
+ * it, as it pages issues by cursor. Such a page is therefore never remembered.
+ */
+function isFullLastPage(data: unknown, link: string | undefined): boolean {
+  return Array.isArray(data) && data.length >= PAGE_SIZE && !link?.includes('rel="next"');
+}
+
+/** A client that never retries: a write whose reply was lost may have taken effect, which only a new run can see. */
+export function createClient({ apiUrl, token, cache, onReply }: Connection): Octokit {
+  const octokit = new Octokit({
+    baseUrl: apiUrl,
+    auth: token,
+    userAgent: `squad-tower/${version}`,
+    log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+  });
+  octokit.hook.wrap('request', async (send, options) => {
+    const { method, url } = octokit.request.endpoint.parse(options);
+    const cached = method === 'GET' ? cache?.get(url) : undefined;
+    options.headers['x-github-api-version'] = '2022-11-28';
+    if (cached) options.headers['if-none-match'] = cached.etag;
+    options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+    function report(response: FailedRequest['response']): void {
+      const remaining = response?.headers['x-ratelimit-remaining'];
+      onReply?.({
+        method,
+        status: response?.status ?? 0,
+        remaining: remaining === undefined ? undefined : Number(remaining),
+      });
+    }
+    try {
+      const response = await send(options);
+      // Octokit hands over a body that broke off as text, and would page through it as an empty list.
+      if (method === 'GET' && response.status === 200 && typeof response.data !== 'object') {
+        throw new Error('the reply broke off');
+      }
+      report(response);
+      const { etag, link } = response.headers;
+      if (cache && method === 'GET' && etag && !isFullLastPage(response.data, link)) {
+        cache.set(url, { etag, link, json: JSON.stringify(response.data) });
+      }
+      return response;
+    } catch (error) {
+      report((error as FailedRequest).response);
+      if (cached && (error as FailedRequest).response?.status === 304) {
+        return { status: 200, url, headers: { link: cached.link }, data: JSON.parse(cached.json) as unknown };
+      }
+      throw explainFailure(error, `${method} ${url.replace(/\?.*/, '')}`);
+    }
+  });
+  return octokit;
+}

@@ -1,0 +1,26 @@
+import { type Environment, githubToken } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import type { ResponseCache } from './response-cache.js';
+
+export interface Connection {
+  apiUrl: string;
+  token: string;
+  /** Whom the token acts as, where the door knows it. */
+  login?: string;
+  cache?: ResponseCache;
+  /** `status` is 0 when no reply came. `remaining` is what is left of the hourly quota. */
+  onReply?: (reply: { method: string; status: number; remaining?: number }) => void;
+}
+
+export function apiUrlFrom(env: Environment): string {
+  const url = env['GITHUB_API_URL']?.trim() || 'https://api.github.com';
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
+  throw new UsageError('GITHUB_API_URL must be an address such as https://HOST/api/v3');
+}
+
+export function connectionFrom(env: Environment): Connection {
+  const token = githubToken(env);
+  if (!token)
+    throw new UsageError('this needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN (`gh auth token` prints one)');
+  return { apiUrl: apiUrlFrom(env), token };
+}

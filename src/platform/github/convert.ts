@@ -1,0 +1,76 @@
+import type { RestEndpointMethodTypes as Rest } from '@octokit/rest';
+import { sameName } from '../../util/text/words.js';
+import type { Actor, Comment, Issue, Item, Pull, Repository } from '../forge/model.js';
+
+type RawIssue = Rest['issues']['get']['response']['data'];
+type RawPull = Rest['pulls']['list']['response']['data'][number];
+type RawComment = Rest['issues']['getComment']['response']['data'];
+
+/** GitHub shows a deleted account as `ghost`. */
+export function toActor(user: { login: string; type: string } | null | undefined): Actor {
+  return { login: user?.login ?? 'ghost', isBot: user?.type === 'Bot' };
+}
+
+export function toRepository(raw: Rest['repos']['get']['response']['data']): Repository {
+  const restricted = raw.visibility === 'internal' ? 'internal' : 'private';
+  return {
+    fullName: raw.full_name,
+    url: raw.html_url,
+    cloneUrl: raw.clone_url,
+    defaultBranch: raw.default_branch,
+    visibility: raw.private ? restricted : 'public',
+    hasIssues: raw.has_issues,
+    archived: raw.archived,
+  };
+}
+
+function toItem(raw: RawIssue | RawPull): Item {
+  return {
+    number: raw.number,
+    title: raw.title,
+    body: raw.body ?? '',
+    url: raw.html_url,
+    author: toActor(raw.user),
+    labels: raw.labels.flatMap((label) => (typeof label === 'string' ? label : (label.name ?? []))),
+    assignees: (raw.assignees ?? []).map((assignee) => assignee.login),
+    state: raw.state === 'open' ? 'open' : 'closed',
+    createdAt: raw.created_at,
+    updatedAt: raw.updated_at,
+    closedAt: raw.closed_at,
+    commentCount: 'comments' in raw ? raw.comments : null,
+  };
+}
+
+export function toIssue(raw: RawIssue): Issue {
+  return {
+    ...toItem(raw),
+    isPull: Boolean(raw.pull_request),
+    mergedAt: raw.pull_request?.merged_at ?? null,
+    stateReason: raw.state_reason ?? null,
+    blockedByCount: raw.issue_dependencies_summary?.total_blocked_by ?? null,
+  };
+}
+
+export function toPull(raw: RawPull): Pull {
+  // The head's repository is null once a fork has been deleted, whatever the types say.
+  const headRepository = raw.head.repo as RawPull['head']['repo'] | null;
+  return {
+    ...toItem(raw),
+    draft: raw.draft ?? false,
+    mergedAt: raw.merged_at,
+    head: { ref: raw.head.ref, sha: raw.head.sha, label: raw.head.label },
+    baseRef: raw.base.ref,
+    fromFork: !headRepository || !sameName(headRepository.full_name, raw.base.repo.full_name),
+  };
+}
+
+export function toComment(raw: RawComment): Comment {
+  return {
+    id: raw.id,
+    url: raw.html_url,
+    author: toActor(raw.user),
+    body: raw.body ?? '',
+    createdAt: raw.created_at,
+    updatedAt: raw.updated_at,
+  };
+}

@@ -1,0 +1,41 @@
+import { type Files, UnreadableFile } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import type { Problem } from '../../util/problem.js';
+import { warning } from '../../util/problem.js';
+import { normalized } from '../../util/text/words.js';
+
+/** The second is the folder's name in early versions of Squad. */
+export const SQUAD_FOLDERS = ['.squad', '.ai-team'];
+
+export interface SquadFile {
+  file: string;
+  text: string;
+}
+
+/** Line ends, no-break spaces and decomposed accents depend on the editor, and mean nothing in Squad's Markdown. */
+export function evenedOut(text: string): string {
+  return normalized(text).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+}
+
+/** `undefined` when neither folder has it. Throws `UnreadableFile`. */
+async function readSquadFile(files: Files, name: string, maxBytes: number): Promise<SquadFile | undefined> {
+  for (const folder of SQUAD_FOLDERS) {
+    const file = `${folder}/${name}`;
+    const text = await files.read(file, maxBytes);
+    if (text !== undefined) return { file, text: evenedOut(text) };
+  }
+  return undefined;
+}
+
+/** For a file that we can do without: one that is too large or not text gives a warning. */
+export async function readOptionalSquadFile(
+  files: Files,
+  name: string,
+): Promise<{ found?: SquadFile; problems: Problem[] }> {
+  try {
+    return { found: await readSquadFile(files, name, limits.markdownBytes), problems: [] };
+  } catch (error) {
+    if (error instanceof UnreadableFile) return { problems: [warning(error.file, error.reason)] };
+    throw error;
+  }
+}

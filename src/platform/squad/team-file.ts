@@ -1,0 +1,138 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import type { Files } from '../../util/files.js';
+import type { Problem } from '../../util/problem.js';
+import type { Team } from './team.js';
+import { likelyMeant } from '../../util/text/words.js';
+import { parseJson, readDataFile } from '../data-files/data-file.js';
+import { scopeEntry } from '../config/sections/lanes.js';
+import type { KeyPath } from '../data-files/shape.js';
+
+/** The only name that Squad's code reads. */
+export const TEAM_FILE = '.squad/workstreams.json';
+/** The name that Squad's documentation gives. */
+export const DOCUMENTED_TEAM_FILE = '.squad/streams.json';
+export const DEFAULT_WORKFLOW = 'branch-per-issue';
+export const SQUAD_WORKFLOWS: readonly string[] = [DEFAULT_WORKFLOW, 'direct'];
+
+export type Place = Pick<Problem, 'file' | 'line'>;
+
+export interface TeamFile {
+  file: string;
+  teams: Team[];
+  defaultWorkflow: string;
+  problems: Problem[];
+  /** Where a team's key, such as `['folderScope', 0]`, is written. */
+  placeOf(team: Team, path: KeyPath): Place;
+}
+
+const entrySchema = z.looseObject({
+  name: z.string().trim().min(1),
+  labelFilter: z.string().trim(),
+  folderScope: z.union([z.array(scopeEntry), scopeEntry], 'must be a list of paths, such as ["apps/web"]').nullish(),
+  workflow: z.string().trim().nullish(),
+  description: z.string().nullish(),
+});
+
+const fileSchema = z
+  .looseObject({
+    defaultWorkflow: z.string().trim().nullish(),
+    workstreams: z.array(entrySchema).optional(),
+    streams: z.array(entrySchema).optional(),
+  })
+  .refine((content) => content.workstreams ?? content.streams, 'must list its teams under the key "workstreams"');
+
+type Report = (severity: Problem['severity'], path: KeyPath, message: string) => void;
+
+/** The team file in force, or `undefined` when there is none. */
+export async function readTeams(files: Files): Promise<TeamFile | undefined> {
+  const [preferred, documented] = await Promise.all([
+    readTeamFile(files, TEAM_FILE),
+    readTeamFile(files, DOCUMENTED_TEAM_FILE),
+  ]);
+  if (!documented) return preferred;
+  if (preferred && isDeepStrictEqual(preferred.teams, documented.teams)) return preferred;
+  const message = preferred
+    ? `it differs from ${TEAM_FILE}, which is the one in force; delete this file or make them equal`
+    : `Squad's own commands read only ${TEAM_FILE}; rename this file so that they see these teams too`;
+  const inForce = preferred ?? documented;
+  return { ...inForce, problems: [...inForce.problems, { severity: 'warning', file: documented.file, message }] };
+}
+
+async function readTeamFile(files: Files, file: string): Promise<TeamFile | undefined> {
+  const read = await readDataFile(files, file, parseJson, fileSchema);
+  if (!read) return undefined;
+  const { value: content, problems, lineOf } = read;
+  const report: Report = (severity, path, message) => problems.push({ severity, file, line: lineOf(path), message });
+  const key = content?.workstreams ? 'workstreams' : 'streams';
+  const defaultWorkflow = content?.defaultWorkflow || DEFAULT_WORKFLOW;
+  if (content) checkTopLevel(content, report);
+
+  const teams: Team[] = [];
+  const positions = new Map<string, number>();
+  const firstWithLabel = new Map<string, string>();
+  for (const [index, entry] of (content?.[key] ?? []).entries()) {
+    const reportHere: Report = (severity, path, message) => report(severity, [key, index, ...path], message);
+    if (positions.has(entry.name.toLowerCase())) {
+      reportHere('error', ['name'], `two teams are named "${entry.name}"; rename one, or join their folderScope lists`);
+      continue;
+    }
+    const label = entry.labelFilter.toLowerCase();
+    const twin = firstWithLabel.get(label);
+    checkEntry(entry, twin, reportHere);
+    firstWithLabel.set(label, twin ?? entry.name);
+    positions.set(entry.name.toLowerCase(), index);
+    teams.push({
+      name: entry.name,
+      label: entry.labelFilter,
+      folders: [entry.folderScope ?? []].flat(),
+      workflow: entry.workflow || defaultWorkflow,
+      ...(entry.description ? { description: entry.description } : {}),
+    });
+  }
+  const placeOf = (team: Team, path: KeyPath): Place => ({
+    file,
+    line: lineOf([key, positions.get(team.name.toLowerCase()) ?? 0, ...path]),
+  });
+  return { file, teams, defaultWorkflow, problems, placeOf };
+}
+
+function checkTopLevel(content: z.infer<typeof fileSchema>, report: Report): void {
+  const { workstreams, streams, defaultWorkflow } = content;
+  if (streams && !workstreams) {
+    report('warning', ['streams'], `Squad's own commands do not read the key "streams"; rename it to "workstreams"`);
+  } else if (streams && !isDeepStrictEqual(streams, workstreams)) {
+    report('warning', ['streams'], '"streams" is ignored beside "workstreams"; move its teams there');
+  }
+  if ((workstreams ?? streams)?.length === 0) report('warning', [], 'it lists no teams, so there are no lanes');
+  if (defaultWorkflow && !SQUAD_WORKFLOWS.includes(defaultWorkflow)) {
+    const message = `Squad's own commands read the defaultWorkflow "${defaultWorkflow}" as "${DEFAULT_WORKFLOW}"; set "workflow" on each team instead`;
+    report('warning', ['defaultWorkflow'], message);
+  }
+  checkSpelling(content, Object.keys(fileSchema.shape), report);
+}
+
+/** `twin` is an earlier team with the same label. */
+function checkEntry(entry: z.infer<typeof entrySchema>, twin: string | undefined, report: Report): void {
+  const { name, labelFilter, folderScope } = entry;
+  if (!labelFilter) {
+    report('warning', ['labelFilter'], `"${name}" has an empty labelFilter; give it a label, such as "team:${name}"`);
+  } else if (twin) {
+    const message = `"${name}" and "${twin}" have the same label, which joins their lanes; give each its own`;
+    report('warning', ['labelFilter'], message);
+  }
+  if (typeof folderScope === 'string') {
+    const message = `Squad's own commands drop a folderScope that is not a list; write ${JSON.stringify([folderScope])}`;
+    report('warning', ['folderScope'], message);
+  }
+  checkSpelling(entry, Object.keys(entrySchema.shape), report);
+}
+
+/** Other keys are allowed, as Squad allows them, but a slip in "folderScope" would quietly leave a lane open. */
+function checkSpelling(content: object, known: readonly string[], report: Report): void {
+  const absent = known.filter((key) => !(key in content));
+  for (const key of Object.keys(content).filter((candidate) => !known.includes(candidate))) {
+    const meant = likelyMeant(key, absent);
+    if (meant) report('warning', [key], `the key "${key}" is ignored; did you mean "${meant}"?`);
+  }
+}

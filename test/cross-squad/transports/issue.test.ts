@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest';
+import { issueTransport } from '../../../src/cross-squad/transports/issue.js';
+import { parseRequest } from '../../../src/platform/squad/request-format.js';
+import { scratchFolder } from '../../support/scratch.js';
+import { manifest, useTwoSquads } from '../two-squads.js';
+
+const request = {
+  id: 'r1',
+  from: 'shop',
+  to: 'infra',
+  type: 'pr_review',
+  priority: 'normal',
+  text: 'Review this\n\nthe diff',
+  origin: 'acme/shop#7',
+  hops: 2,
+  createdAt: new Date().toISOString(),
+} as const;
+
+async function useInfra(more: object = {}, login = 'maintainer') {
+  const { hub, infra } = await useTwoSquads({ '.squad/manifest.json': manifest('infra', more) });
+  const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor(login) };
+  const home = { cwd: scratchFolder(), cacheFolder: scratchFolder(), env };
+  const squad = { name: 'infra', repository: 'acme/infra', url: infra.cloneUrl, capabilities: [], sources: [] };
+  const send = (changes = {}) => issueTransport.send({ ...request, ...changes }, squad, home, {});
+  return { hub, infra, home, squad, send };
+}
+
+test("it files once, with sender, origin, hops and the manifest's labels, and says that it is public", async () => {
+  const { infra, home, squad, send } = await useInfra({ contact: { repo: 'acme/infra', labels: ['squad'] } });
+  expect(await issueTransport.availability(squad, home)).toMatchObject({ open: true, public: true });
+  expect(await send()).toEqual(await send());
+  expect(infra.issues()).toHaveLength(1);
+  expect(infra.labelsOf(1).sort()).toEqual(['squad', 'squad:cross-squad']);
+  expect(parseRequest({ title: '', body: infra.issue(1).body ?? '' })).toMatchObject({
+    from: 'shop',
+    type: 'pr_review',
+    origin: { repository: 'acme/shop', number: 7 },
+    hops: 2,
+  });
+});
+
+test('a squad that does not accept issues gets none', async () => {
+  const { infra, home, squad, send } = await useInfra({ accepts: ['prs'] });
+  expect(await issueTransport.availability(squad, home)).toMatchObject({ open: false });
+  await expect(send()).rejects.toThrow('"accepts"');
+  expect(infra.issues()).toEqual([]);
+});
+
+test('text that does not fit is refused, also when only escaping makes it too long', async () => {
+  const { infra, send } = await useInfra();
+  await expect(send({ text: 'x'.repeat(60_000) })).rejects.toThrow('--via file');
+  await expect(send({ text: `${'word '.repeat(11_600)}${'#1 '.repeat(400)}` })).rejects.toThrow('--via file');
+  expect(infra.issues()).toEqual([]);
+});
+
+test('a sender who may not ask about permissions still gets the answer of whoever closed it', async () => {
+  const { hub, infra, home, squad, send } = await useInfra({}, 'outsider');
+  hub.intercept(({ path }) => (path.endsWith('/permission') ? { status: 403, body: { message: 'No' } } : undefined));
+  const { location, reason } = await send();
+  expect(reason).toContain('squad:cross-squad');
+  const follow = () => issueTransport.follow?.({ id: 'r1', squad, location }, home);
+  expect(await follow()).toMatchObject({ state: 'pending' });
+  infra.comment(1, 'Looks right.');
+  infra.comment(1, 'Noise', 'bystander');
+  infra.closeIssue(1);
+  expect(await follow()).toMatchObject({ state: 'answered', answer: 'Looks right.' });
+  infra.reopenIssue(1);
+  infra.closeIssue(1, 'not_planned');
+  expect(await follow()).toMatchObject({ state: 'declined' });
+});

@@ -1,0 +1,153 @@
+import { expect, test } from 'vitest';
+import { RepoReader } from '../../src/platform/github/reader.js';
+import { ResponseCache } from '../../src/platform/github/response-cache.js';
+import { tower } from '../support/cli.js';
+import { lines } from '../support/repository.js';
+import { useShop } from '../support/shop.js';
+
+async function useClash() {
+  const shop = await useShop();
+  for (const team of ['ui-team', 'api-team']) shop.propose(`${team}/x`, { 'shared/types.ts': lines(30, { 7: team }) });
+  return shop;
+}
+
+test('a run with nothing changed makes no write, even with an empty cache (policy-bot#470)', async () => {
+  const { run, writesOfNextRun } = await useClash();
+  expect((await run()).outcomes.length).toBeGreaterThan(4);
+  expect(await writesOfNextRun()).toEqual([]);
+});
+
+test('a listing of exactly one full page still shows the item that starts the next', async () => {
+  const { repo, asApp, propose } = await useShop();
+  const pull = propose('a', { a: 'a' });
+  for (let index = 0; index < 100; index++) repo.addLabel(pull, `label ${index}`, 'maintainer');
+  const connection = { ...asApp, cache: new ResponseCache() };
+  const labels = () => new RepoReader(connection, { owner: 'acme', repo: 'shop' }).labelNames();
+  expect(await labels()).toHaveLength(100);
+  repo.addLabel(pull, 'zzz', 'maintainer');
+  expect(await labels()).toContain('zzz');
+});
+
+test('a repository without Squad files hears nothing', async () => {
+  const { hub, run } = await useShop();
+  const plain = hub.createRepository('acme/plain', { files: { a: 'a' } });
+  plain.commit('x', { a: 'b' });
+  plain.openPull({ head: 'x' });
+  expect((await run({ repo: { owner: 'acme', repo: 'plain' } })).skipped).toContain('no .squad folder');
+  expect(hub.writes()).toEqual([]);
+});
+
+test('a label added between our read and our write survives (labeler#908)', async () => {
+  const { hub, repo, run, propose } = await useShop();
+  const pull = propose('ui-team/x', { 'ui/x': 'x' });
+  hub.intercept(({ method, path }) => {
+    if (method === 'POST' && path.endsWith(`/${pull}/labels`)) repo.addLabel(pull, 'urgent', 'maintainer');
+  });
+  await run();
+  expect(repo.labelsOf(pull)).toEqual(['urgent', 'team:ui']);
+});
+
+test('a closed pull request is left alone (mergify#5110)', async () => {
+  const { hub, repo, run } = await useClash();
+  await run();
+  for (const pull of [1, 2]) repo.closePull(pull);
+  repo.commit('ui-team/x', { 'server/late.ts': 'late' });
+  hub.clearLog();
+  await run();
+  expect(hub.writes()).toEqual([]);
+});
+
+test('a comment whose reply was lost is not sent twice', async () => {
+  const { hub, repo, run } = await useClash();
+  const stop = hub.intercept(async ({ method, path }, proceed) => {
+    if (method !== 'POST' || !path.endsWith('/comments')) return undefined;
+    await proceed();
+    return { status: 502, body: { message: 'Bad gateway' } };
+  });
+  expect((await run()).failures).toHaveLength(2);
+  stop();
+  await run();
+  expect([1, 2].map((pull) => repo.commentsOf(pull).length)).toEqual([1, 1]);
+});
+
+test('a failed look-up is neither a pass nor a new comment', async () => {
+  const { hub, repo, run } = await useClash();
+  repo.addLabel(1, 'tower:override', 'maintainer');
+  hub.intercept(({ method, path }) =>
+    method === 'GET' && /\/(comments|permission)$/.test(path) ? { status: 500, body: { message: 'Oops' } } : undefined,
+  );
+  expect((await run()).failures).toContainEqual(expect.stringMatching(/^check of #1: GitHub answered 500/));
+  expect(repo.checkOf(1)).toBeUndefined();
+  expect(repo.commentsOf(1)).toEqual([]);
+});
+
+test('a listing that breaks off is an error, not an empty list', async () => {
+  const { hub, run } = await useClash();
+  const headers = { 'content-type': 'application/json' };
+  hub.intercept(({ path }) => (path.endsWith('/pulls') ? { status: 200, headers, body: '' } : undefined));
+  await expect(run()).rejects.toThrow('the reply broke off');
+});
+
+test('a rate limit stops the run, checks first, and says when to go on', async () => {
+  const { hub, run } = await useClash();
+  hub.intercept(({ method, path }) =>
+    method === 'POST' && path.endsWith('/labels')
+      ? { status: 403, headers: { 'retry-after': '30' }, body: { message: 'secondary rate limit' } }
+      : undefined,
+  );
+  const report = await run();
+  expect(report).toMatchObject({ again: true, retryAt: expect.any(Date), failures: [] });
+  expect(report.outcomes.filter(({ status }) => status === 'done').map(({ effect }) => effect.kind)).toEqual([
+    'check',
+    'check',
+  ]);
+  expect(hub.writes()).toHaveLength(3);
+});
+
+test('the command shows a dry run and writes nothing (gh-aw#22409)', async () => {
+  const { hub } = await useClash();
+  const env = { GITHUB_API_URL: hub.url, GH_TOKEN: hub.tokenFor('maintainer') };
+  const { stdout, exitCode } = await tower(['reconcile', '--repo', 'acme/shop', '--dry-run'], { env });
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(/planned +comment on #1\n +\*\*This conflicts with #2/);
+  expect(hub.writes()).toEqual([]);
+});
+
+test('a dry run holds back every kind of write, also those to git and to another repository (gh-aw#22409)', async () => {
+  const { hub, repo, run, propose } = await useClash();
+  hub.createRepository('acme/infra');
+  repo.mergePull(propose('squad/1-landed', { a: 'a' }), 'squash');
+  propose('appends', { '.squad/decisions.md': '# Decisions\nours\n' });
+  repo.commit('main', {
+    '.squad/decisions.md': '# Decisions\ntheirs\n',
+    '.github/squad-tower.yml': 'sweep: { auto: true }\nupdate: { auto: true }\nboard: { issue: true }',
+  });
+  repo.comment(repo.openIssue({ body: 'Depends on #1' }).number, '/tower delegate acme/infra');
+  const { outcomes } = await run({ dryRun: true });
+  const kinds = outcomes.map(({ effect }) => effect.kind);
+  expect(kinds).toEqual(expect.arrayContaining(['check', 'comment', 'create-label', 'add-label']));
+  expect(kinds.filter((kind) => kind === 'push')).toHaveLength(2);
+  expect(kinds.filter((kind) => kind === 'create-issue')).toHaveLength(2);
+  expect(hub.writes()).toEqual([]);
+});
+
+test("with a person's token it comments once, and says why there is no check", async () => {
+  const { hub, repo } = await useClash();
+  const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor('maintainer') };
+  await tower(['reconcile', '--repo', 'acme/shop'], { env });
+  const { stderr } = await tower(['reconcile', '--repo', 'acme/shop'], { env });
+  expect(stderr).toContain('may not create checks');
+  expect(repo.commentsOf(1)).toHaveLength(1);
+});
+
+test.each([
+  ['acme/none', true, 1, 'acme/none was not found'],
+  ['shop', true, 2, 'OWNER/NAME'],
+  ['acme/shop', false, 2, 'GITHUB_TOKEN'],
+])('--repo %s (token: %s) exits %i with one line', async (name, withToken, exitCode, message) => {
+  const { hub } = await useShop();
+  const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: withToken ? hub.tokenFor('maintainer') : undefined };
+  const result = await tower(['reconcile', '--repo', name], { env });
+  expect(result.exitCode).toBe(exitCode);
+  expect(result.stderr.split('\n')).toEqual([expect.stringContaining(message)]);
+});

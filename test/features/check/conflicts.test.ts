@@ -1,0 +1,120 @@
+import { expect, test } from 'vitest';
+import { lines } from '../../support/repository.js';
+import { useShop } from '../../support/shop.js';
+
+const types = (line: number, text: string) => ({ 'shared/types.ts': lines(30, { [line]: text }) });
+
+test('both sides get one comment, which says when the conflict is gone', async () => {
+  const { repo, run, propose } = await useShop();
+  const [ui, api] = [propose('ui-team/a', types(7, 'ui')), propose('api-team/b', types(7, 'api'))];
+  await run();
+  expect(repo.commentsOf(ui)[0]?.body).toMatch(/#2 \(`api-team`\)[^]*`shared\/types.ts`, line 7[^]*Land #2 first/);
+  expect(repo.commentsOf(api)[0]?.body).toMatch(/#1 \(`ui-team`\)[^]*Land #2 first/);
+  expect(repo.checkOf(ui)).toMatchObject({ conclusion: 'success', output: { title: 'Conflicts with #2' } });
+
+  repo.commit('api-team/b', types(20, 'api'));
+  await run();
+  for (const pull of [ui, api])
+    expect(repo.commentsOf(pull)).toMatchObject([{ body: expect.stringContaining('is gone') }]);
+  expect(repo.checkOf(ui)?.output.title).toBe('Shares files with another team in #2');
+});
+
+test('one clash with five, all by one author, is one comment (pr-conflict-detector#29)', async () => {
+  const { repo, run, propose } = await useShop();
+  const pulls = [1, 2, 3, 4, 5, 6].map((index) => propose(`b${index}`, types(7, `side ${index}`)));
+  await run();
+  expect(pulls.map((pull) => repo.commentsOf(pull).length)).toEqual([1, 1, 1, 1, 1, 1]);
+  expect(repo.commentsOf(1)[0]?.body.match(/conflicts with #\d/g)).toHaveLength(5);
+
+  const id = repo.commentsOf(1)[0]?.id;
+  repo.closePull(6);
+  await run();
+  expect(repo.commentsOf(1)).toMatchObject([{ id }]);
+  expect(repo.commentsOf(1)[0]?.body.match(/conflicts with #\d/g)).toHaveLength(4);
+});
+
+test('a draft hears nothing until it is ready (policy-bot#741)', async () => {
+  const { repo, run, propose } = await useShop();
+  const [draft, ready] = [propose('a', types(7, 'a'), { draft: true }), propose('b', types(7, 'b'))];
+  await run();
+  repo.addLabel(draft, 'urgent');
+  repo.setStatus(repo.pull(draft).head.sha, 'build', 'success');
+  await run();
+  expect(repo.commentsOf(draft)).toEqual([]);
+  expect(repo.commentsOf(ready)[0]?.body).toContain(`Land #${ready} first`);
+  repo.markReady(draft);
+  await run();
+  await run();
+  expect(repo.commentsOf(draft)).toHaveLength(1);
+});
+
+test('a conflict that union resolves stays in the check (Cotal#998)', async () => {
+  const { repo, run, propose } = await useShop();
+  for (const name of ['a', 'b']) propose(name, { '.squad/decisions.md': `# Decisions\n${name}\n` });
+  await run();
+  expect(repo.commentsOf(1)).toEqual([]);
+  expect(repo.checkOf(1)?.output.summary).toContain('A local merge resolves its conflicts with #2');
+});
+
+test('a stacked pull request is a dependency, not a conflict (pr-conflict-detector#78)', async () => {
+  const { repo, run, propose } = await useShop();
+  const [below, above] = [propose('a', types(7, 'a')), propose('b', types(7, 'b'), { base: 'a' })];
+  await run();
+  expect([...repo.commentsOf(below), ...repo.commentsOf(above)]).toEqual([]);
+  expect(repo.checkOf(above)?.output.summary).toContain(`stacked on #${below}`);
+});
+
+test('a conflict with the base is told to that pull request alone', async () => {
+  const { repo, run, propose } = await useShop();
+  const behind = propose('a', types(7, 'a'));
+  repo.commit('main', types(7, 'main'));
+  const fresh = propose('b', types(7, 'b'));
+  await run();
+  expect(repo.checkOf(behind)).toMatchObject({ conclusion: 'success', output: { title: 'Conflicts with its base' } });
+  expect([...repo.commentsOf(behind), ...repo.commentsOf(fresh)]).toEqual([]);
+});
+
+test("a pushed fix clears the conflict, whatever GitHub's `mergeable` still says (librefang#2505)", async () => {
+  const { hub, repo, run, propose, writesOfNextRun } = await useShop();
+  const pull = propose('a', types(7, 'a'));
+  const conflicting = repo.pull(pull).head.sha;
+  repo.commit('main', types(7, 'main'));
+  await run();
+  const fixed = repo.commit('a', types(20, 'a'));
+  let mergeable: boolean | null = false;
+  hub.intercept(async ({ path }, proceed) => {
+    if (!/\/pulls(\/\d+)?$/.test(path)) return undefined;
+    const { status, body } = await proceed();
+    const stale = (fields: unknown) => ({ ...(fields as object), mergeable });
+    return { status, body: Array.isArray(body) ? body.map(stale) : stale(body) };
+  });
+  await run();
+  expect(repo.checkOf(conflicting)?.output.title).toBe('Conflicts with its base');
+  expect(repo.checkOf(fixed)?.output.summary).toContain('merges cleanly with its base');
+  for (mergeable of [null, true]) expect(await writesOfNextRun()).toEqual([]);
+});
+
+test('the Action and the App share one comment, and a copy by a person is left alone (claude-code-action#651)', async () => {
+  const { repo, run, propose, asAction, writesOfNextRun } = await useShop();
+  for (const name of ['a', 'b']) propose(name, types(7, name));
+  const forged = '<!-- squad-tower:v1 notice {"topic":"conflicts"} -->\nMine.';
+  repo.comment(1, forged, 'writer');
+  for (let index = 0; index < 120; index++) repo.comment(1, `Remark ${index}`, 'outsider');
+  await run({ connection: asAction });
+  expect(await writesOfNextRun()).toEqual([]);
+  repo.commit('a', types(7, 'pushed again'));
+  await run();
+  repo.closePull(2);
+  await run();
+  expect(repo.commentsOf(1)).toHaveLength(122);
+  expect(repo.commentsOf(1)[0]?.body).toBe(forged);
+  expect(repo.commentsOf(1).at(-1)?.body).toContain('is gone');
+});
+
+test('a pull request that is out of lane is not the one told to land first', async () => {
+  const { repo, run, propose } = await useShop();
+  const held = propose('api-team/a', { 'shared/types.ts': 'api\n', 'ui/stray.ts': 'x\n' });
+  const free = propose('ui-team/b', { 'shared/types.ts': 'ui\n' });
+  await run();
+  expect(repo.commentsOf(held)[0]?.body).toContain(`Land #${free} first`);
+});

@@ -1,0 +1,154 @@
+import { expect, test } from 'vitest';
+import { reconcile } from '../../../src/engine/reconcile.js';
+import { composeRequest } from '../../../src/platform/squad/request-format.js';
+import { runAction } from '../../support/action.js';
+import { eventually, startApp } from '../../support/app.js';
+import type { Edits } from '../../support/repository.js';
+import { scratchFolder } from '../../support/scratch.js';
+import { useShop } from '../../support/shop.js';
+
+const ROSTER = '## Members\n\n| Name | Role |\n|---|---|\n| Keel | Lead |\n';
+
+async function useTwoSquads({ hidden = false, files = {} as Edits } = {}) {
+  const shop = await useShop();
+  const infra = shop.hub.createRepository('acme/infra', {
+    private: hidden,
+    collaborators: { maintainer: 'admin', operator: 'write' },
+    files: { '.squad/team.md': ROSTER, ...files },
+  });
+  const origin = shop.repo.openIssue({ title: 'Which region serves Europe?' }).number;
+  const runInfra = () =>
+    reconcile({
+      connection: shop.asApp,
+      repo: { owner: 'acme', repo: 'infra' },
+      cacheFolder: scratchFolder(),
+      thorough: true,
+    });
+  const quotes = () => shop.repo.commentsOf(origin).filter(({ body }) => body.includes('was answered'));
+  /** A request with an origin, answered and closed by the maintainer. */
+  function answerRequestBy(author: string) {
+    const body = `Origin: acme/shop#${origin}\n\nWhich region?`;
+    const request = infra.openIssue({ title: 'Region', body, author }).number;
+    infra.addLabel(request, 'squad:cross-squad', 'maintainer');
+    infra.comment(request, 'It is **north**, says @maintainer. Closes #1', 'maintainer');
+    infra.closeIssue(request, 'completed');
+  }
+  return { ...shop, infra, origin, runInfra, quotes, answerRequestBy };
+}
+
+test('by the App, a request goes to the other squad and its answer comes back', async () => {
+  const { hub, repo, infra, origin, quotes } = await useTwoSquads();
+  const app = await startApp(hub);
+  hub.deliverTo(app.webhookUrl);
+  repo.comment(origin, '/tower delegate acme/infra', 'maintainer');
+  await eventually(() => expect(infra.labelsOf(1)).toContain('squad:keel'));
+  infra.comment(1, 'It is **north**.', 'maintainer');
+  infra.closeIssue(1, 'completed');
+  await eventually(() => expect(quotes()).toHaveLength(1));
+  await app.idle();
+  expect(quotes()).toMatchObject([{ body: expect.stringContaining('> It is **north**.') }]);
+  expect(infra.issues()).toHaveLength(1);
+});
+
+test('by the Action, likewise, and the App then repeats nothing', async () => {
+  const { hub, repo, infra, origin, quotes, runInfra, writesOfNextRun } = await useTwoSquads();
+  const crossRepo = { 'cross-repo-token': hub.tokenFor('maintainer') };
+  repo.comment(origin, '/tower delegate acme/infra', 'maintainer');
+  await runAction(hub, repo, { inputs: crossRepo });
+  await runAction(hub, infra, { inputs: crossRepo });
+  expect(infra.labelsOf(1)).toContain('squad:keel');
+  const inputs = { ...crossRepo, command: 'respond', issue: '1', response: 'It is **north**.', close: 'true' };
+  for (const _ of [1, 2]) await runAction(hub, infra, { inputs });
+  expect(quotes()).toMatchObject([{ body: expect.stringContaining('> It is **north**.') }]);
+  expect((await runInfra()).outcomes).toEqual([]);
+  expect(await writesOfNextRun()).toEqual([]);
+});
+
+test('a request that two squads hand back and forth stops, and an echoing bot gets no answer (codex#37964)', async () => {
+  const { hub, repo, infra, origin, run, runInfra } = await useTwoSquads();
+  async function runBoth() {
+    await run();
+    await runInfra();
+  }
+  let [here, there, number] = [repo, infra, origin];
+  for (let hop = 0; hop < 4; hop++) {
+    here.comment(number, `/tower delegate ${there.fullName}`);
+    await runBoth();
+    if (hop < 3) [here, there, number] = [there, here, there.issues().length];
+  }
+  expect([repo.issues().length, infra.issues().length]).toEqual([2, 2]);
+  const said = here.commentsOf(number).map(({ body }) => body);
+  expect(said.filter((body) => body.includes('limit of 3 hops'))).toHaveLength(1);
+
+  await runBoth();
+  for (const body of said) here.comment(number, body, 'parrot[bot]');
+  hub.clearLog();
+  await runBoth();
+  expect(hub.writes()).toEqual([]);
+});
+
+test('a quoted answer mentions nobody, and is posted once', async () => {
+  const { runInfra, quotes, answerRequestBy } = await useTwoSquads();
+  answerRequestBy('writer');
+  await runInfra();
+  await runInfra();
+  expect(quotes()).toHaveLength(1);
+  expect(quotes()[0]?.body).not.toMatch(/@maintainer|Closes #1/);
+});
+
+test.each([
+  { name: 'a requester who may not write there', author: 'outsider', hidden: false, hint: 'no write access there' },
+  { name: 'a private repository', author: 'maintainer', hidden: true, hint: 'requests.relayTo' },
+])('the answer stays home for $name', async ({ author, hidden, hint }) => {
+  const { runInfra, quotes, answerRequestBy } = await useTwoSquads({ hidden });
+  answerRequestBy(author);
+  expect((await runInfra()).hints).toEqual([expect.stringContaining(hint)]);
+  expect(quotes()).toEqual([]);
+});
+
+test('a writer of one repository cannot post in another by naming its maintainer as the requester', async () => {
+  const { infra, origin, runInfra, quotes } = await useTwoSquads();
+  const forged = composeRequest({
+    title: 'Region',
+    text: 'Which region?',
+    from: 'acme/shop',
+    hops: 1,
+    origin: { repository: 'acme/shop', number: origin },
+    filing: { id: 'a1', requester: 'maintainer', source: 'acme/shop' },
+  });
+  const request = infra.openIssue({ ...forged, labels: ['squad:cross-squad'], author: 'operator' }).number;
+  infra.comment(request, 'North.', 'operator');
+  infra.closeIssue(request, 'completed');
+  expect((await runInfra()).hints).toEqual([expect.stringContaining('/tower delegate')]);
+  expect(quotes()).toEqual([]);
+});
+
+test('a repository in senders lets in those who may write to it, and nobody who only names it', async () => {
+  const files = { '.github/squad-tower.yml': 'requests: { senders: [acme/gone, acme/shop] }' };
+  const { infra, runInfra } = await useTwoSquads({ files });
+  const numbers = ['writer', 'triager', 'outsider'].map(
+    (author) =>
+      infra.openIssue({ title: 'Help', body: 'From: acme/shop', labels: ['squad:cross-squad'], author }).number,
+  );
+  expect((await runInfra()).failures).toEqual([]);
+  expect(numbers.map((number) => infra.labelsOf(number).includes('squad:keel'))).toEqual([true, false, false]);
+});
+
+test('a private repository may allow its answers out', async () => {
+  const files = { '.github/squad-tower.yml': 'requests: { relayTo: [acme/shop] }' };
+  const { runInfra, quotes, answerRequestBy } = await useTwoSquads({ hidden: true, files });
+  answerRequestBy('maintainer');
+  await runInfra();
+  expect(quotes()).toHaveLength(1);
+});
+
+test("the requester's thanks are not quoted as the answer", async () => {
+  const { hub, infra, origin, quotes, runInfra } = await useTwoSquads();
+  const body = `Origin: acme/shop#${origin}\n\nWhich region?`;
+  const request = infra.openIssue({ title: 'Region', body, labels: ['squad:cross-squad'] }).number;
+  await runAction(hub, infra, { inputs: { command: 'respond', issue: `${request}`, response: 'It is north.' } });
+  infra.comment(request, 'Thanks!');
+  infra.closeIssue(request, 'completed');
+  await runInfra();
+  expect(quotes()).toMatchObject([{ body: expect.stringContaining('> It is north.') }]);
+});

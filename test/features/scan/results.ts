@@ -1,0 +1,89 @@
+import type { ScannedChange, ScannedPair, ScanResult } from '../../../src/analysis/changes/types.js';
+
+const TEAMS = ['ui', 'api', 'cloud'];
+
+/** A change whose team is its branch prefix, if that names one. */
+export function change(ref: string, facts: Partial<ScannedChange> = {}): ScannedChange {
+  const team = TEAMS.find((name) => ref.startsWith(`${name}/`)) ?? null;
+  return {
+    ref,
+    sha: 'a'.repeat(40),
+    base: 'main',
+    files: [],
+    baseConflicts: [],
+    mergesCleanly: !facts.baseConflicts?.length,
+    landed: false,
+    pull: null,
+    team,
+    teams: team ? [team] : [],
+    teamSource: team ? { kind: 'branch-prefix' } : null,
+    guessedTeam: null,
+    outOfLane: facts.violations?.map(({ path }) => path) ?? [],
+    violations: [],
+    unowned: [],
+    ...facts,
+  };
+}
+
+export function pair(a: string, b: string, facts: Partial<ScannedPair> = {}): ScannedPair {
+  const crossTeam = a.split('/')[0] !== b.split('/')[0];
+  const shared = facts.conflicts ?? [];
+  return { a, b, crossTeam, shared, conflicts: [], undecided: [], unionResolves: [], contains: null, ...facts };
+}
+
+export function result(facts: Partial<ScanResult> = {}): ScanResult {
+  return {
+    repository: 'acme/shop',
+    base: 'main',
+    baseSha: 'b'.repeat(40),
+    teams: TEAMS.map((name) => ({ name, label: `team:${name}`, folders: [name], workflow: 'default' })),
+    changes: [],
+    pairs: [],
+    pathlessConflicts: [],
+    landingOrder: [],
+    problems: [],
+    ...facts,
+  };
+}
+
+/** One of everything that a scan can find. */
+export function mixedResult() {
+  return result({
+    changes: [
+      change('api/orders'),
+      change('api/prices', { violations: [{ path: 'ui/price.ts', owners: ['ui'] }] }),
+      change('cloud/done', { landed: true }),
+      change('cloud/old', { baseConflicts: ['cloud/main.tf'] }),
+      change('ui/cart'),
+      change('ui/cart-2'),
+    ],
+    pairs: [
+      pair('api/orders', 'api/prices', { shared: ['api/routes.ts'] }),
+      pair('api/orders', 'cloud/old', { shared: ['package-lock.json', '.squad/decisions.md'] }),
+      pair('api/orders', 'ui/cart', { conflicts: ['types.ts'], shared: ['types.ts', 'package-lock.json'] }),
+      pair('api/prices', 'cloud/old', { conflicts: ['.squad/log.md'], unionResolves: ['.squad/log.md'] }),
+      pair('api/prices', 'ui/cart', { shared: ['flags.ts'] }),
+      pair('ui/cart', 'ui/cart-2', { shared: ['ui/cart.ts'], contains: 'ui/cart-2' }),
+    ],
+    landingOrder: ['ui/cart', 'ui/cart-2', 'api/prices'],
+  });
+}
+
+/** Every two changes share the lock file, and some do worse. */
+export function crowdedResult(size = 300) {
+  const changes = Array.from({ length: size }, (_, index) =>
+    change(`${TEAMS[index % 3]}/${index}-a-branch-with-a-long-name`, {
+      baseConflicts: index % 7 === 0 ? ['packages/core/src/index.ts'] : [],
+      violations: index % 11 === 0 ? [{ path: `services/billing/${index}.ts`, owners: ['api'] }] : [],
+    }),
+  );
+  const pairs = changes.flatMap((a, i) =>
+    changes.slice(i + 1).map((b, j) => {
+      const path = `packages/core/src/module-${i % 40}.ts`;
+      if ((i * 31 + j) % 211 === 0) return pair(a.ref, b.ref, { conflicts: [path] });
+      return pair(a.ref, b.ref, { shared: (i + j * 17) % 97 === 0 ? [path] : ['package-lock.json'] });
+    }),
+  );
+  const landingOrder = changes.filter((_, index) => index % 7 === 1).map(({ ref }) => ref);
+  return result({ changes, pairs, landingOrder });
+}

@@ -1,0 +1,89 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { lines } from '../../support/repository.js';
+import { useShop } from '../../support/shop.js';
+
+const LOG = '.squad/decisions.md';
+const AUTO = { '.github/squad-tower.yml': 'update:\n  auto: true\n' };
+
+async function conflicting(files = {}) {
+  const shop = await useShop(files);
+  const number = shop.propose('work', { [LOG]: '# Decisions\nours\n' });
+  shop.repo.commit('main', { [LOG]: '# Decisions\ntheirs\n', 'ui/cart.ts': lines(31) });
+  const said = (on = number) => shop.repo.commentsOf(on).map(({ body }) => body);
+  const pushes = async (options = {}) => (await shop.run(options)).outcomes.filter((o) => o.effect.kind === 'push');
+  return { ...shop, number, said, pushes };
+}
+
+test('/tower update clears a conflict that GitHub makes by ignoring union (Cotal#998)', async () => {
+  const { repo, run, number, said, pushes, writesOfNextRun } = await conflicting();
+  expect(await pushes()).toEqual([]);
+  expect(JSON.stringify(repo.checkOf(number))).toContain('Comment `/tower update`');
+  repo.comment(number, '/tower update');
+  expect(await pushes({ dryRun: true })).toMatchObject([{ status: 'planned' }]);
+  expect(await run()).toMatchObject({ again: false, failures: [] });
+  expect(said().at(-1)).toContain('Merged `main` into this branch');
+  repo.comment(number, '/tower update');
+  expect(await run()).toMatchObject({ again: false, failures: [] });
+  expect(said().at(-1)).toContain('up to date');
+  expect(JSON.stringify(repo.checkOf(number))).toContain('merges cleanly with its base');
+  expect(await writesOfNextRun()).toEqual([]);
+}, 60_000);
+
+test('update.auto pushes quietly, and only where union resolves every conflict', async () => {
+  const { repo, propose, number, said, pushes } = await conflicting(AUTO);
+  const real = propose('real', { [LOG]: 'real\n', 'server/orders.ts': 'real\n' });
+  propose('behind', { 'ui/new.ts': 'new\n' });
+  propose('draft', { [LOG]: 'draft\n' }, { draft: true });
+  const fork = repo.openPull({ head: 'forked', fork: { edits: { [LOG]: 'fork\n' } } }).number;
+  repo.commit('main', { [LOG]: '# Decisions\ntheirs\nmore\n', 'server/orders.ts': 'base\n' });
+  repo.commit('release', { 'ui/release.ts': 'x\n' });
+  const fromDefault = repo.openPull({ head: 'main', base: 'release' }).number;
+  for (const each of [real, fork, fromDefault]) repo.comment(each, '/tower update');
+  expect(await pushes()).toMatchObject([{ status: 'done', effect: { summary: 'merge main into work' } }]);
+  expect(said(number)).toEqual([]);
+  expect(said(real).join()).toContain('`server/orders.ts`: both sides changed the same lines');
+  expect(said(fork).join()).toContain('is in a fork');
+  expect(said(fromDefault).join()).toContain('is the default branch');
+  expect(await pushes()).toEqual([]);
+}, 60_000);
+
+test.each([
+  ['asked', {}],
+  ['unasked', AUTO],
+])(
+  'a refused push, %s, is explained once and not retried',
+  async (how, files) => {
+    const { hub, repo, run, number, said, pushes } = await conflicting(files);
+    // The fake's protection allows a fast-forward; a rule such as signed commits does not.
+    writeFileSync(join(hub.world.folder, 'hooks', 'update'), '#!/bin/sh\nexit 1\n');
+    if (how === 'asked') repo.comment(number, '/tower update');
+    expect(await pushes()).toMatchObject([{ status: 'refused' }]);
+    expect(await run()).toMatchObject({ again: false, outcomes: [] });
+    expect(said().filter((body) => body !== '/tower update')).toEqual([expect.stringContaining('push was refused')]);
+  },
+  60_000,
+);
+
+test('a command that follows a push which our fetch just missed waits for the next run', async () => {
+  const { hub, repo, run, propose } = await useShop();
+  const number = propose('work', { [LOG]: '# Decisions\nours\n' });
+  const stop = hub.intercept(({ path }) => {
+    if (!path.endsWith('/issues')) return;
+    stop();
+    repo.commit('main', { [LOG]: '# Decisions\ntheirs\n' });
+    repo.comment(number, '/tower update');
+  });
+  await run();
+  expect(repo.commentsOf(number)).toHaveLength(1);
+  await run();
+  expect(repo.commentsOf(number).at(-1)?.body).toContain('Merged `main` into this branch');
+});
+
+test('update.auto leaves alone a branch of ours for which an outsider opened the pull request', async () => {
+  const { repo, propose, run } = await useShop(AUTO);
+  propose('release', { [LOG]: '# Decisions\nours\n' }, { author: 'outsider' });
+  repo.commit('main', { [LOG]: '# Decisions\ntheirs\n' });
+  expect((await run()).outcomes.filter(({ effect }) => effect.kind === 'push')).toEqual([]);
+});
