@@ -1,7 +1,7 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
 
 import { resolve } from 'node:path';
-import { cacheFolder, type Environment } from './util/environment.js';
+import { cacheFolder, type Environment, type Home } from './util/environment.js';
 import { UsageError } from './util/errors.js';
 import { folderFiles } from './util/files.js';
 import type { Problem } from './util/problem.js';
@@ -11,14 +11,13 @@ import { forecast as forecastHeads } from './analysis/forecast/forecast.js';
 import type { Forecast } from './analysis/forecast/types.js';
 import { Git } from './platform/git/git.js';
 import { isCutOff } from './platform/git/objects.js';
-import type { Home } from './cross-squad/types.js';
 import { targetNamed } from './engine/queries/github-target.js';
 import { askScan } from './engine/queries/scan.js';
 import { askWho } from './engine/queries/who.js';
 import { describeEffect } from './engine/describe.js';
 import type { ScanResult } from './analysis/changes/types.js';
 import type { Team } from './platform/squad/team.js';
-import { findRoot } from './platform/squad/working-tree.js';
+import { findRoot } from './platform/config/working-tree.js';
 import type { WhoResult } from './features/who/types.js';
 
 export { TowerError, UsageError } from './util/errors.js';

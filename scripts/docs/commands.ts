@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { groupBy } from '../../src/util/collections.js';
-import { examplesOf } from '../../src/entrypoints/cli/define.js';
+import { examplesOf } from '../../src/entrypoints/cli/shared/define.js';
 import { createProgram } from '../../src/entrypoints/cli/program.js';
 import { code, page, table } from './page.js';
 

@@ -1,13 +1,6 @@
-import type { Environment } from '../util/environment.js';
+import type { Home } from '../util/environment.js';
 import type { Priority } from '../util/priority.js';
 import type { Problem } from '../util/problem.js';
-
-/** Where the user stands: the repository from which other squads are found and asked. */
-export interface Home {
-  cwd: string;
-  env: Environment;
-  cacheFolder: string;
-}
 
 /** A squad, and every address that we know for it. */
 export interface Squad {

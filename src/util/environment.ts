@@ -8,6 +8,11 @@ interface Place {
   env: Environment;
 }
 
+/** Where a command runs: its folder, its environment and its cache. */
+export interface Home extends Place {
+  cacheFolder: string;
+}
+
 /** Everything in this folder may be deleted at any time. */
 export function cacheFolder({ cwd, env }: Place): string {
   return resolve(cwd, env['SQUAD_TOWER_CACHE'] || usualFolders().cache);

@@ -8,7 +8,8 @@ import { type Followed, followedOf, waitForRequest } from './follow.js';
 import { ownSquad } from '../squads/resolve.js';
 import { isOpen, prepareRecords, saveRecord } from './sent.js';
 import { transportFor } from '../transports/index.js';
-import type { AgentOptions, Delivery, Home, SendOptions, Squad, Via } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { AgentOptions, Delivery, SendOptions, Squad, Via } from '../types.js';
 
 export const DEFAULT_CONCURRENCY = 4;
 

@@ -4,7 +4,8 @@ import pMap, { pMapSkip } from 'p-map';
 import { messageOf, RateLimited, TowerError, UsageError } from '../../util/errors.js';
 import { isOpen, loadRecord, recordedIds, type SentRecord, saveRecord } from './sent.js';
 import { transportFor } from '../transports/index.js';
-import type { Delivery, Home, Sent, Via } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Delivery, Sent, Via } from '../types.js';
 
 export interface Followed extends Delivery {
   id: string;

@@ -3,9 +3,10 @@ import { withScratchFolder } from '../../util/scratch.js';
 import { since } from '../../util/time.js';
 import { type Decision, decide } from './choose-transport.js';
 import { lastWorker } from '../mailbox/worker-presence.js';
-import { reach } from '../squads/reach.js';
+import { reach } from '../transports/reach.js';
 import { transportFor } from '../transports/index.js';
-import type { Availability, Home, RequestType, Squad, Via } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Availability, RequestType, Squad, Via } from '../types.js';
 
 const WORKER_ALIVE_MS = 15 * 60_000;
 

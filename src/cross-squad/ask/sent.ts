@@ -2,12 +2,12 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { stateFolder } from '../../util/environment.js';
+import { stateFolder, type Home } from '../../util/environment.js';
 import { hasCode, TowerError } from '../../util/errors.js';
 import { readTextFile } from '../../util/files.js';
 import { jsonIn } from '../../util/json.js';
 import { VIAS } from '../transports/index.js';
-import type { Delivery, Home } from '../types.js';
+import type { Delivery } from '../types.js';
 
 const VERSION = 1;
 

@@ -4,7 +4,8 @@ import { commitFiles, listFiles } from '../../platform/git/objects.js';
 import { isUrl } from '../../platform/git/remote.js';
 import { fetchCommits, listRefs, type Store } from '../../platform/git/side-refs.js';
 import { withSquadFiles } from '../squads/open-squad.js';
-import type { Home, Squad } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Squad } from '../types.js';
 import { isYamlIn, type Parsed, REQUEST_REFS, REQUESTS_FOLDER, type RequestFile, readRequestFile } from './format.js';
 
 export interface Outgoing {

@@ -10,7 +10,8 @@ import { readLocal } from '../../platform/git/local.js';
 import { isUrl, remoteEnvironment, withoutCredentials } from '../../platform/git/remote.js';
 import { type Store, storeOf } from '../../platform/git/side-refs.js';
 import { remoteAt } from '../squads/address.js';
-import type { Home, Squad } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Squad } from '../types.js';
 
 /** Where this repository's requests, responses and claims go, with the clone's own settings and credentials. */
 export async function ownStore(home: Home): Promise<Store> {

@@ -3,7 +3,8 @@ import { commitAlone } from '../../platform/git/commit-alone.js';
 import type { Git } from '../../platform/git/git.js';
 import { LeaseLost, pushLeased } from '../../platform/git/push.js';
 import { listRefs, readRecords, storeOf } from '../../platform/git/side-refs.js';
-import type { Home, Squad } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Squad } from '../types.js';
 import { storeOfSquad } from './stores.js';
 
 /** One ref for all of a squad's workers, so that machines that come and go leave nothing behind. */

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { removeFolder } from '../../util/scratch.js';
 import { CONFIG_FILE } from '../../platform/config/schema.js';
@@ -10,7 +10,7 @@ import { isUrl } from '../../platform/git/remote.js';
 import { absentOn } from '../../platform/github/errors.js';
 import { safeUrl } from '../squads/address.js';
 import { homeRoot, ownSquad } from '../squads/resolve.js';
-import type { Home, Squad } from '../types.js';
+import type { Squad } from '../types.js';
 import {
   contentOf,
   foldersWith,

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { yamlDocument } from '../../util/text/yaml.js';
 import { limits } from '../../util/limits.js';
-import type { Home, Squad } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Squad } from '../types.js';
 import { contentOf, foldersWith, SKILL_FILE } from '../../features/subscriptions/skill-files.js';
 import { withShelf } from './shelf.js';
 

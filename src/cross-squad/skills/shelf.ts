@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import type { Git } from '../../platform/git/git.js';
 import { withBorrowedObjects, readLocal } from '../../platform/git/local.js';
@@ -11,7 +11,7 @@ import { RepoReader } from '../../platform/github/reader.js';
 import { parseRepoName } from '../../platform/forge/repo-name.js';
 import { remoteAt, repositoryAt, usualCloneUrl } from '../squads/address.js';
 import { checkoutOf, describeMissing } from '../squads/open-squad.js';
-import type { Home, Squad } from '../types.js';
+import type { Squad } from '../types.js';
 import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
 
 /** Where a squad's skills are read. */

@@ -10,7 +10,7 @@ import { asRepoName, parseRepoName } from '../../platform/forge/repo-name.js';
 import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
 import { count } from '../../util/text/words.js';
 import type { KnownSquad } from './checkout.js';
-import type { Home } from '../types.js';
+import type { Home } from '../../util/environment.js';
 
 /** One call a repository. Code search would need fewer, but its index lags and leaves out forks. */
 async function hasSquad(octokit: Octokit, repository: string): Promise<boolean> {

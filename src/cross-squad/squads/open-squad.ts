@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { unique } from '../../util/collections.js';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import type { Files } from '../../util/files.js';
 import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
@@ -10,7 +10,7 @@ import { connectionFrom } from '../../platform/github/connection.js';
 import { parseRepoName } from '../../platform/forge/repo-name.js';
 import { remoteAt, usualCloneUrl } from './address.js';
 import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from './open-squad-places.js';
-import type { Home, Squad } from '../types.js';
+import type { Squad } from '../types.js';
 
 /** `list` gives every file under a folder, by its path from the root. */
 export interface SquadFiles extends Files {

@@ -10,7 +10,8 @@ import { stackOf } from '../../platform/squad/stack.js';
 import { filesOf, withLayout } from './open-squad.js';
 import type { Place } from './open-squad-places.js';
 import { matching, termsOf } from './search.js';
-import type { Home, Profile, Squad } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Profile, Squad } from '../types.js';
 
 const CREW_FILES = ['team.md', 'routing.md', 'routing-table.json'];
 /** Oldest first. */

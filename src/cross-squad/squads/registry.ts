@@ -15,8 +15,8 @@ import { describeSquad } from './checkout.js';
 import { registryFile } from './discover.js';
 import { samePlace } from './merge-squads.js';
 import { homeRoot, knownSquads, squadNamed, withCloneUrl } from './resolve.js';
-import { remoteManifest } from './survey.js';
-import type { Home } from '../types.js';
+import { remoteManifest } from './remote-manifest.js';
+import type { Home } from '../../util/environment.js';
 
 export interface RegistryChange {
   name: string;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import pMap from 'p-map';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem, type Problem } from '../../util/problem.js';
 import { connectionFrom } from '../../platform/github/connection.js';
@@ -12,7 +12,7 @@ import { folderAddress, repositoryAt, typedAddress, usualCloneUrl } from './addr
 import { describeSquad, type KnownSquad } from './checkout.js';
 import { listedSquads } from './discover.js';
 import { mergeSquads, samePlace } from './merge-squads.js';
-import type { Home, Squad } from '../types.js';
+import type { Squad } from '../types.js';
 
 const ROOT_MARKS = ['.git', ...SQUAD_FOLDERS, 'mesh.json'];
 

@@ -22,7 +22,8 @@ import {
   toYaml,
 } from '../mailbox/format.js';
 import { ownStore, storeOfSquad } from '../mailbox/stores.js';
-import type { Delivery, Home, Sent, Squad, SquadRequest, Transport } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Delivery, Sent, Squad, SquadRequest, Transport } from '../types.js';
 
 /** Each side writes only to its own remote, and reads the other's. */
 export const fileTransport: Transport = {

@@ -17,7 +17,8 @@ import { withoutJoiners } from '../../util/text/quote.js';
 import { sameName } from '../../util/text/words.js';
 import { readFailure, roundOf } from './issue-failure.js';
 import { withSquadFiles } from '../squads/open-squad.js';
-import type { Delivery, Home, Sent } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Delivery, Sent } from '../types.js';
 
 /** For reading and writing issues, which needs no mirror. */
 export function sourcesFor(github: RepoReader, home: Home): Sources {

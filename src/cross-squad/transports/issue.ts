@@ -1,5 +1,5 @@
 import { unique } from '../../util/collections.js';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem } from '../../util/problem.js';
 import { connectionFrom } from '../../platform/github/connection.js';
@@ -18,7 +18,7 @@ import { defuse } from '../../util/text/quote.js';
 import { count } from '../../util/text/words.js';
 import { cancelIssue, followIssue, sourcesFor } from './issue-follow.js';
 import { withSquadFiles } from '../squads/open-squad.js';
-import type { Availability, Delivery, Home, Squad, SquadRequest, Transport } from '../types.js';
+import type { Availability, Delivery, Squad, SquadRequest, Transport } from '../types.js';
 
 /** GitHub's clock may be behind ours. */
 const CLOCK_SLACK_MS = 10 * 60_000;

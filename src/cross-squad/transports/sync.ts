@@ -3,7 +3,8 @@ import { TowerError } from '../../util/errors.js';
 import { readRoster } from '../../platform/squad/roster.js';
 import { checkoutOf, withSquadFiles } from '../squads/open-squad.js';
 import { promptFor } from '../agents/prompt.js';
-import type { Home, Squad, Transport } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Squad, Transport } from '../types.js';
 
 /** The checkout in which the agent can run, if there is one, and why. */
 async function placeToRun(squad: Squad, home: Home): Promise<{ folder?: string; reason: string }> {

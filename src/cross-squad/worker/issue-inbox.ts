@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
@@ -28,7 +28,7 @@ import { repositoryAt } from '../squads/address.js';
 import { composeFailure, readFailure, roundOf } from '../transports/issue-failure.js';
 import { sourcesFor } from '../transports/issue-follow.js';
 import { ownSquad } from '../squads/resolve.js';
-import { type Home, type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from '../types.js';
+import { type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from '../types.js';
 
 const priorityMarker = z.object({ priority: z.enum(PRIORITIES) });
 

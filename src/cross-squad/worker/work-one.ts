@@ -8,7 +8,8 @@ import { paragraphs } from '../../util/text/markdown.js';
 import { shorten } from '../../util/text/words.js';
 import { withSquadFiles } from '../squads/open-squad.js';
 import { promptFor } from '../agents/prompt.js';
-import type { Home, Incoming, SendOptions, Via } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Incoming, SendOptions, Via } from '../types.js';
 
 export interface Worker extends SendOptions {
   home: Home;

@@ -8,7 +8,8 @@ import { readLocal } from '../../platform/git/local.js';
 import { issueInbox } from './issue-inbox.js';
 import { fileInbox } from '../mailbox/inbox.js';
 import { announceWorker } from '../mailbox/worker-presence.js';
-import type { Home, Incoming, SendOptions } from '../types.js';
+import type { Home } from '../../util/environment.js';
+import type { Incoming, SendOptions } from '../types.js';
 import { type Handled, type Worker, workOn } from './work-one.js';
 
 export interface WorkOptions extends SendOptions {

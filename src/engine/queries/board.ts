@@ -4,7 +4,7 @@ import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
 import { readBoard } from '../../features/board/read.js';
 import type { Board } from '../../features/board/types.js';
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import type { Target } from '../read-snapshot.js';
 import { withPathlessShown } from '../../analysis/changes/pathless.js';
 import type { ScanGitOptions } from './scan-git.js';

@@ -1,10 +1,9 @@
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { Git } from '../../platform/git/git.js';
 import { originUrl } from '../../platform/git/remote-address.js';
 import { apiUrlFrom, connectionFrom } from '../../platform/github/connection.js';
 import { fullName, parseRepoName, type RepoName } from '../../platform/forge/repo-name.js';
 import { repoOfRemote } from '../../platform/github/repo-of-remote.js';
-import type { Home } from '../../cross-squad/types.js';
 import type { Target } from '../read-snapshot.js';
 
 export async function repoOfOrigin({ cwd, env }: Home): Promise<RepoName | undefined> {

@@ -1,13 +1,12 @@
 import type { NextResult } from '../../features/backlog/next.js';
 import { chooseNext } from '../../features/backlog/next.js';
 import { readWork } from '../../features/backlog/work.js';
-import { githubToken } from '../../util/environment.js';
+import { githubToken, type Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
-import type { Home } from '../../cross-squad/types.js';
 import { activeTeam } from '../../platform/squad/active-team.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
-import { findRoot } from '../../platform/squad/working-tree.js';
+import { findRoot } from '../../platform/config/working-tree.js';
 import { githubTarget } from './github-target.js';
 import { withSnapshot } from './snapshot.js';
 

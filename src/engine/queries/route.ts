@@ -5,7 +5,7 @@ import { describeProblem, refuseErrors } from '../../util/problem.js';
 import { loadSettings } from '../../platform/config/settings.js';
 import { parseRequest } from '../../platform/squad/request-format.js';
 import { readCrew, routeToMember } from '../../analysis/routing/member.js';
-import { findRoot, listWorkingFiles } from '../../platform/squad/working-tree.js';
+import { findRoot, listWorkingFiles } from '../../platform/config/working-tree.js';
 import { count } from '../../util/text/words.js';
 
 const MOST_CLUES = 10;

@@ -1,5 +1,5 @@
 import { branchName } from '../../platform/git/refs.js';
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import type { ScanResult } from '../../analysis/changes/types.js';
 import { targetNamed } from './github-target.js';
 

@@ -1,5 +1,5 @@
 import { refuseErrors } from '../../util/problem.js';
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
 import type { Target } from '../read-snapshot.js';
 import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';

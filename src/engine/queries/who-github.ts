@@ -5,7 +5,7 @@ import { commitFiles } from '../../platform/git/objects.js';
 import { branchName } from '../../platform/git/refs.js';
 import { fetchHeads, readPullTeams } from '../read-pulls.js';
 import { type Target, withRepository } from '../read-snapshot.js';
-import { findRoot } from '../../platform/squad/working-tree.js';
+import { findRoot } from '../../platform/config/working-tree.js';
 import { answerPaths, type OpenChange } from '../../features/who/answer.js';
 import { readCaller } from '../../features/who/caller.js';
 import type { WhoQuestion, WhoResult } from '../../features/who/types.js';

@@ -1,4 +1,4 @@
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
 import { targetNamed } from './github-target.js';
 

@@ -23,7 +23,7 @@ import { defineSweep } from './commands/sweep.js';
 import { defineTasks } from './commands/tasks.js';
 import { defineValidate } from './commands/validate.js';
 import { defineWho } from './commands/who.js';
-import { repeated } from './options.js';
+import { repeated } from './shared/options.js';
 
 /** By task, in the order that help lists them. */
 const GROUPS = {

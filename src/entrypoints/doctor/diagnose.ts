@@ -1,9 +1,9 @@
 import { loadSettings } from '../../platform/config/settings.js';
 import { RepoReader } from '../../platform/github/reader.js';
 import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import { repoOfOrigin } from '../../engine/queries/github-target.js';
-import { findRoot } from '../../platform/squad/working-tree.js';
+import { findRoot } from '../../platform/config/working-tree.js';
 import { checkApp, checkToken } from './access.js';
 import { checkAgent, checkGit, checkSquads } from './machine.js';
 import { checkConfiguration, checkLabels, checkRequired } from './repository.js';

@@ -5,8 +5,8 @@ import { describeProblem } from '../../util/problem.js';
 import { withScratchFolder } from '../../util/scratch.js';
 import { Git } from '../../platform/git/git.js';
 import { requireModernGit } from '../../platform/git/version.js';
-import { type ListedSquad, surveySquads } from '../../cross-squad/squads/survey.js';
-import type { Home } from '../../cross-squad/types.js';
+import { type ListedSquad, surveySquads } from '../../cross-squad/transports/survey.js';
+import type { Home } from '../../util/environment.js';
 import { listOf } from '../../util/text/words.js';
 import { type Finding, failed, notChecked, ok, warning } from './result.js';
 

@@ -8,7 +8,7 @@ import { CONFIG_FILE } from '../../platform/config/schema.js';
 import { loadSettings } from '../../platform/config/settings.js';
 import { DEFAULT_WORKFLOW, TEAM_FILE } from '../../platform/squad/team-file.js';
 import type { Team } from '../../platform/squad/team.js';
-import { listWorkingFiles } from '../../platform/squad/working-tree.js';
+import { listWorkingFiles } from '../../platform/config/working-tree.js';
 import { count } from '../../util/text/words.js';
 import { registerServer, SKILL_PROPOSALS } from './agents.js';
 import type { InitFile, Proposal, Survey } from './proposal.js';

@@ -2,7 +2,7 @@ import { type CallToolResult, McpServer, type ServerContext } from '@modelcontex
 import { z } from 'zod';
 import { messageOf } from '../../util/errors.js';
 import { version } from '../../util/version.js';
-import type { Home } from '../../cross-squad/types.js';
+import type { Home } from '../../util/environment.js';
 import type { Exchange } from './exchanges.js';
 import { fit } from './fit.js';
 import { type Tool, texts } from './tools/tool.js';

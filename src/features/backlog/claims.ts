@@ -8,7 +8,7 @@ import type { Branch } from '../../platform/git/refs.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
 import { asFailure } from '../shared/each.js';
 import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
-import { readWork as readBranchWork, readHistory } from '../sweep/read-work.js';
+import { readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
 
 /** Where unfinished work stands. */
 export interface Resume {

@@ -8,7 +8,7 @@ import { absentOn } from '../../platform/github/errors.js';
 import type { Pull } from '../../platform/forge/model.js';
 import { RepoReader } from '../../platform/github/reader.js';
 import { readPullHeads } from './pull-refs.js';
-import type { History } from './read-work.js';
+import type { History } from '../../analysis/branches/read-work.js';
 import type { HostFacts, PullFacts } from './types.js';
 
 interface Merge extends PullFacts {

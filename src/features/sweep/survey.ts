@@ -12,7 +12,7 @@ import { restoredAt } from './archive.js';
 import { readFederation } from './federation.js';
 import { watchTipsInPulls } from './pull-refs.js';
 import { readHost } from './read-host.js';
-import { readHistory, readWork } from './read-work.js';
+import { readHistory, readWork } from '../../analysis/branches/read-work.js';
 import { exemptions } from './scope.js';
 import type { BranchFacts, BranchVerdict, SweepFacts } from './types.js';
 import { inUse, judge } from './verdicts.js';

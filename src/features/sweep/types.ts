@@ -1,4 +1,4 @@
-import type { Branch } from '../../platform/git/refs.js';
+import type { BranchWork } from '../../analysis/branches/read-work.js';
 
 export interface BranchVerdict {
   ref: string;
@@ -22,18 +22,7 @@ export interface SweepReport {
   retryAt?: Date;
 }
 
-/** What a branch holds that the default branch lacks, by git's evidence. */
-export type Work =
-  | 'unrelated' // It shares no history.
-  | 'no-commits'
-  | 'no-files' // It has commits of its own, which together change no file.
-  | 'landed'
-  | 'unlanded';
-
-export interface BranchFacts extends Branch {
-  work: Work;
-  /** The other branches that hold all of its unlanded commits. */
-  heldBy: Branch[];
+export interface BranchFacts extends BranchWork {
   restoredAt?: Date;
   /** Without GitHub: a pull request whose trial merge has this tip as a parent. */
   inPull?: number;

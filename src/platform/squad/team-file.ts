@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Files } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
-import type { Team } from './team.js';
+import { scopeEntry, type Team } from './team.js';
 import { likelyMeant } from '../../util/text/words.js';
 import { parseJson, readDataFile } from '../data-files/data-file.js';
-import { scopeEntry } from '../config/sections/lanes.js';
 import type { KeyPath } from '../data-files/shape.js';
 
 /** The only name that Squad's code reads. */

@@ -1,3 +1,8 @@
+import { z } from 'zod';
+
+/** A folder, a file or a glob. */
+export const scopeEntry = z.string().max(1024);
+
 /** A SubSquad. */
 export interface Team {
   name: string;

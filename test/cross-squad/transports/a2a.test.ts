@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readCard } from '../../../src/cross-squad/squads/a2a-client.js';
 import { urlAddress } from '../../../src/cross-squad/squads/address.js';
-import { reach } from '../../../src/cross-squad/squads/reach.js';
+import { reach } from '../../../src/cross-squad/transports/reach.js';
 import { DOCS, HQ, hostedSquad, TOKENS } from '../../entrypoints/a2a-host/hosted.js';
 import { cliPath, tower } from '../../support/cli.js';
 import { scratchFolder } from '../../support/scratch.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { expect, it } from 'vitest';
-import { examplesOf } from '../../../src/entrypoints/cli/define.js';
+import { examplesOf } from '../../../src/entrypoints/cli/shared/define.js';
 import { createProgram } from '../../../src/entrypoints/cli/program.js';
 import { tower } from '../../support/cli.js';
 import { scratchFolder } from '../../support/scratch.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jsonChunks } from '../../../src/entrypoints/cli/json.js';
+import { jsonChunks } from '../../../src/entrypoints/cli/shared/json.js';
 
 test('JSON written in pieces is the same text as JSON written whole', () => {
   const results = fc.dictionary(

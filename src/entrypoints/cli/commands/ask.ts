@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import { PRIORITIES } from '../../../util/priority.js';
 import { VIAS } from '../../../cross-squad/transports/index.js';
 import { REQUEST_TYPES } from '../../../cross-squad/types.js';
-import { defineCommand, lazily } from '../define.js';
-import { seconds, wholeNumber, withAgentOptions } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { seconds, wholeNumber, withAgentOptions } from '../shared/options.js';
 
 export function defineAsk(program: Command): void {
   const ask = defineCommand(program, {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { repeated, seconds, withAgentOptions } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { repeated, seconds, withAgentOptions } from '../shared/options.js';
 
 const FASTEST_POLL = 60;
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { port, wholeNumber, withAgentOptions } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { port, wholeNumber, withAgentOptions } from '../shared/options.js';
 
 function webAddress(text: string): string {
   if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text)) return new URL(text).href.replace(/\/+$/, '');

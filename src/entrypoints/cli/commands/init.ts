@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { TeamOrigin } from '../../init/propose-teams.js';
-import { defineCommand, lazily } from '../define.js';
+import { defineCommand, lazily } from '../shared/define.js';
 
 const ORIGINS: readonly TeamOrigin[] = ['workspaces', 'codeowners', 'folders'];
 

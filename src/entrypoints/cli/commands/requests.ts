@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { seconds, withAgentOptions } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { seconds, withAgentOptions } from '../shared/options.js';
 
 export function defineRequests(program: Command): void {
   const requests = defineCommand(program, {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { repeated } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { repeated } from '../shared/options.js';
 
 export function defineScan(program: Command): void {
   defineCommand(program, {

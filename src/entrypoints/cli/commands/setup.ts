@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { port } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { port } from '../shared/options.js';
 
 const ENVIRONMENT = `
 Environment:

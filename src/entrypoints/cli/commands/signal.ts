@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily } from '../define.js';
-import { seconds } from '../options.js';
+import { defineCommand, lazily } from '../shared/define.js';
+import { seconds } from '../shared/options.js';
 
 const TEAM = ['--team <team>', "use this team's signals, by name or domainId (default: this repository's)"] as const;
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily, refuseCommand } from '../define.js';
+import { defineCommand, lazily, refuseCommand } from '../shared/define.js';
 
 export function defineSweep(program: Command): void {
   const sweep = defineCommand(program, {

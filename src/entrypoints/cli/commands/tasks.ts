@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { PRIORITIES } from '../../../util/priority.js';
-import { defineCommand, lazily } from '../define.js';
+import { defineCommand, lazily } from '../shared/define.js';
 
 export function defineTasks(program: Command): void {
   const tasks = defineCommand(program, {

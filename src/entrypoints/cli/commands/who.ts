@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand, lazily } from '../define.js';
+import { defineCommand, lazily } from '../shared/define.js';
 
 export function defineWho(program: Command): void {
   defineCommand(program, {

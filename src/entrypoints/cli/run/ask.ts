@@ -9,12 +9,12 @@ import { nextHop } from '../../../cross-squad/ask/request.js';
 import { knownSquads, resolveSquad } from '../../../cross-squad/squads/resolve.js';
 import { isOpen } from '../../../cross-squad/ask/sent.js';
 import type { Squad } from '../../../cross-squad/types.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import type { AgentFlags } from '../options.js';
-import { agentOptionsOf } from '../options.js';
-import { readStandardInput } from '../standard-input.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import type { AgentFlags } from '../shared/options.js';
+import { agentOptionsOf } from '../shared/options.js';
+import { readStandardInput } from '../shared/standard-input.js';
+import { untilStopped } from '../shared/stopping.js';
 import { labelled, outcomeOf, renderPlan, writeAnswer } from './ask-output.js';
 
 interface Flags extends Pick<AskOptions, 'via' | 'type' | 'priority' | 'origin' | 'wait'>, AgentFlags {

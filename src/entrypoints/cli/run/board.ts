@@ -3,10 +3,10 @@ import { UsageError } from '../../../util/errors.js';
 import { renderBoardPage } from '../../../features/board/html.js';
 import { renderBoard } from '../../../features/board/terminal.js';
 import { askBoard } from '../../../engine/queries/board.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { startProgress } from '../progress.js';
-import { writePage } from '../write-page.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { startProgress } from '../shared/progress.js';
+import { writePage } from '../shared/write-page.js';
 
 interface BoardFlags {
   repo?: string;

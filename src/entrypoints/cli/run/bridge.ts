@@ -14,11 +14,11 @@ import { postToWebhook } from '../../teams-bridge/webhook.js';
 import { boardGit, boardGitHub } from '../../../engine/queries/board.js';
 import { githubTarget } from '../../../engine/queries/github-target.js';
 import { readTeamDirectory } from '../../../cross-squad/signals/teams.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import type { AgentFlags } from '../options.js';
-import { agentOptionsOf } from '../options.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import type { AgentFlags } from '../shared/options.js';
+import { agentOptionsOf } from '../shared/options.js';
+import { untilStopped } from '../shared/stopping.js';
 import { renderRound } from './bridge-output.js';
 
 interface BridgeFlags extends AgentFlags {

@@ -4,9 +4,9 @@ import { alignRows } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { leaveSilentRemotes } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { leaveSilentRemotes } from '../shared/stopping.js';
 
 function render({ results }: Diagnosis, { colors, columns }: Screen): string {
   const words = {

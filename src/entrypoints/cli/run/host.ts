@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { type HostOptions, startHost } from '../../a2a-host/host.js';
 import { printable } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import type { AgentFlags } from '../options.js';
-import { agentOptionsOf } from '../options.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import type { AgentFlags } from '../shared/options.js';
+import { agentOptionsOf } from '../shared/options.js';
+import { untilStopped } from '../shared/stopping.js';
 
 export async function runHost(
   context: CliContext,

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { TEAM_FILE } from '../../../platform/squad/team-file.js';
 import { type InitOptions, type InitResult, initialise } from '../../init/init.js';
 import type { InitFile } from '../../init/proposal.js';
-import { findRoot } from '../../../platform/squad/working-tree.js';
+import { findRoot } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';
-import type { CliContext } from '../context.js';
-import { problemLines, sections, teamLines } from '../team-output.js';
+import type { CliContext } from '../shared/context.js';
+import { problemLines, sections, teamLines } from '../shared/team-output.js';
 
 const VERBS: Record<InitFile['status'], string> = {
   created: 'Created',

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { UsageError } from '../../../util/errors.js';
 import type { Door } from '../../mcp/server.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { leaveSilentRemotes, outliveReader, untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { leaveSilentRemotes, outliveReader, untilStopped } from '../shared/stopping.js';
 
 interface McpFlags {
   http?: boolean;

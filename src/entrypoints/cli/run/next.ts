@@ -4,8 +4,8 @@ import { askNext } from '../../../engine/queries/next.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable, printableLines } from '../../../util/text/terminal.js';
 import { count, listOf } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 function renderIssue({ number, title, unblocks, branch, resume }: NextIssue, { colors }: Screen): string {
   const lead = `  #${number}  `;

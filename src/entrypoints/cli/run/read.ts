@@ -8,9 +8,9 @@ import { alignRows, wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
 import { listOf, shorten } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { sections } from '../team-output.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { sections } from '../shared/team-output.js';
 
 interface ReadFlags {
   about?: string;

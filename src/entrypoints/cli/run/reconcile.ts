@@ -5,8 +5,8 @@ import type { Outcome } from '../../../engine/execute.js';
 import { type RunReport, reconcile } from '../../../engine/reconcile.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable, printableLines } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 function renderOutcome({ effect, status }: Outcome, { colors }: Screen): string {
   const line = `${status.padEnd(8)} ${printable(describeEffect(effect))}`;

@@ -1,10 +1,10 @@
 import { type WorkReport, work } from '../../../cross-squad/worker/work.js';
 import { count } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import type { AgentFlags } from '../options.js';
-import { agentOptionsOf } from '../options.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import type { AgentFlags } from '../shared/options.js';
+import { agentOptionsOf } from '../shared/options.js';
+import { untilStopped } from '../shared/stopping.js';
 
 interface Options extends AgentFlags {
   once?: boolean;

@@ -10,8 +10,8 @@ import { alignRows } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable, printableLines } from '../../../util/text/terminal.js';
 import { shorten } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 function headline({ question }: Followed): string {
   return shorten(question.trim().split('\n', 1).join(''), 80);

@@ -5,8 +5,8 @@ import { askRoute, type Decision } from '../../../engine/queries/route.js';
 import { wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { readStandardInput } from '../standard-input.js';
+import type { CliContext } from '../shared/context.js';
+import { readStandardInput } from '../shared/standard-input.js';
 
 export async function runRoute(context: CliContext, { hint }: { hint?: string }): Promise<void> {
   const text = decodeText('standard input', await readStandardInput(context, limits.dataFileBytes));

@@ -3,10 +3,10 @@ import { UsageError } from '../../../util/errors.js';
 import { askScan } from '../../../engine/queries/scan.js';
 import { withPathlessShown } from '../../../analysis/changes/pathless.js';
 import type { ScanResult } from '../../../analysis/changes/types.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { startProgress } from '../progress.js';
-import { writePage } from '../write-page.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { startProgress } from '../shared/progress.js';
+import { writePage } from '../shared/write-page.js';
 
 interface ScanFlags {
   repo?: string;

@@ -7,8 +7,8 @@ import type { Queue } from '../../app/queue.js';
 import { startApp } from '../../app/server.js';
 import { type AppSettings, readAppSettings } from '../../app/settings.js';
 import { messageOf } from '../../../util/errors.js';
-import type { CliContext } from '../context.js';
-import { outliveReader, untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { outliveReader, untilStopped } from '../shared/stopping.js';
 
 /** Under the ten seconds after which `docker stop` kills. */
 const GRACE_MS = 8000;

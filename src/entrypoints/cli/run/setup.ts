@@ -8,8 +8,8 @@ import { buildManifest } from '../../setup/manifest.js';
 import { type Registration, serveCommand, summaryOf } from '../../setup/registration.js';
 import { runFlow } from '../../setup/server.js';
 import { printableLines } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { untilStopped } from '../shared/stopping.js';
 
 interface Options {
   webhookUrl: string;

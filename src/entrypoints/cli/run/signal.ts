@@ -15,9 +15,9 @@ import {
 } from '../../../cross-squad/signals/index.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { readStandardInput } from '../standard-input.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { readStandardInput } from '../shared/standard-input.js';
+import { untilStopped } from '../shared/stopping.js';
 import { nameOf, renderSignal, renderSignals, renderStatuses } from './signal-output.js';
 
 interface TeamOption {

@@ -5,8 +5,8 @@ import { listSkills } from '../../../cross-squad/skills/list.js';
 import { wrap } from '../../../util/text/columns.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count, listOf, shorten } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 export async function runList(context: CliContext, target: string): Promise<void> {
   const home = homeOf(context);

@@ -1,12 +1,12 @@
 import { UsageError } from '../../../util/errors.js';
 import { addSquad, removeSquad } from '../../../cross-squad/squads/registry.js';
-import { type ListedSquad, type Survey, surveySquads } from '../../../cross-squad/squads/survey.js';
+import { type ListedSquad, type Survey, surveySquads } from '../../../cross-squad/transports/survey.js';
 import { alignRows, wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { leaveSilentRemotes } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { leaveSilentRemotes } from '../shared/stopping.js';
 
 function squadLines(squad: ListedSquad, { colors, columns }: Screen): string[] {
   const facts: [string, string | null][] = [

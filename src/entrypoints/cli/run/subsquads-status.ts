@@ -4,10 +4,10 @@ import { alignRows } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
-import { startProgress } from '../progress.js';
-import { NO_TEAMS, sections } from '../team-output.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { startProgress } from '../shared/progress.js';
+import { NO_TEAMS, sections } from '../shared/team-output.js';
 
 const MOST_SHOWN = 15;
 

@@ -4,11 +4,11 @@ import { DEFAULT_WORKFLOW, readTeams } from '../../../platform/squad/team-file.j
 import { ACTIVE_TEAM_FILE, type ActiveTeam, activate, activeTeam } from '../../../platform/squad/active-team.js';
 import type { Team } from '../../../platform/squad/team.js';
 import { describeUnknownTeam, requireTeam } from '../../../platform/squad/team-names.js';
-import { findRoot } from '../../../platform/squad/working-tree.js';
+import { findRoot } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
-import { NO_TEAMS, sections } from '../team-output.js';
+import type { CliContext } from '../shared/context.js';
+import { NO_TEAMS, sections } from '../shared/team-output.js';
 
 interface TeamList {
   defaultWorkflow: string;

@@ -4,8 +4,8 @@ import { withRepository } from '../../../engine/read-snapshot.js';
 import { restoreInClone, sweepGit, sweepGitHub } from '../../../engine/sweep.js';
 import { type Restoration, restoreBranch } from '../../../features/sweep/restore.js';
 import { renderRestoration, renderSweep } from '../../../features/sweep/terminal.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 export async function runSweep(context: CliContext, options: { repo?: string; apply?: boolean }): Promise<void> {
   const { repo, apply = false } = options;

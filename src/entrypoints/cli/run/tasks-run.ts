@@ -5,8 +5,8 @@ import { withQueue } from '../../../cross-squad/tasks/queue.js';
 import { runWorker, type WorkerReport } from '../../../cross-squad/tasks/worker.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count, listOf } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { untilStopped } from '../stopping.js';
+import type { CliContext } from '../shared/context.js';
+import { untilStopped } from '../shared/stopping.js';
 
 interface Options {
   once?: boolean;

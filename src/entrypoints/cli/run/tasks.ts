@@ -10,7 +10,7 @@ import { renderTaskDetails, renderTaskList } from '../../../cross-squad/tasks/qu
 import { findTask, summarise, viewQueue } from '../../../cross-squad/tasks/queue-view.js';
 import { machineNames } from '../../../cross-squad/tasks/settings.js';
 import { printable } from '../../../util/text/terminal.js';
-import type { CliContext } from '../context.js';
+import type { CliContext } from '../shared/context.js';
 
 interface Options {
   branch?: string;

@@ -5,11 +5,11 @@ import { loadSettings } from '../../../platform/config/settings.js';
 import { scopeProblems } from '../../../analysis/lanes/scope.js';
 import { readCrew } from '../../../analysis/routing/member.js';
 import type { Team } from '../../../platform/squad/team.js';
-import { findRoot, listWorkingFiles } from '../../../platform/squad/working-tree.js';
+import { findRoot, listWorkingFiles } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { count } from '../../../util/text/words.js';
-import type { CliContext } from '../context.js';
-import { NO_TEAMS, problemLines, sections, teamLines } from '../team-output.js';
+import type { CliContext } from '../shared/context.js';
+import { NO_TEAMS, problemLines, sections, teamLines } from '../shared/team-output.js';
 
 interface Validation {
   teams: Team[];

@@ -1,7 +1,7 @@
 import { askWho } from '../../../engine/queries/who.js';
 import { renderWho } from '../../../features/who/terminal.js';
-import type { CliContext } from '../context.js';
-import { homeOf } from '../home.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
 
 interface WhoFlags {
   repo?: string;

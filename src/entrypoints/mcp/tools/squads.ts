@@ -40,7 +40,7 @@ export const squads = defineTool({
   }),
   async run(_, { home, onProgress }) {
     onProgress('Looking for squads');
-    return (await import('../../../cross-squad/squads/survey.js')).surveySquads(home, { onProgress });
+    return (await import('../../../cross-squad/transports/survey.js')).surveySquads(home, { onProgress });
   },
 });
 

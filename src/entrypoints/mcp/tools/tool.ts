@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import type { Home } from '../../../cross-squad/types.js';
+import type { Home } from '../../../util/environment.js';
 
 /** What a tool gets for one call. */
 export interface Call {

@@ -1,10 +1,8 @@
 import { z } from 'zod';
 import { orBlank } from '../../data-files/shape.js';
+import { scopeEntry } from '../../squad/team.js';
 
 export const laneMode = z.enum(['enforce', 'advisory']);
-
-/** A folder, a file or a glob. */
-export const scopeEntry = z.string().max(1024);
 
 export const lanesSection = z
   .strictObject({

@@ -1,8 +1,8 @@
-import { describeProblem, type Problem } from '../../util/problem.js';
-import type { Team } from '../../platform/squad/team.js';
-import { alignRows } from '../../util/text/columns.js';
-import type { Screen } from '../../util/text/screen.js';
-import { printable } from '../../util/text/terminal.js';
+import { describeProblem, type Problem } from '../../../util/problem.js';
+import type { Team } from '../../../platform/squad/team.js';
+import { alignRows } from '../../../util/text/columns.js';
+import type { Screen } from '../../../util/text/screen.js';
+import { printable } from '../../../util/text/terminal.js';
 
 export const NO_TEAMS = 'No teams are defined. Run `squad-tower init` to have some proposed.';
 

@@ -1,10 +1,10 @@
 import pTimeout from 'p-timeout';
 import { messageOf } from '../../util/errors.js';
-import { checkoutOf, withLayout } from './open-squad.js';
-import { transportFor, VIAS } from '../transports/index.js';
-import type { Availability, Home, Squad, Via } from '../types.js';
-
-export const REACH_TIMEOUT_MS = 15_000;
+import { checkoutOf, withLayout } from '../squads/open-squad.js';
+import { REACH_TIMEOUT_MS } from '../squads/remote-manifest.js';
+import { transportFor, VIAS } from './index.js';
+import type { Home } from '../../util/environment.js';
+import type { Availability, Squad, Via } from '../types.js';
 
 async function availability(via: Via, squad: Squad, home: Home, tryRead: () => Promise<void>): Promise<Availability> {
   try {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { printable } from '../../util/text/terminal.js';
-import { likelyMeant, listOf } from '../../util/text/words.js';
+import { printable } from '../../../util/text/terminal.js';
+import { likelyMeant, listOf } from '../../../util/text/words.js';
 import type { CliContext } from './context.js';
 
 interface Description {

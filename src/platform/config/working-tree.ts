@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { unique } from '../../util/collections.js';
-import { SETTINGS_FILES } from '../config/settings.js';
+import { SETTINGS_FILES } from './settings.js';
 import { Git } from '../git/git.js';
 
 /** The nearest folder at or above `start` that is a clone or holds settings; failing that, `start`. */

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, UsageError } from '../../util/errors.js';
+import { messageOf, UsageError } from '../../../util/errors.js';
 
 /** Saves the page that `--html` asks for. */
 export async function writePage(file: string, page: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { assertSize } from '../../util/files.js';
+import { assertSize } from '../../../util/files.js';
 import type { CliContext } from './context.js';
 
 const SILENT_MS = 5000;

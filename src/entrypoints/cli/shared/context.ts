@@ -2,12 +2,12 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import pc from 'picocolors';
-import type { Environment } from '../../util/environment.js';
-import { UsageError } from '../../util/errors.js';
-import type { Problem } from '../../util/problem.js';
-import { describeProblem } from '../../util/problem.js';
-import type { Screen } from '../../util/text/screen.js';
-import { printable } from '../../util/text/terminal.js';
+import type { Environment } from '../../../util/environment.js';
+import { UsageError } from '../../../util/errors.js';
+import type { Problem } from '../../../util/problem.js';
+import { describeProblem } from '../../../util/problem.js';
+import type { Screen } from '../../../util/text/screen.js';
+import { printable } from '../../../util/text/terminal.js';
 import { jsonChunks } from './json.js';
 
 /** What a command gets from the process that runs it. */

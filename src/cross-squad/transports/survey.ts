@@ -2,12 +2,12 @@ import pMap from 'p-map';
 import pTimeout from 'p-timeout';
 import { TowerError } from '../../util/errors.js';
 import type { Problem } from '../../util/problem.js';
-import { type Manifest, readManifest } from '../../platform/squad/manifest.js';
-import { mergeSquads } from './merge-squads.js';
-import { withSquadFiles } from './open-squad.js';
-import { REACH_TIMEOUT_MS, reach } from './reach.js';
-import { knownSquads, withCloneUrl } from './resolve.js';
-import type { Availability, Home, Squad } from '../types.js';
+import { mergeSquads } from '../squads/merge-squads.js';
+import { REACH_TIMEOUT_MS, remoteManifest } from '../squads/remote-manifest.js';
+import { reach } from './reach.js';
+import { knownSquads, withCloneUrl } from '../squads/resolve.js';
+import type { Home } from '../../util/environment.js';
+import type { Availability, Squad } from '../types.js';
 
 export interface ListedSquad {
   name: string;
@@ -38,31 +38,13 @@ export interface SurveyOptions {
 
 const SQUADS_AT_ONCE = 6;
 
-/** For a squad with no checkout here. `failure` says why the remote could not be read. */
-export async function remoteManifest(
-  squad: Squad,
-  home: Home,
-  milliseconds = REACH_TIMEOUT_MS,
-): Promise<{ manifest?: Manifest; problems: Problem[]; failure?: string }> {
-  const { path, url } = squad;
-  if (path !== undefined || url === undefined) return { problems: [] };
-  try {
-    const message = new TowerError(`no answer in ${milliseconds / 1000} seconds: check the address and the network`);
-    const { manifest, problems } = await pTimeout(withSquadFiles(squad, home, readManifest), { milliseconds, message });
-    return { manifest, problems: problems.map((problem) => ({ ...problem, file: `${url} ${problem.file}` })) };
-  } catch (error) {
-    if (!(error instanceof TowerError)) throw error;
-    return { problems: [], failure: error.message };
-  }
-}
-
 /** Why a card cannot be read is told by the a2a transport. */
 async function cardFacts(
   { a2a }: Squad,
   { env }: Home,
 ): Promise<Pick<Squad, 'description' | 'capabilities'> | undefined> {
   if (!a2a) return undefined;
-  const { readCard, capabilitiesOn } = await import('./a2a-client.js');
+  const { readCard, capabilitiesOn } = await import('../squads/a2a-client.js');
   const card = await readCard(a2a, env).catch(() => undefined);
   return card && { description: card.description || undefined, capabilities: capabilitiesOn(card) };
 }
@@ -70,7 +52,7 @@ async function cardFacts(
 async function squadsToList(home: Home, { org, onProgress }: SurveyOptions): ReturnType<typeof knownSquads> {
   const known = await knownSquads(home);
   if (org === undefined) return known;
-  const { organisationSquads } = await import('./discover-org.js');
+  const { organisationSquads } = await import('../squads/discover-org.js');
   const found = await organisationSquads(org, home, onProgress);
   const { squads } = mergeSquads([...known.squads, ...found.squads]);
   return { squads, problems: [...known.problems, ...found.problems] };

@@ -1,11 +1,24 @@
 import { addTo, unique } from '../../util/collections.js';
-import { readChanges } from '../../analysis/forecast/changes.js';
-import { lineages } from '../../analysis/forecast/history.js';
-import { diffTrees } from '../../analysis/forecast/tree-diffs.js';
-import { type Workspace, withWorkspace } from '../../analysis/forecast/workspace.js';
+import { readChanges } from '../forecast/changes.js';
+import { lineages } from '../forecast/history.js';
+import { diffTrees } from '../forecast/tree-diffs.js';
+import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 import type { Git } from '../../platform/git/git.js';
 import type { Branch } from '../../platform/git/refs.js';
-import type { BranchFacts, Work } from './types.js';
+
+/** What a branch holds that the default branch lacks, by git's evidence. */
+type Work =
+  | 'unrelated' // It shares no history.
+  | 'no-commits'
+  | 'no-files' // It has commits of its own, which together change no file.
+  | 'landed'
+  | 'unlanded';
+
+export interface BranchWork extends Branch {
+  work: Work;
+  /** The other branches that hold all of its unlanded commits. */
+  heldBy: Branch[];
+}
 
 const MERGE_SUBJECT = /^\w+ Merge (?:remote-tracking )?branch '(\S+)'/;
 
@@ -66,7 +79,7 @@ export function readWork(
   base: { sha: string; history: History },
   candidates: readonly Branch[],
   branches: readonly Branch[],
-): Promise<BranchFacts[]> {
+): Promise<BranchWork[]> {
   const isAhead = ({ sha }: Branch): boolean => !base.history.has(sha);
   return withWorkspace(git, async (workspace) => {
     const heads = candidates.filter(isAhead).map(({ name, sha }) => ({ ref: name, sha }));

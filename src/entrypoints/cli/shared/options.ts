@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { AgentOptions } from '../../cross-squad/types.js';
+import type { AgentOptions } from '../../../cross-squad/types.js';
 
 /** Node's timers fire at once when they are set for longer. */
 const MOST_SECONDS = 2_000_000;

@@ -1,5 +1,4 @@
-import { cacheFolder } from '../../util/environment.js';
-import type { Home } from '../../cross-squad/types.js';
+import { cacheFolder, type Home } from '../../../util/environment.js';
 import type { CliContext } from './context.js';
 
 export function homeOf({ cwd, env }: CliContext): Home {
