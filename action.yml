@@ -4,7 +4,7 @@ branding:
   icon: radio
   color: blue
 
-# Defaults are applied by src/action/inputs.ts, since some depend on the command.
+# Defaults are applied by src/entrypoints/action/inputs.ts, since some depend on the command.
 inputs:
   command:
     description: reconcile (the default), respond or sweep.
