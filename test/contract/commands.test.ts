@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished, test } from 'vitest';
-import { tower } from '../support/cli.js';
+import { spawnTower, tower } from '../support/cli.js';
 import { CHANNEL_ID, startGraph, TEAM_ID } from '../support/graph.js';
 import { TestRepository } from '../support/repository.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -73,7 +73,7 @@ test('the JSON of tasks, signals and the bridge', async () => {
   await run('signal send --team ui --to api --type alert --subject Down --body Help');
   await run('signal relay');
   await run('signal status');
-  const watch = tower(['signal', 'watch', '--team', 'api', '--json'], { cwd });
+  const watch = spawnTower(['signal', 'watch', '--team', 'api', '--json'], { cwd });
   onTestFinished(() => void watch.kill());
   const [line] = await once(createInterface(watch.stdout), 'line');
   expectAsReleased('messages', 'signal watch', JSON.parse(line));
@@ -87,7 +87,7 @@ test('the JSON of init and setup', async () => {
   const run = commandsIn('start', cwd, gitAlone);
   await run('init');
 
-  const setup = tower(['setup', '--webhook-url', 'https://tower.example.com', '--json'], { cwd, env: gitAlone });
+  const setup = spawnTower(['setup', '--webhook-url', 'https://tower.example.com', '--json'], { cwd, env: gitAlone });
   onTestFinished(() => void setup.kill());
   hub.registrations.push({ code: 'abc', org: undefined, manifest: { name: 'Tower' }, converted: false });
   for await (const line of createInterface(setup.stderr)) {

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { ClientFactory } from '@a2a-js/sdk/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { tower } from '../support/cli.js';
+import { spawnTower, tower } from '../support/cli.js';
 import { APP_BOT, type FakeRepository } from '../support/github/index.js';
 import { CHANNEL_ID, startGraph, TEAM_ID } from '../support/graph.js';
 import { git, gitEnvironment } from '../support/repository.js';
@@ -185,7 +185,7 @@ test('a host keeps its routes, and the answers that it gave', async () => {
   const state = scratchFolder();
   async function startAndAsk() {
     const agent = fixedAgent();
-    const host = tower(['host', '--port', '0'], {
+    const host = spawnTower(['host', '--port', '0'], {
       cwd,
       env: { ...agent.env, ...clockOfRecording(), SQUAD_TOWER_STATE: state },
     });

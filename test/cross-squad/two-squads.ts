@@ -34,7 +34,8 @@ export async function useTwoSquads(files: Edits = {}) {
     const cwd = scratchFolder();
     const header = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${token}`)}`;
     await execa('git', ['clone', '-q', '-c', header, cloneUrl, cwd], { env: gitEnvironment, extendEnv: false });
-    const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: token, HOME: scratchFolder() };
+    const own = { SQUAD_TOWER_CACHE: scratchFolder(), SQUAD_TOWER_STATE: scratchFolder() };
+    const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: token, ...own };
     const run = (args: string[], more = {}, input = '') => tower(args, { cwd, env: { ...env, ...more }, input });
     return { cwd, env, run };
   }

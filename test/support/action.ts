@@ -1,11 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
+import { runBuilt } from './built.js';
 import { gitEnvironment } from './repository.js';
 import { scratchFolder } from './scratch.js';
-
-const actionPath = fileURLToPath(new URL('../../dist/action/main.js', import.meta.url));
 
 export interface ActionOptions {
   /** As under `with:`. */
@@ -48,12 +45,11 @@ export async function runAction(
   repo: { fullName: string },
   options: ActionOptions = {},
 ) {
-  const { env, summary } = runnerFor(hub, repo, options);
+  const { env: withHome, summary } = runnerFor(hub, repo, options);
+  const { HOME: _, ...env } = withHome;
   const inputs = Object.entries({ 'github-token': hub.actionsToken(repo.fullName), ...options.inputs });
-  const { exitCode, stdout, stderr } = await execa(process.execPath, [actionPath], {
+  const { exitCode, stdout, stderr } = await runBuilt('action', [], {
     cwd: env.GITHUB_WORKSPACE,
-    reject: false,
-    extendEnv: false,
     env: {
       ...env,
       ...Object.fromEntries(inputs.map(([name, value]) => [`INPUT_${name.toUpperCase()}`, value])),

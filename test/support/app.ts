@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import { tower } from './cli.js';
+import { spawnTower } from './cli.js';
 import type { FakeGitHub } from './github/index.js';
 import { scratchFolder } from './scratch.js';
 import { listening, serveEnvironment } from './serve.js';
@@ -20,7 +20,7 @@ export function appEnvironment(hub: FakeGitHub) {
 
 /** Starts the built `serve` until the test ends. It gets no webhooks before `hub.deliverTo(app.webhookUrl)`. */
 export async function startApp(hub: FakeGitHub, env: Record<string, string> = {}) {
-  const child = tower(['serve'], { env: { ...appEnvironment(hub), ...env } });
+  const child = spawnTower(['serve'], { env: { ...appEnvironment(hub), ...env } });
   function stop(signal: NodeJS.Signals = 'SIGTERM') {
     child.kill(signal);
     return child;

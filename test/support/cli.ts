@@ -1,24 +1,13 @@
-import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
-import { gitEnvironment } from './repository.js';
-import { scratchFolder } from './scratch.js';
+import { pathOf, type RunOptions, runBuilt, spawnBuilt } from './built.js';
 
-export const cliPath = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const cliPath = pathOf('cli');
 
-interface Options {
-  cwd?: string;
-  env?: Record<string, string | undefined>;
-  input?: string | Uint8Array;
+/** Runs the built command with a clean environment and an empty home. Await it or `kill` it; it never rejects. */
+export function tower(args: string[], options?: RunOptions) {
+  return runBuilt('cli', args, options);
 }
 
-/** Starts the built command with a clean environment and a scratch home. Await it for the result; it never rejects. */
-export function tower(args: string[], { cwd, env, input = '' }: Options = {}) {
-  const home = scratchFolder();
-  return execa(process.execPath, [cliPath, ...args], {
-    cwd: cwd ?? home,
-    input,
-    reject: false,
-    extendEnv: false,
-    env: { ...gitEnvironment, HOME: home, ...env },
-  });
+/** For a test that reads the output while the command runs. A new process costs several times as much. */
+export function spawnTower(args: string[], options?: RunOptions) {
+  return spawnBuilt('cli', args, options);
 }

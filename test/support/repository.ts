@@ -52,7 +52,7 @@ export class TestRepository {
       writeFileSync(join(this.folder, path), content);
     }
     this.git('add', '-A');
-    this.git('commit', '-q', '--allow-empty', '-m', message);
+    this.git('-c', 'maintenance.auto=false', 'commit', '-q', '--allow-empty', '-m', message);
     return this.git('rev-parse', 'HEAD');
   }
 

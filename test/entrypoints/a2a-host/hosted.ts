@@ -5,7 +5,7 @@ import { SendMessageRequest, TaskState } from '@a2a-js/sdk';
 import { ClientFactory } from '@a2a-js/sdk/client';
 import { onTestFinished } from 'vitest';
 import { manifest, scriptedAgent } from '../../cross-squad/two-squads.js';
-import { tower } from '../../support/cli.js';
+import { spawnTower } from '../../support/cli.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 export const [HQ, DOCS] = ['hq-0123456789abcdef', 'docs-0123456789abcdef'];
@@ -28,7 +28,7 @@ export function hostedSquad(name = 'infra') {
     })();`);
 
   async function start(args: string[] = [], env = {}) {
-    const child = tower(['host', '--port', '0', ...args], {
+    const child = spawnTower(['host', '--port', '0', ...args], {
       cwd,
       env: { ...agent.env, SQUAD_TOWER_STATE: state, ...env },
     });

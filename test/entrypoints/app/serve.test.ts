@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { expect, onTestFinished, test } from 'vitest';
 import { appEnvironment, eventually, startApp } from '../../support/app.js';
-import { tower } from '../../support/cli.js';
+import { spawnTower, tower } from '../../support/cli.js';
 import { APP_BOT, type FakeGitHub, type FakeRequest } from '../../support/github/index.js';
 import { useFakeGitHub } from '../../support/github/use.js';
 import { listening } from '../../support/serve.js';
@@ -247,7 +247,7 @@ test('a push that is announced after its pull request was closed brings no write
 test('the App goes on working when the reader of its log has gone', async () => {
   const hub = await useFakeGitHub();
   const { repo, open } = repositoryOn(hub);
-  const child = tower(['serve'], { env: appEnvironment(hub) });
+  const child = spawnTower(['serve'], { env: appEnvironment(hub) });
   onTestFinished(() => void child.kill());
   hub.deliverTo((await listening(child)).webhookUrl);
   child.stdout.destroy();

@@ -2,14 +2,14 @@ import { once } from 'node:events';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
-import { cliPath, tower } from '../../support/cli.js';
+import { cliPath, spawnTower } from '../../support/cli.js';
 import { gitEnvironment } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 type Env = Record<string, string>;
 
 export async function serveHttp(cwd: string, env: Env = {}) {
-  const server = tower(['mcp', '--http', '--port', '0'], { cwd, env });
+  const server = spawnTower(['mcp', '--http', '--port', '0'], { cwd, env });
   onTestFinished(async () => {
     server.kill();
     await server;

@@ -8,7 +8,7 @@ import { githubAddresses, registrationUrl, webhookUrl } from '../../../src/entry
 import { checkNewFile } from '../../../src/entrypoints/setup/credentials.js';
 import { buildManifest } from '../../../src/entrypoints/setup/manifest.js';
 import { chromiumPath, useBrowser } from '../../support/browser.js';
-import { tower } from '../../support/cli.js';
+import { spawnTower } from '../../support/cli.js';
 import { useFakeGitHub } from '../../support/github/use.js';
 import { scratchFolder } from '../../support/scratch.js';
 
@@ -24,7 +24,7 @@ async function lineWith(stream: NodeJS.ReadableStream, text: string) {
 
 async function startSetup(args: string[] = [], env = {}) {
   const [hub, cwd] = [await useFakeGitHub(), scratchFolder()];
-  const child = tower(['setup', '--webhook-url', 'https://tower.example.com', ...args], {
+  const child = spawnTower(['setup', '--webhook-url', 'https://tower.example.com', ...args], {
     cwd,
     env: { GITHUB_API_URL: hub.url, TMPDIR: scratchFolder(), ...env },
   });

@@ -1,0 +1,93 @@
+import { fork } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { onTestFinished } from 'vitest';
+import { gitEnvironment } from './repository.js';
+import { scratchFolder } from './scratch.js';
+
+type Program = 'cli' | 'action';
+
+export interface RunOptions {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  input?: string | Uint8Array;
+}
+
+export function pathOf(program: Program) {
+  return fileURLToPath(new URL(`../../dist/${program}/main.js`, import.meta.url));
+}
+
+/** Starts a built program in a new process, with a clean environment and an empty home. It never rejects. */
+export function spawnBuilt(program: Program, args: string[], { cwd, env, input = '' }: RunOptions = {}) {
+  const home = scratchFolder();
+  return execa(process.execPath, [pathOf(program), ...args], {
+    cwd: cwd ?? home,
+    input,
+    reject: false,
+    extendEnv: false,
+    env: { ...gitEnvironment, HOME: home, ...env },
+  });
+}
+
+/** Libraries note the home as they load, so a process keeps one, which is deleted after each run. */
+function startRunner() {
+  const home = mkdtempSync(join(tmpdir(), 'tower-test-'));
+  const env = { ...gitEnvironment, HOME: home };
+  const script = new URL('rerun.mjs', import.meta.url);
+  const child = fork(script, { env, execArgv: [], silent: true, serialization: 'advanced' });
+  const exited = new Promise<number | undefined>((resolve) => child.on('exit', (code) => resolve(code ?? undefined)));
+  return { home, child, exited };
+}
+
+const idle: ReturnType<typeof startRunner>[] = [];
+/** Node or a library reads these only once. */
+const READ_AT_START = /^(HOME|NODE_\w+)$/;
+
+/** What one run wrote, less its last newline, and its exit code unless the whole process ended. */
+function readRun(stream: Readable, ending: string) {
+  return new Promise<{ text: string; exitCode?: number }>((resolve) => {
+    let written = '';
+    function done() {
+      stream.off('data', read).off('end', done);
+      const [text = '', code] = written.split(ending);
+      resolve({ text: text.replace(/\r?\n$/, ''), exitCode: code ? Number(code) : undefined });
+    }
+    function read(chunk: string) {
+      written += chunk;
+      if (written.endsWith('\n') && written.includes(ending)) done();
+    }
+    stream.setEncoding('utf8').on('data', read).on('end', done);
+  });
+}
+
+/** As `spawnBuilt`, in a process that has its modules loaded from an earlier run. It gives output only at the end. */
+export function runBuilt(program: Program, args: string[], { cwd, env = {}, input = '' }: RunOptions = {}) {
+  if (process.env.FRESH_PROCESSES || Object.keys(env).some((name) => READ_AT_START.test(name))) {
+    return spawnBuilt(program, args, { cwd, env, input });
+  }
+  const runner = idle.pop() ?? startRunner();
+  const { child, home, exited } = runner;
+  const ending = randomUUID();
+  let running = true;
+  const kill = (signal?: NodeJS.Signals) => running && child.kill(signal);
+  onTestFinished(() => void kill());
+
+  async function run() {
+    mkdirSync(home, { recursive: true });
+    const variables = { ...gitEnvironment, HOME: home, ...env };
+    child.send({ program, path: pathOf(program), args, cwd: cwd ?? home, env: variables, input, ending });
+    const [stdout, stderr] = await Promise.all([readRun(child.stdout, ending), readRun(child.stderr, ending)]);
+    running = false;
+    const exitCode = stdout.exitCode ?? (await exited);
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+    if (stdout.exitCode !== undefined && !child.killed) idle.push(runner);
+    else child.kill('SIGKILL');
+    return { exitCode, stdout: stdout.text, stderr: stderr.text };
+  }
+  return Object.assign(run(), { kill });
+}
