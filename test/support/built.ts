@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -40,8 +41,7 @@ function startRunner() {
   const env = { ...gitEnvironment, HOME: home };
   const script = new URL('rerun.mjs', import.meta.url);
   const child = fork(script, { env, execArgv: [], silent: true, serialization: 'advanced' });
-  const exited = new Promise<number | undefined>((resolve) => child.on('exit', (code) => resolve(code ?? undefined)));
-  return { home, child, exited };
+  return { home, child, exited: once(child, 'exit') };
 }
 
 const idle: ReturnType<typeof startRunner>[] = [];
@@ -83,11 +83,11 @@ export function runBuilt(program: Program, args: string[], { cwd, env = {}, inpu
     child.send({ program, path: pathOf(program), args, cwd: cwd ?? home, env: variables, input, ending });
     const [stdout, stderr] = await Promise.all([readRun(child.stdout, ending), readRun(child.stderr, ending)]);
     running = false;
-    const exitCode = stdout.exitCode ?? (await exited);
+    const [exitCode, signal] = stdout.exitCode === undefined ? await exited : [stdout.exitCode];
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
     if (stdout.exitCode !== undefined && !child.killed) idle.push(runner);
     else child.kill('SIGKILL');
-    return { exitCode, stdout: stdout.text, stderr: stderr.text };
+    return { exitCode: exitCode ?? undefined, signal: signal ?? undefined, stdout: stdout.text, stderr: stderr.text };
   }
   return Object.assign(run(), { kill });
 }
