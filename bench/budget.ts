@@ -1,4 +1,4 @@
-/** What a push to one pull request costs of GitHub's quota, beside the timer's full read and the App's quiet run. */
+/** What a push to one pull request costs of GitHub's quota, beside the scheduled run's full read and the App's quiet run. */
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -82,7 +82,7 @@ async function measure(stage: Stage, size: number): Promise<void> {
   console.log(`${size} open pull requests and ${size} open issues`);
   show('  Action, empty cache: one push', `${push} counted calls`);
   show(
-    "  Action, empty cache: the timer's full read",
+    "  Action, empty cache: the scheduled run's full read",
     `${timer} counted calls (${(timer / push).toFixed(1)} times as many)`,
   );
   show('  App, a webhook with nothing changed', `${quiet.counted} counted of ${replies} calls, ${quiet.writes} writes`);

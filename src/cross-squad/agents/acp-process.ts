@@ -10,7 +10,7 @@ import { printable } from '../../util/text/terminal.js';
 import { count, shorten } from '../../util/text/words.js';
 import { copilotArguments, type Permissions } from './copilot-arguments.js';
 import { cleanEnvironment } from './environment.js';
-import { type LifeWatch, watchLife } from './life.js';
+import { type ActivityWatch, watchActivity } from './activity.js';
 import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
 
 const EXIT_MS = 2000;
@@ -23,7 +23,7 @@ export interface AcpProcess {
   /** Whether the checkout has Squad's agent. */
   hasSquad: boolean;
   isAlive(): boolean;
-  /** Waits for `work` for as long as the process shows life. If it stalls, dies or is cancelled, the process is ended. */
+  /** Waits for `work` for as long as the process is active. If it stalls, dies or is cancelled, the process is ended. */
   watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T>;
   stop(): Promise<void>;
 }
@@ -56,7 +56,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
   }
   const forgetExit = onExit(() => killGroup(pid));
-  let life: LifeWatch | undefined;
+  let activity: ActivityWatch | undefined;
   let stderr = '';
   let hasExited = false;
   let stopping: Promise<void> | undefined;
@@ -67,7 +67,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     .client({ name: 'squad-tower' })
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => deny(params))
     .onNotification(acp.methods.client.session.update, ({ params }) => {
-      life?.noteLife();
+      activity?.noteActivity();
       onUpdate(params.update);
     })
     .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
@@ -87,8 +87,8 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
   async function watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T> {
     const done = new AbortController();
     const trouble = new Promise<never>((_, reject) => {
-      life = watchLife({ idleMs }, () =>
-        reject(new TowerError(`Copilot stalled: no sign of life for ${count(idleMs() / 1000, 'second')}`)),
+      activity = watchActivity({ idleMs }, () =>
+        reject(new TowerError(`Copilot stalled: no activity for ${count(idleMs() / 1000, 'second')}`)),
       );
       const cancel = (): void => reject(new TowerError('Copilot was stopped before it finished'));
       if (signal.aborted) cancel();
@@ -104,7 +104,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
       const reason = [messageOf(error), lastWords.replace(/\s+/g, ' ').trim()].filter(Boolean).join(': ');
       throw new TowerError(`Copilot failed: ${shorten(printable(reason), 400)}`);
     } finally {
-      life?.stop();
+      activity?.stop();
       done.abort();
     }
   }

@@ -1,10 +1,10 @@
 import pTimeout from 'p-timeout';
 import { onExit } from 'signal-exit';
 import type { Environment } from '../../util/environment.js';
-import { type Overrun, type Patience, watchLife } from './life.js';
+import { type Overrun, type TimeLimits, watchActivity } from './activity.js';
 import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
 
-export interface Supervision extends Patience {
+export interface Supervision extends TimeLimits {
   command: string;
   args?: readonly string[];
   folder: string;
@@ -42,7 +42,7 @@ export async function supervise(run: Supervision): Promise<Ending> {
   const ended = new Promise<Ending>((resolve) => {
     end = resolve;
   });
-  const life = watchLife(run, (ending) => end(ending));
+  const activity = watchActivity(run, (ending) => end(ending));
   function cancel(): void {
     end({ kind: 'cancelled' });
   }
@@ -53,7 +53,7 @@ export async function supervise(run: Supervision): Promise<Ending> {
     [child.stderr, run.onStderr],
   ] as const) {
     stream.setEncoding('utf8').on('data', (chunk: string) => {
-      life.noteLife();
+      activity.noteActivity();
       listener?.(chunk);
     });
   }
@@ -61,7 +61,7 @@ export async function supervise(run: Supervision): Promise<Ending> {
   child.stdin.on('error', () => undefined).end(run.input ?? '');
 
   const ending = await ended;
-  life.stop();
+  activity.stop();
   run.signal?.removeEventListener('abort', cancel);
   if (ending.kind === 'exited') await pTimeout(closed, { milliseconds: FLUSH_MS, message: false });
   // On Windows a tree can be found only from its living root, whose number may since have been given to another.

@@ -59,10 +59,7 @@ function resultOf(ending: Ending, transcript: Transcript, stderr: string, secret
   if (ending.kind === 'not-started') return failed(`the agent could not be started: ${ending.reason}`);
   if (ending.kind === 'stalled') {
     const silence = count(ending.idleMs / 1000, 'second');
-    return failed(
-      `the agent stalled: no sign of life for ${silence}; if it needs longer, raise --idle-timeout`,
-      'stalled',
-    );
+    return failed(`the agent stalled: no activity for ${silence}; if it needs longer, raise --idle-timeout`, 'stalled');
   }
   if (ending.kind !== 'exited') return failed('the agent was stopped before it finished', 'cancelled');
   if (ending.code === 0 && !error && answer) return { outcome: 'answered', answer };
@@ -108,7 +105,7 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
   return { outcome: 'failed', answer: result.answer, reason };
 }
 
-/** Asks Copilot CLI, or the program in `SQUAD_TOWER_AGENT`, and waits for as long as it shows life. */
+/** Asks Copilot CLI, or the program in `SQUAD_TOWER_AGENT`, and waits for as long as it is active. */
 export async function runAgent(run: AgentRun): Promise<AgentResult> {
   const agent = await findAgent(run.env, run.cwd);
   if (agent.kind === 'none') return { outcome: 'failed', answer: '', reason: agent.reason };

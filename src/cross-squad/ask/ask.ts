@@ -14,7 +14,7 @@ import type { AgentOptions, Delivery, SendOptions, Squad, Via } from '../types.j
 export const DEFAULT_CONCURRENCY = 4;
 
 export interface AskOptions extends Question, AgentOptions {
-  /** Without it, the decision tree chooses. */
+  /** Without it, the first open transport is chosen. */
   via?: Via;
   /** Follow the request until it has ended. By default only one by a2a is followed. */
   wait?: boolean;

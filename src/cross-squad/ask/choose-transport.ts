@@ -6,7 +6,7 @@ export interface Facts {
   workerAlive: boolean;
 }
 
-export interface Decision {
+export interface TransportChoice {
   /** `null` when no transport will do. */
   via: Via | null;
   reasons: string[];
@@ -46,7 +46,7 @@ const BRANCHES: Record<RequestType, readonly Branch[]> = {
 };
 
 /** The first branch that is open wins. No branch is an issue, which others can read: that takes the user's word. */
-export function decide({ availability, type, workerAlive }: Facts): Decision {
+export function decide({ availability, type, workerAlive }: Facts): TransportChoice {
   const factOf = (via: Via): Availability | undefined => availability.find((fact) => fact.via === via);
   const reasons = new Set<string>();
   for (const { via, needsWorker, because } of BRANCHES[type]) {

@@ -120,9 +120,9 @@ async function refresh(record: SentRecord, home: Home): Promise<SentRecord> {
 async function update(record: SentRecord, action: 'follow' | 'cancel', home: Home): Promise<SentRecord> {
   const { id, via, cwd, delivery: last } = record;
   const transport = await transportFor(via);
-  const heard = await transport[action]?.(sentOf(record), existsSync(cwd) ? { ...home, cwd } : home);
-  if (!heard) throw new TowerError(`Cannot ${action} ${id}: a request by ${via} ends with the command that sent it`);
-  const updated = { ...record, delivery: { ...heard, location: heard.location ?? last.location } };
-  if (heard.state !== last.state || heard.reason !== last.reason) await saveRecord(updated, home);
+  const latest = await transport[action]?.(sentOf(record), existsSync(cwd) ? { ...home, cwd } : home);
+  if (!latest) throw new TowerError(`Cannot ${action} ${id}: a request by ${via} ends with the command that sent it`);
+  const updated = { ...record, delivery: { ...latest, location: latest.location ?? last.location } };
+  if (latest.state !== last.state || latest.reason !== last.reason) await saveRecord(updated, home);
   return updated;
 }

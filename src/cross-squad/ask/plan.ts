@@ -1,7 +1,7 @@
 import { messageOf, TowerError } from '../../util/errors.js';
 import { withScratchFolder } from '../../util/scratch.js';
 import { since } from '../../util/time.js';
-import { type Decision, decide } from './choose-transport.js';
+import { type TransportChoice, decide } from './choose-transport.js';
 import { lastWorker } from '../mailbox/worker-presence.js';
 import { reach } from '../transports/reach.js';
 import { transportFor } from '../transports/index.js';
@@ -15,7 +15,7 @@ export interface Wish {
   type?: RequestType;
 }
 
-export interface Plan extends Decision {
+export interface Plan extends TransportChoice {
   squad: string;
   type: RequestType;
   transports: Availability[];

@@ -27,7 +27,7 @@ const recordSchema = z.object({
     ref: z.string().optional(),
     repository: z.string().optional(),
   }),
-  /** The last that was heard. */
+  /** Its last known state. */
   delivery: z.object({
     state: z.enum(['pending', 'working', 'answered', 'declined', 'failed', 'cancelled']),
     answer: z.string().optional(),

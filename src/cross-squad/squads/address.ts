@@ -23,8 +23,8 @@ export function isFolder(path: string): boolean {
 export function safeUrl(url: string): string {
   const address = withoutCredentials(url);
   // A password with an unescaped slash is no longer where a URL has it.
-  const mended = address.replace(/^(https?:\/\/)[^/]*:(?!\d+\/)[^\]]*@/i, '$1');
-  return /^https?:/i.test(mended) ? mended.replace(/[?#].*/, '') : mended;
+  const repaired = address.replace(/^(https?:\/\/)[^/]*:(?!\d+\/)[^\]]*@/i, '$1');
+  return /^https?:/i.test(repaired) ? repaired.replace(/[?#].*/, '') : repaired;
 }
 
 /** Equal for the HTTPS and SSH addresses of one repository. */

@@ -45,7 +45,7 @@ function entriesNamed(name: string, entries: readonly unknown[]): { index: numbe
 async function readRegistry(root: string): Promise<unknown[]> {
   const found = await readDataFile(folderFiles(root), registryFile(root), parseJson, z.array(z.unknown()));
   const [problem] = found?.problems ?? [];
-  if (problem) throw new UsageError(`${describeProblem(problem)}. Nothing was changed: mend or delete the file first`);
+  if (problem) throw new UsageError(`${describeProblem(problem)}. Nothing was changed: fix or delete the file first`);
   return found?.value ?? [];
 }
 

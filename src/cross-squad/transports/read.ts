@@ -10,7 +10,7 @@ const MOST_LISTED = 12;
 const MOST_DECISIONS = 5;
 const LONGEST_DECISION = 1500;
 
-/** Pattern 1: no agent runs, and the squad never learns of the question. */
+/** No agent runs, and the squad never learns of the question. */
 export const readTransport: Transport = {
   async availability(squad, home) {
     const address = checkoutOf(squad, home) ?? squad.repository ?? (squad.url && withoutCredentials(squad.url));

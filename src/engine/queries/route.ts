@@ -10,7 +10,7 @@ import { count } from '../../util/text/words.js';
 
 const MOST_CLUES = 10;
 
-export interface Decision {
+export interface RouteAnswer {
   team: string | null;
   member: string | null;
   reasons: string[];
@@ -24,7 +24,7 @@ interface RouteQuestion {
 }
 
 /** `undefined` when there is neither a text nor a hint to go by. */
-export async function askRoute(cwd: string, question: RouteQuestion): Promise<Decision | undefined> {
+export async function askRoute(cwd: string, question: RouteQuestion): Promise<RouteAnswer | undefined> {
   const request = parseRequest({ title: '', body: question.text });
   const hint = question.hint?.trim() || request.routingHint;
   if (!request.text.trim() && !hint) return undefined;
@@ -44,7 +44,7 @@ async function routeToTeam(
   root: string,
   text: string,
   onNote: (message: string) => void,
-): Promise<Omit<Decision, 'member'>> {
+): Promise<Omit<RouteAnswer, 'member'>> {
   const settings = await loadSettings(folderFiles(root));
   refuseErrors(settings.problems);
   for (const problem of strayKeywords(settings)) onNote(describeProblem(problem));

@@ -7,7 +7,7 @@ import {
   UnsupportedOperationError,
 } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import type { Desk } from './desk.js';
+import type { Scheduler } from './scheduler.js';
 import { type HostedTask, hasEnded } from './store.js';
 import { eventsOf, submissionOf, taskOf } from './wire.js';
 
@@ -50,16 +50,16 @@ function pageOf(tasks: readonly HostedTask[], params: ListTasksRequest): ListTas
  * The SDK's default handler ties a task to the call that made it, so it can neither merge repeated messages nor take
  * up a task after a restart. The streaming methods throw before their stream starts, which gives a plain JSON error.
  */
-export function requestHandler(desk: Desk, card: AgentCard): A2ARequestHandler {
+export function requestHandler(scheduler: Scheduler, card: AgentCard): A2ARequestHandler {
   function own(id: string, context: ServerCallContext): HostedTask {
-    const task = desk.find(callerOf(context), id);
+    const task = scheduler.find(callerOf(context), id);
     if (!task) throw new TaskNotFoundError('You have no such task on this host');
     return task;
   }
 
   async function* stream(accepted: HostedTask | Promise<HostedTask>): AsyncGenerator<StreamResponse, void, undefined> {
     const task = await accepted;
-    const changes = desk.watch(task);
+    const changes = scheduler.watch(task);
     yield { payload: { $case: 'task', value: taskOf(task) } };
     for await (const change of changes) yield* eventsOf(change, task);
   }
@@ -67,21 +67,21 @@ export function requestHandler(desk: Desk, card: AgentCard): A2ARequestHandler {
   return {
     getAgentCard: async () => card,
     async sendMessage(params, context) {
-      const task = await desk.accept(submissionOf(params, callerOf(context)));
-      if (!params.configuration?.returnImmediately) for await (const _ of desk.watch(task));
+      const task = await scheduler.accept(submissionOf(params, callerOf(context)));
+      if (!params.configuration?.returnImmediately) for await (const _ of scheduler.watch(task));
       return taskOf(task);
     },
-    sendMessageStream: (params, context) => stream(desk.accept(submissionOf(params, callerOf(context)))),
+    sendMessageStream: (params, context) => stream(scheduler.accept(submissionOf(params, callerOf(context)))),
     resubscribe({ id }, context) {
       const task = own(id, context);
       if (hasEnded(task)) throw new UnsupportedOperationError('The task has ended: read it with GetTask');
       return stream(task);
     },
     getTask: async ({ id }, context) => taskOf(own(id, context)),
-    listTasks: async (params, context) => pageOf(desk.list(callerOf(context)), params),
+    listTasks: async (params, context) => pageOf(scheduler.list(callerOf(context)), params),
     async cancelTask({ id }, context) {
       const task = own(id, context);
-      if (!hasEnded(task)) await desk.cancel(task);
+      if (!hasEnded(task)) await scheduler.cancel(task);
       if (task.state !== 'canceled') throw new TaskNotCancelableError(`The task has already ${task.state}`);
       return taskOf(task);
     },

@@ -17,11 +17,11 @@ import type { AgentOptions, Squad } from '../../cross-squad/types.js';
 import { readCrew, routeToMember } from '../../analysis/routing/member.js';
 import { callersFrom, TOKENS_VARIABLE } from './access.js';
 import { cardOf } from './card.js';
-import { Desk, type DeskOptions } from './desk.js';
+import { Scheduler, type SchedulerOptions } from './scheduler.js';
 import { routesOf } from './routes.js';
 import { digestOf, openStore } from './store.js';
 
-export interface HostOptions extends Pick<DeskOptions, 'concurrency' | 'queue' | 'keep' | 'log'> {
+export interface HostOptions extends Pick<SchedulerOptions, 'concurrency' | 'queue' | 'keep' | 'log'> {
   host: string;
   port: number;
   publicUrl?: string;
@@ -38,7 +38,7 @@ export interface Host {
 
 const LAST_WORDS_MS = 500;
 
-function runnerFor(squad: Squad, folder: string, home: Home, options: AgentOptions): DeskOptions['run'] {
+function runnerFor(squad: Squad, folder: string, home: Home, options: AgentOptions): SchedulerOptions['run'] {
   return async ({ id, createdAt, request }, signal, listeners) => {
     const crew = await withSquadFiles(squad, home, readCrew);
     const { member } = routeToMember(crew, { text: request.text, hint: request.routingHint });
@@ -93,19 +93,19 @@ export async function startHost(home: Home, options: HostOptions): Promise<Host>
   }
   const store = await openStore(folder, log);
   const run = runnerFor(squad, root, home, options.agent);
-  const desk = new Desk({ ...options, store, run, readOnly: await isReadOnly(home, options) });
-  await desk.recover();
-  const server = createServer(routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }));
+  const scheduler = new Scheduler({ ...options, store, run, readOnly: await isReadOnly(home, options) });
+  await scheduler.recover();
+  const server = createServer(routesOf({ scheduler, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }));
   const url = await listen(server, options.host, options.port).catch(async (error: unknown) => {
     await store.close();
     throw new TowerError(`Cannot listen (${messageOf(error)}): choose another --port or --host`);
   });
-  desk.start();
+  scheduler.start();
   return {
     name: squad.name,
     url,
     async stop() {
-      await desk.stop();
+      await scheduler.stop();
       await pTimeout(once(server.close(), 'close'), { milliseconds: LAST_WORDS_MS, message: false });
       server.closeAllConnections();
       await store.close();

@@ -5,11 +5,11 @@ import { z } from 'zod';
 import { messageOf } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { type Caller, callerWith, isOurAddress } from './access.js';
-import type { Desk } from './desk.js';
+import type { Scheduler } from './scheduler.js';
 import { requestHandler } from './handler.js';
 
 export interface Routes {
-  desk: Desk;
+  scheduler: Scheduler;
   callers: readonly Caller[];
   onLoopback: boolean;
   publicUrl?: string;
@@ -33,7 +33,16 @@ function refuse(response: Response, status: number, message: string, code = INVA
   response.status(status).json({ jsonrpc: '2.0', id: null, error: { code, message } });
 }
 
-export function routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }: Routes): Express {
+export function routesOf({
+  scheduler,
+  callers,
+  onLoopback,
+  publicUrl,
+  cardAt,
+  firstCard,
+  fault,
+  log,
+}: Routes): Express {
   const app = express().disable('x-powered-by');
   const callerOf = (request: Request): string | undefined => callerWith(request.headers.authorization, callers);
 
@@ -48,8 +57,8 @@ export function routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCa
   });
   app.get('/readyz', async (_, response) => {
     const broken = await fault();
-    const reason = broken ?? desk.refusal;
-    response.status(reason ? 503 : 200).json({ healthy: !broken, ready: !reason, reason, ...desk.load });
+    const reason = broken ?? scheduler.refusal;
+    response.status(reason ? 503 : 200).json({ healthy: !broken, ready: !reason, reason, ...scheduler.load });
   });
   app.get(`/${AGENT_CARD_PATH}`, async (request, response) => {
     // Without toJSON, the security scheme would go out in the SDK's internal form.
@@ -74,7 +83,7 @@ export function routesOf({ desk, callers, onLoopback, publicUrl, cardAt, firstCa
       response.json({ jsonrpc: '2.0', id: call.safeParse(request.body).data?.id ?? null, error });
     },
     jsonRpcHandler({
-      requestHandler: requestHandler(desk, firstCard),
+      requestHandler: requestHandler(scheduler, firstCard),
       userBuilder: async (request) => ({ isAuthenticated: callers.length > 0, userName: callerOf(request) ?? '' }),
     }),
   );

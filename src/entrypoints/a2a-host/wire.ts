@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
 import { REQUEST_TYPES } from '../../cross-squad/types.js';
-import type { Change, Submission } from './desk.js';
+import type { Change, Submission } from './scheduler.js';
 import { type HostedTask, hasEnded } from './store.js';
 
 const LONGEST_NAME = 200;

@@ -5,7 +5,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { bearerToken, hostInUrl, isLoopback, listen, SHORTEST_TOKEN, sameSecret } from '../../util/serving.js';
 import { Exchanges } from './exchanges.js';
-import { buildServer, type Door } from './server.js';
+import { buildServer, type Service } from './server.js';
 
 const PATH = '/mcp';
 
@@ -21,7 +21,7 @@ function refuse(response: ServerResponse, status: number, message: string, heade
 }
 
 export async function serveHttp(
-  door: Door,
+  service: Service,
   { port = 3902, host = '127.0.0.1', token }: HttpOptions,
 ): Promise<{ url: string; close(): Promise<void> }> {
   if (!host.trim()) throw new UsageError('--host needs an address, such as 127.0.0.1');
@@ -44,8 +44,8 @@ export async function serveHttp(
       return refuse(response, 401, 'Send the header Authorization: Bearer TOKEN', { 'www-authenticate': 'Bearer' });
     }
     const exchange = exchanges.open(request, response);
-    const handler = createMcpHandler(() => buildServer(door, exchange), { onerror: door.onError });
-    toNodeHandler(handler, { onerror: door.onError })(request, response).catch(door.onError);
+    const handler = createMcpHandler(() => buildServer(service, exchange), { onerror: service.onError });
+    toNodeHandler(handler, { onerror: service.onError })(request, response).catch(service.onError);
   });
   const origin = await listen(server, host, port).catch((error: unknown) => {
     throw new TowerError(`Cannot listen on ${name}:${port}; choose another --port or --host (${messageOf(error)})`);

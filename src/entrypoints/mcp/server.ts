@@ -19,7 +19,7 @@ const INSTRUCTIONS = [
 ].join(' ');
 
 /** What every connection shares. */
-export interface Door {
+export interface Service {
   home: Home;
   listedSquadsOnly: boolean;
   stopping: AbortSignal;
@@ -38,16 +38,16 @@ const COMMON_FIELDS = {
 
 const OFFERED = TOOLS.map((tool) => ({ tool, outputSchema: tool.output.extend(COMMON_FIELDS) }));
 
-export function buildServer(door: Door, exchange?: Exchange): McpServer {
+export function buildServer(service: Service, exchange?: Exchange): McpServer {
   const server = new McpServer({ name: 'squad-tower', title: 'Squad Tower', version }, { instructions: INSTRUCTIONS });
   for (const { tool, outputSchema } of OFFERED) {
     const { name, title, description, annotations, input: inputSchema } = tool;
     server.registerTool(name, { title, description, annotations, inputSchema, outputSchema }, (input, context) => {
-      const ends = [context.mcpReq.signal, door.stopping, ...(exchange ? [exchange.begin(context.mcpReq.id)] : [])];
-      const call = answer(tool, input, context, door, AbortSignal.any(ends));
+      const ends = [context.mcpReq.signal, service.stopping, ...(exchange ? [exchange.begin(context.mcpReq.id)] : [])];
+      const call = answer(tool, input, context, service, AbortSignal.any(ends));
       if (annotations.readOnlyHint) return call;
-      door.running.add(call);
-      return call.finally(() => door.running.delete(call));
+      service.running.add(call);
+      return call.finally(() => service.running.delete(call));
     });
   }
   if (exchange) {
@@ -77,7 +77,7 @@ async function answer(
   tool: Tool,
   input: Record<string, unknown>,
   context: ServerContext,
-  { home, listedSquadsOnly }: Door,
+  { home, listedSquadsOnly }: Service,
   signal: AbortSignal,
 ): Promise<CallToolResult> {
   const progress = reportProgress(context);

@@ -67,7 +67,7 @@ export async function runRound(bridge: Bridge): Promise<RoundReport> {
     await store.save();
     report.ignored = refused.length;
     for (const { id, name } of refused)
-      bridge.note(`Ignored ${name}, who is not listed; to obey them add --sender ${id}`);
+      bridge.note(`Ignored ${name}, who is not listed; to accept their messages add --sender ${id}`);
     return true;
   }
 

@@ -49,13 +49,13 @@ function sharesEverything({ lanes }: Config, lineOf?: DataFile<Config>['lineOf']
   return [{ severity: 'warning', file: CONFIG_FILE, line: lineOf?.(['lanes', 'shared', index]), message }];
 }
 
-/** An unlisted workflow asks for nothing, so a typing slip would quietly drop its gates. */
+/** An unlisted workflow asks for nothing, so a typo would quietly drop its gates. */
 function misspeltWorkflows(teamFile: TeamFile, config: Config): Problem[] {
   const listed = Object.keys(config.workflows);
   const known = new Set([...listed, ...SQUAD_WORKFLOWS]);
   const unlisted = teamFile.teams.filter(({ workflow }) => !known.has(workflow));
-  const slips = unique(unlisted.map(({ workflow }) => workflow)).slice(0, MOST_SUGGESTIONS);
-  const meanings = new Map(slips.map((slip) => [slip, likelyMeant(slip, listed)]));
+  const typos = unique(unlisted.map(({ workflow }) => workflow)).slice(0, MOST_SUGGESTIONS);
+  const meanings = new Map(typos.map((typo) => [typo, likelyMeant(typo, listed)]));
   return unlisted.flatMap((team): Problem[] => {
     const meant = meanings.get(team.workflow);
     const place = teamFile.placeOf(team, ['workflow']);

@@ -127,7 +127,7 @@ function checkEntry(entry: z.infer<typeof entrySchema>, twin: string | undefined
   checkSpelling(entry, Object.keys(entrySchema.shape), report);
 }
 
-/** Other keys are allowed, as Squad allows them, but a slip in "folderScope" would quietly leave a lane open. */
+/** Other keys are allowed, as Squad allows them, but a typo in "folderScope" would quietly leave a lane open. */
 function checkSpelling(content: object, known: readonly string[], report: Report): void {
   const absent = known.filter((key) => !(key in content));
   for (const key of Object.keys(content).filter((candidate) => !known.includes(candidate))) {

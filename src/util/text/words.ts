@@ -21,7 +21,7 @@ export function nearest(word: string, known: readonly string[]): string | undefi
   return known[lowered.indexOf(closest(word.toLowerCase(), lowered))];
 }
 
-/** The nearest word, if it is near enough to be what a typing slip meant. */
+/** The nearest word, if it is near enough to be what a typo meant. */
 export function likelyMeant(word: string, known: readonly string[]): string | undefined {
   const match = nearest(word, known);
   if (match === undefined) return undefined;

@@ -39,7 +39,7 @@ it.each(commands)('%s has examples, and they parse', async (path, command) => {
   expect(ran.filter((name) => name.startsWith(path))).not.toEqual([]);
 });
 
-it.each(commands)('%s is suggested for a slip', async (path, command) => {
+it.each(commands)('%s is suggested for a typo', async (path, command) => {
   await expect(parse(`${path}x`.split(' ').slice(1))).rejects.toThrow(new RegExp(`Did you mean .*${command.name()}`));
 });
 

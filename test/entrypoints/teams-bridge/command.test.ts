@@ -65,7 +65,7 @@ test('only new messages of listed senders are obeyed, once, although a response 
   const old = graph.say('@tower tell ui History', { at: new Date(Date.now() - 1000) });
   await run(OBEY);
   graph.say('@tower tell ui Unlisted');
-  expect((await run(POLL)).stderr).toContain('nobody is obeyed');
+  expect((await run(POLL)).stderr).toContain('every message is ignored');
   graph.say('@tower tell ui Namesake', { from: { id: 'outsider', name: SIGNED_IN.name } });
   graph.say('<p>@TOWER&nbsp;tell UI Use a &amp; b</p>', { replyTo: old });
   const unknown = graph.say('@tower tell nobody Hello');

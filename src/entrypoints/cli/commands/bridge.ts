@@ -31,7 +31,7 @@ export function defineBridge(program: Command): void {
     )
     .option(
       '--sender <user-id>',
-      'obey this Microsoft Entra user, beside teamsConfig.allowedSenders; repeatable',
+      'accept messages from this Microsoft Entra user, beside teamsConfig.allowedSenders; repeatable',
       repeated,
     )
     .option('--once', 'do one round and exit')

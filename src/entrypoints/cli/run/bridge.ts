@@ -49,7 +49,7 @@ function audienceOf(
   const senders = [...config.senders, ...sender];
   if (senders.length === 0) {
     context.note(
-      'No sender is listed, so nobody is obeyed. Give user ids with --sender or teamsConfig.allowedSenders.',
+      'No sender is listed, so every message is ignored. Give user ids with --sender or teamsConfig.allowedSenders.',
     );
   }
   for (const address of senders.filter((each) => /[@\s]/.test(each.trim()))) {
@@ -124,14 +124,14 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
   const conversation = conversationOf(store, { folder: root, env, options }, stopping.signal);
   try {
     const webhook = env['SQUAD_TOWER_TEAMS_WEBHOOK'];
-    let doors: Pick<Bridge, 'post' | 'listening'>;
+    let connection: Pick<Bridge, 'post' | 'listening'>;
     if (webhook && !audience) {
       // Now, since the first post may be hours away.
       const { href } = secureUrl(webhook.trim(), 'SQUAD_TOWER_TEAMS_WEBHOOK');
-      doors = { post: (text, signal) => postToWebhook(href, text, signal) };
+      connection = { post: (text, signal) => postToWebhook(href, text, signal) };
     } else {
       const channel = await signIn(context, config, stateFolder);
-      doors = {
+      connection = {
         post: (text, signal) => channel.post(text, signal),
         listening: audience && { ...audience, channel, ask: conversation.ask },
       };
@@ -143,7 +143,7 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
       signal.addEventListener('abort', stop);
       return runRounds(
         context,
-        { ...doors, store, board, directory, note: context.note, stop: stopping.signal },
+        { ...connection, store, board, directory, note: context.note, stop: stopping.signal },
         flags,
       );
     });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { UsageError } from '../../../util/errors.js';
-import type { Door } from '../../mcp/server.js';
+import type { Service } from '../../mcp/server.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 import { leaveSilentRemotes, outliveReader, untilStopped } from '../shared/stopping.js';
@@ -15,7 +15,7 @@ export async function runMcp(context: CliContext, { http, port, host }: McpFlags
   if (!http && (port !== undefined || host !== undefined)) throw new UsageError('--port and --host need --http');
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
-  const door: Door = {
+  const service: Service = {
     home: homeOf(context),
     listedSquadsOnly: Boolean(http),
     stopping: stopping.signal,
@@ -28,25 +28,25 @@ export async function runMcp(context: CliContext, { http, port, host }: McpFlags
   const stopped = once(stopping.signal, 'abort');
   await untilStopped(async (signal) => {
     signal.addEventListener('abort', stop);
-    const server = http ? await overHttp(context, door, { port, host }) : await overStdio(door);
+    const server = http ? await overHttp(context, service, { port, host }) : await overStdio(service);
     await stopped;
-    await Promise.allSettled(door.running);
+    await Promise.allSettled(service.running);
     await server.close();
   });
   leaveSilentRemotes();
 }
 
-async function overStdio(door: Door): Promise<{ close(): Promise<void> }> {
+async function overStdio(service: Service): Promise<{ close(): Promise<void> }> {
   const [{ serveStdio }, { buildServer }] = await Promise.all([
     import('@modelcontextprotocol/server/stdio'),
     import('../../mcp/server.js'),
   ]);
-  return serveStdio(() => buildServer(door), { onerror: door.onError });
+  return serveStdio(() => buildServer(service), { onerror: service.onError });
 }
 
-async function overHttp(context: CliContext, door: Door, flags: McpFlags): Promise<{ close(): Promise<void> }> {
+async function overHttp(context: CliContext, service: Service, flags: McpFlags): Promise<{ close(): Promise<void> }> {
   const { serveHttp } = await import('../../mcp/http.js');
-  const server = await serveHttp(door, { ...flags, token: context.env['SQUAD_TOWER_MCP_TOKEN']?.trim() });
+  const server = await serveHttp(service, { ...flags, token: context.env['SQUAD_TOWER_MCP_TOKEN']?.trim() });
   context.note(`Serving MCP at ${server.url}`);
   return server;
 }

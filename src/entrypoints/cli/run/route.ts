@@ -1,7 +1,7 @@
 import { UsageError } from '../../../util/errors.js';
 import { decodeText } from '../../../util/files.js';
 import { limits } from '../../../util/limits.js';
-import { askRoute, type Decision } from '../../../engine/queries/route.js';
+import { askRoute, type RouteAnswer } from '../../../engine/queries/route.js';
 import { wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
@@ -17,7 +17,7 @@ export async function runRoute(context: CliContext, { hint }: { hint?: string })
   context.print(decision, render);
 }
 
-function render({ team, member, reasons }: Decision, { colors, columns }: Screen): string {
+function render({ team, member, reasons }: RouteAnswer, { colors, columns }: Screen): string {
   return [
     `Team: ${team === null ? 'none' : colors.bold(printable(team))}`,
     `Member: ${member === null ? 'nobody' : colors.bold(printable(member))}`,

@@ -23,7 +23,7 @@ export function examplesOf(command: Command): readonly string[] {
 /** Ends with a usage error, worded as commander words its own. */
 export function refuseCommand(parent: Command, word: string, advice?: string): never {
   const names = parent.commands.map((command) => command.name());
-  // "wiat" is as far from "list" as from "wait", and a slip is seldom in the first letter.
+  // "wiat" is as far from "list" as from "wait", and a typo is seldom in the first letter.
   const sameInitial = names.filter((name) => name[0] === word[0]);
   const meant = likelyMeant(word, sameInitial) ?? likelyMeant(word, names);
   const suggestion = meant && meant !== word ? `\n(Did you mean ${meant}?)` : '';

@@ -29,7 +29,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 /** The flags of every command that runs an agent. */
 export function withAgentOptions(command: Command): Command {
   return command
-    .option('--idle-timeout <seconds>', 'end an agent that shows no life for this long', seconds)
+    .option('--idle-timeout <seconds>', 'end an agent that is inactive for this long', seconds)
     .option('--allow-tool <tool>', 'let Copilot use a tool beyond the read-only ones, or `all`; repeatable', repeated)
     .option('--trust', "load the squad's hooks and MCP servers");
 }

@@ -108,7 +108,7 @@ export const signalRelay = defineTool({
     return relaySignals(directory);
   },
   failure: ({ failures }) =>
-    failures.length > 0 ? 'Some signals were not delivered: mend what `failures` names, and call again.' : undefined,
+    failures.length > 0 ? 'Some signals were not delivered: fix what `failures` names, and call again.' : undefined,
 });
 
 export const signalStatus = defineTool({

@@ -5,7 +5,7 @@ const branchText = z.string().trim().min(1).max(255);
 
 export const sweepSection = z
   .strictObject({
-    auto: z.boolean().default(false).describe('Whether the timer of the App or the Action sweeps branches.'),
+    auto: z.boolean().default(false).describe('Whether the scheduled run of the App or the Action sweeps branches.'),
     prefixes: orBlank(z.array(branchText).optional()).describe(
       "Only branches under these prefixes are swept. Default: `squad/`, `copilot/` and each team's name.",
     ),

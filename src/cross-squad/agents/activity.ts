@@ -2,19 +2,19 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../util/errors.js';
 
-export interface Patience {
-  /** How long it may show no life. Asked afresh at each check, so it can depend on what the child is doing. */
+export interface TimeLimits {
+  /** How long it may be inactive. Asked afresh at each check, so it can depend on what the child is doing. */
   idleMs?: () => number;
   /** How long it may run, however lively. */
   wallMs?: number;
-  /** Growth of the files in this folder is life too. */
+  /** Growth of the files in this folder is activity too. */
   logFolder?: string;
 }
 
 export type Overrun = { kind: 'stalled'; idleMs: number } | { kind: 'timed-out' };
 
-export interface LifeWatch {
-  noteLife(): void;
+export interface ActivityWatch {
+  noteActivity(): void;
   stop(): void;
 }
 
@@ -29,7 +29,10 @@ function bytesIn(folder: string): number {
   }
 }
 
-export function watchLife({ idleMs, wallMs, logFolder }: Patience, end: (overrun: Overrun) => void): LifeWatch {
+export function watchActivity(
+  { idleMs, wallMs, logFolder }: TimeLimits,
+  end: (overrun: Overrun) => void,
+): ActivityWatch {
   const startedAt = performance.now();
   let livedAt = startedAt;
   let logBytes = 0;
@@ -47,7 +50,7 @@ export function watchLife({ idleMs, wallMs, logFolder }: Patience, end: (overrun
     if (now - startedAt > (wallMs ?? Infinity)) end({ kind: 'timed-out' });
   }, CHECK_MS);
   return {
-    noteLife(): void {
+    noteActivity(): void {
       livedAt = performance.now();
     },
     stop(): void {

@@ -7,7 +7,7 @@ import { messageOf, TowerError } from '../../util/errors.js';
 import { MEGABYTE } from '../../util/limits.js';
 import { digestOf, type HostedTask, hasEnded, type TaskStore } from './store.js';
 
-export interface DeskOptions {
+export interface SchedulerOptions {
   store: TaskStore;
   run: (task: HostedTask, signal: AbortSignal, listeners: Listeners) => Promise<AgentResult>;
   readOnly: boolean;
@@ -38,14 +38,14 @@ const MOST_RUNS = 3;
 const KEPT_BYTES = 100 * MEGABYTE;
 
 /** Takes tasks, runs them in turn, and keeps the store in step. It knows nothing of the protocol. */
-export class Desk {
+export class Scheduler {
   private readonly tasks = new Map<string, HostedTask>();
   private readonly open = new Map<string, OpenTask>();
   private readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly turns: PQueue;
   private isStopping = false;
 
-  constructor(private readonly options: DeskOptions) {
+  constructor(private readonly options: SchedulerOptions) {
     this.turns = new PQueue({ concurrency: options.concurrency, autoStart: false });
   }
 
@@ -188,7 +188,7 @@ export class Desk {
   private async end(task: HostedTask, state: HostedTask['state'], reason?: string): Promise<void> {
     const { store, log } = this.options;
     const ending = { state, reason, request: { ...task.request, text: '' }, updatedAt: new Date().toISOString() };
-    // Nobody hears of an end that a restart could take back.
+    // No caller is told of an end that a restart could take back.
     await store
       .save({ ...task, ...ending })
       .catch((error: unknown) => log(`${task.id}: its end could not be stored: ${messageOf(error)}`));
