@@ -4,6 +4,7 @@ import { TowerError } from '../../util/errors.js';
 import {
   coalesce,
   currentTurn,
+  insteadOf,
   type Job,
   keyOf,
   priorityOf,
@@ -134,9 +135,4 @@ export class MemoryQueue implements Queue {
 
 function lineOf(job: Job): string {
   return `${job.installationId}:${job.followUp}`;
-}
-
-/** A job that replaces a rerun starts before that was due, so it owes a later look. */
-function insteadOf(rerun: Job, job: Job): Job {
-  return { ...coalesce(rerun, job), followUp: true };
 }

@@ -72,3 +72,8 @@ export function coalesce(older: Job | undefined, newer: Job): Job {
   if (!older) return newer;
   return { ...newer, thorough: older.thorough || newer.thorough, followUp: older.followUp || newer.followUp };
 }
+
+/** A job that replaces a rerun starts before that was due, so it owes a later look. */
+export function insteadOf(rerun: Job, job: Job): Job {
+  return { ...coalesce(rerun, job), followUp: true };
+}

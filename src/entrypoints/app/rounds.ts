@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import { RateLimited } from '../../util/errors.js';
 import { statusOf } from '../../platform/github/errors.js';
+import { pauseAfter, poll } from '../../util/waiting.js';
 import type { Installations } from './installations.js';
 import type { Queue } from './queue.js';
 import { backOffMs } from './rerun.js';
@@ -12,15 +12,10 @@ interface Options {
   log: Logger;
 }
 
-function waitAfter(error: unknown, setbacks: number): number {
-  return Math.max(backOffMs(setbacks), error instanceof RateLimited ? error.retryAt.getTime() - Date.now() : 0);
-}
-
 /** Queues every repository of every installation, again and again: GitHub never resends a lost webhook by itself. */
 export class Rounds {
-  #timer: NodeJS.Timeout | undefined;
+  readonly #stopping = new AbortController();
   #setbacks = 0;
-  #stopped = false;
   /** The `roundAt` that this replica last wrote for each installation. */
   readonly #visited = new Map<number, number>();
 
@@ -28,17 +23,11 @@ export class Rounds {
 
   /** Makes a round now, and counts the interval from its end. */
   begin(): void {
-    clearTimeout(this.#timer);
-    void this.#round().then((wait) => {
-      if (this.#stopped) return;
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.begin(), wait);
-    });
+    void poll(this.#stopping.signal, () => this.#round());
   }
 
   stop(): void {
-    this.#stopped = true;
-    clearTimeout(this.#timer);
+    this.#stopping.abort();
   }
 
   /** Returns how long to wait for the next. */
@@ -52,8 +41,8 @@ export class Rounds {
       this.#setbacks = 0;
       return intervalMs;
     } catch (error) {
-      if (!this.#stopped) log.error({ err: error }, 'the installations could not be listed');
-      return Math.min(waitAfter(error, this.#setbacks++), intervalMs);
+      if (!this.#stopping.signal.aborted) log.error({ err: error }, 'the installations could not be listed');
+      return Math.min(pauseAfter(error, backOffMs(this.#setbacks++)), intervalMs);
     }
   }
 
@@ -72,17 +61,17 @@ export class Rounds {
   /** Queues one installation's repositories. It never rejects, and one that fails is retried apart from the others. */
   async visit(installationId: number, setbacks = 0): Promise<void> {
     const { installations, queue, intervalMs, log } = this.options;
-    if (this.#stopped) return;
+    if (this.#stopping.signal.aborted) return;
     try {
       const repos = await installations.repositories(installationId);
       for (const repo of repos) await queue.add({ repo, installationId, thorough: true, followUp: false });
       log.info({ installation: installationId, repositories: repos.length }, 'repositories queued');
     } catch (error) {
-      if (this.#stopped) return;
+      if (this.#stopping.signal.aborted) return;
       log.error({ err: error, installation: installationId }, 'the repositories could not be listed');
       const status = statusOf(error) || 500;
       if (status === 401) installations.renewToken(installationId);
-      const wait = waitAfter(error, setbacks);
+      const wait = pauseAfter(error, backOffMs(setbacks));
       if ((status < 500 && status !== 401) || setbacks >= 5 || wait >= intervalMs) return;
       setTimeout(() => void this.visit(installationId, setbacks + 1), wait).unref();
     }

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -136,6 +137,21 @@ describe.skipIf(!hasPostgres)('the queue on PostgreSQL', () => {
     for (const socket of sockets) socket.destroy();
     await drained(healthy);
     expect(steps).toEqual(['thorough', 'aborted', 'thorough']);
+  });
+
+  test('the work that version 0.1.0 left waiting, running or delayed is kept', async () => {
+    await sql(readFileSync(new URL('pending-0.1.0.sql', import.meta.url), 'utf8'));
+    const queue = await replica();
+    const seen: [Job, number][] = [];
+    await queue.start(async (each, { setbacks }) => void seen.push([each, setbacks]));
+    await eventually(async () => expect(await queue.stats()).toMatchObject({ waiting: 0, running: 0, delayed: 1 }));
+    await queue.add(job('delayed'));
+    await drained(queue);
+    expect(seen.toSorted(([a], [b]) => a.repo.repo.localeCompare(b.repo.repo))).toEqual([
+      [job('delayed', { thorough: true, followUp: true }), 4],
+      [job('running', { thorough: true }), 0],
+      [job('Waiting', { installationId: 2, followUp: true }), 0],
+    ]);
   });
 
   test("replicas share an installation's rate limit and its writes", async () => {

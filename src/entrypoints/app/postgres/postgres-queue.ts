@@ -1,17 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { hasCode, messageOf, TowerError, UsageError } from '../../../util/errors.js';
-import { type Job, priorityOf, type Queue, type QueueStats, type Worker } from '../queue.js';
+import { poll } from '../../../util/waiting.js';
+import { type Job, keyOf, type Queue, type QueueStats, type Rerun, type Worker } from '../queue.js';
 import { noUsage, type Usage } from '../usage.js';
-import { connectionOptions, createPool, createTables, inTransaction, SCHEMA } from './database.js';
+import { connectionOptions, createPool, createUsageTable, inTransaction, SCHEMA } from './database.js';
+import { adoptOldJob, createQueues, INTERRUPTED, type JobData, offer, QUEUE, queueStats } from './jobs.js';
 import { whileLocked } from './lock.js';
-import { Pending, type Unsent } from './pending.js';
 
-const QUEUE = 'reconcile-v1';
-const TICK_MS = 500;
+const RETRY_MS = 1000;
 const COMPLAINT_INTERVAL_MS = 10_000;
 /** A wrong user or password, a missing database, and a missing privilege. Waiting mends none of them. */
 const REFUSALS = ['28000', '28P01', '3D000', '42501'];
@@ -23,9 +22,7 @@ export class PostgresQueue implements Queue {
   readonly #pool: pg.Pool;
   /** Apart from the other pool, so that a flood of webhooks cannot keep a run from its lock. */
   readonly #locks: pg.Pool;
-  readonly #pending: Pending;
   #boss: PgBoss | undefined;
-  #workers: string[] = [];
   #loop: Promise<void> | undefined;
   #complainedAt = 0;
 
@@ -36,7 +33,6 @@ export class PostgresQueue implements Queue {
   ) {
     this.#pool = createPool(url, 5);
     this.#locks = createPool(url, concurrency);
-    this.#pending = new Pending(this.#pool);
     setMaxListeners(0, this.#stopping.signal);
   }
 
@@ -56,7 +52,7 @@ export class PostgresQueue implements Queue {
 
   async add(job: Job): Promise<void> {
     if (this.#stopping.signal.aborted) throw new TowerError('the server is stopping');
-    await this.#send(await this.#pending.add(job));
+    await this.#offer(job);
   }
 
   async start(worker: Worker): Promise<void> {
@@ -72,7 +68,7 @@ export class PostgresQueue implements Queue {
   }
 
   stats(): Promise<QueueStats> {
-    return this.#pending.stats();
+    return queueStats(this.#pool);
   }
 
   withUsage<T>(installationId: number, change: (usage: Usage) => T): Promise<T> {
@@ -99,11 +95,9 @@ export class PostgresQueue implements Queue {
   }
 
   async #connect(): Promise<PgBoss> {
-    const { connectionTimeoutMillis, application_name } = connectionOptions(this.url);
-    // pg-boss hands these on to `pg`. Without a timeout, a silent connection would hold a worker for ever.
-    const driver = { connectionTimeoutMillis, application_name, query_timeout: 30_000 };
+    // pg-boss hands this on to `pg`. Without it, a silent connection would hold a worker for ever.
+    const driver = { ...connectionOptions(this.url), query_timeout: 30_000 };
     const boss = new PgBoss({
-      connectionString: this.url,
       ...driver,
       schema: SCHEMA,
       max: 5,
@@ -115,16 +109,8 @@ export class PostgresQueue implements Queue {
     boss.on('error', (error) => this.#complain(error));
     try {
       await boss.start();
-      await createTables(this.#pool);
-      await boss.createQueue(QUEUE, {
-        policy: 'stately',
-        notify: true,
-        heartbeatSeconds: 10,
-        expireInSeconds: 6 * 3600,
-        retryLimit: 1000,
-        retryDelay: 1,
-        deleteAfterSeconds: 600,
-      });
+      await createUsageTable(this.#pool);
+      await createQueues(boss);
     } catch (error) {
       await boss.stop({ graceful: false }).catch(() => undefined);
       throw error;
@@ -133,26 +119,32 @@ export class PostgresQueue implements Queue {
     return boss;
   }
 
-  /** Connects, hires the workers, and sends the reruns that have come due. What fails is tried at the next tick. */
-  async #keepGoing(worker: Worker): Promise<void> {
-    const { signal } = this.#stopping;
-    while (!signal.aborted) {
+  /** Connects, starts the workers, and takes over what an older version left. What fails is tried again. */
+  #keepGoing(worker: Worker): Promise<void> {
+    const unstarted = [
+      (boss: PgBoss) => this.#work(boss, INTERRUPTED, (data) => this.#offer({ ...data, afterMs: 0 })),
+      ...Array.from(
+        { length: this.concurrency },
+        () => (boss: PgBoss) => this.#work(boss, QUEUE, (data, revoked) => this.#run(data, worker, revoked)),
+      ),
+    ];
+    return poll(this.#stopping.signal, async () => {
       try {
         const boss = this.#boss ?? (await this.#connect());
-        while (this.#workers.length < this.concurrency) this.#workers.push(await this.#hire(boss, worker));
-        await this.#send(await this.#pending.unsent());
+        for (; unstarted[0]; unstarted.shift()) await unstarted[0](boss);
+        if (await adoptOldJob(boss, this.#pool)) return 0;
       } catch (error) {
         this.#complain(error);
       }
-      await sleep(TICK_MS, undefined, { signal }).catch(() => undefined);
-    }
+      return RETRY_MS;
+    });
   }
 
-  async #hire(boss: PgBoss, worker: Worker): Promise<string> {
+  async #work(boss: PgBoss, queue: string, handle: (data: JobData, revoked: AbortSignal) => Promise<void>) {
     const polling = { pollingIntervalSeconds: 1, notifyPollingIntervalSeconds: 1 };
-    const id = await boss.work<{ key: string }>(QUEUE, polling, async ([job]) => {
+    const id = await boss.work<JobData>(queue, polling, async ([job]) => {
       if (!job) return;
-      const run = this.#run(job.data.key, worker, job.signal);
+      const run = handle(job.data, job.signal);
       this.#runs.add(run);
       try {
         await run;
@@ -165,32 +157,24 @@ export class PostgresQueue implements Queue {
         boss.notifyWorker(id);
       }
     });
-    return id;
   }
 
-  async #send(rows: Unsent[]): Promise<void> {
+  async #offer(offered: Job | Rerun): Promise<void> {
     const boss = this.#boss;
     if (!boss) throw new TowerError('the database has not answered yet');
-    for (const row of rows) {
-      const options = { singletonKey: row.key, priority: priorityOf(row.followUp, row.turn) };
-      const id = await boss.send(QUEUE, { key: row.key }, options);
-      // An event also lifts a repository out of the line that the timer put it in.
-      if (!id && row.followUp) await boss.update(QUEUE, undefined, options);
-      await this.#pending.markSent(row);
-    }
+    await inTransaction(this.#pool, (client) => offer(boss, client, offered));
   }
 
-  async #run(key: string, worker: Worker, revoked: AbortSignal): Promise<void> {
-    const ran = await whileLocked(this.#locks, key, async (lost) => {
-      const claim = await this.#pending.begin(key);
-      if (!claim) return;
+  async #run({ job, setbacks }: JobData, worker: Worker, revoked: AbortSignal): Promise<void> {
+    const ran = await whileLocked(this.#locks, keyOf(job), async (lost) => {
       const signal = AbortSignal.any([lost, revoked, this.#stopping.signal]);
-      const rerun = await worker(claim.job, { setbacks: claim.setbacks, signal });
-      // Failing the job keeps what is owed, and pg-boss hands it out again.
+      const rerun = await worker(job, { setbacks, signal });
+      // A job that fails is queued again.
       lost.throwIfAborted();
-      await this.#pending.end(claim, signal.aborted ? { job: claim.job, afterMs: 0, setbacks: claim.setbacks } : rerun);
+      const next = signal.aborted ? { job, afterMs: 0, setbacks } : rerun;
+      if (next) await this.#offer(next);
     });
-    if (!ran) await this.#pending.sendAgain(key);
+    if (!ran) await this.#offer({ job, afterMs: RETRY_MS, setbacks });
   }
 
   /** An outage fails every poll of every worker. */
