@@ -1,6 +1,6 @@
-import { RateLimited } from '../util/errors.js';
 import type { Effect } from '../platform/forge/effects.js';
-import type { Sources } from '../features/shared/snapshot.js';
+import type { Sources } from '../platform/forge/sources.js';
+import { RateLimited } from '../util/errors.js';
 import { type Allowance, createExecutor, type Execution } from './execute.js';
 import type { Plan, StagedPlan } from './plan.js';
 

@@ -1,6 +1,3 @@
-import { since } from '../util/time.js';
-import type { Item } from '../platform/forge/model.js';
-import type { RepoReader } from '../platform/github/reader.js';
 import type { Capability } from '../features/shared/advice.js';
 import {
   COMMAND_LIFE_MS,
@@ -10,22 +7,26 @@ import {
   isAnswered,
   markReplyTo,
 } from '../features/shared/comment-command.js';
-import type { Effect } from '../platform/forge/effects.js';
 import { adviseOnEach } from '../features/shared/each.js';
-import type { Snapshot, Sources } from '../features/shared/snapshot.js';
+import type { Snapshot } from '../features/shared/snapshot.js';
+import type { Effect } from '../platform/forge/effects.js';
+import type { Forge } from '../platform/forge/forge.js';
+import type { Item } from '../platform/forge/model.js';
+import type { Sources } from '../platform/forge/sources.js';
 import { code, fit, paragraphs, table } from '../util/text/markdown.js';
 import { likelyMeant, shorten } from '../util/text/words.js';
+import { since } from '../util/time.js';
 
-async function readPendingCalls(github: RepoReader, item: Item, now: Date): Promise<CommandCall[]> {
+async function readPendingCalls(forge: Forge, item: Item, now: Date): Promise<CommandCall[]> {
   if (item.commentCount === 0 || since(item.updatedAt, now) > COMMAND_LIFE_MS) return [];
-  const comments = await github.comments(item);
+  const comments = await forge.issues.comments(item);
   const calls: CommandCall[] = [];
   for (const comment of comments) {
     const line = commandIn(comment);
-    if (!line || since(comment.createdAt, now) > COMMAND_LIFE_MS || (await isAnswered(github, comment, comments)))
+    if (!line || since(comment.createdAt, now) > COMMAND_LIFE_MS || (await isAnswered(forge, comment, comments)))
       continue;
     // Two bots that answer each other never stop.
-    if (comment.author.isBot && !(await github.canWrite(comment.author.login))) continue;
+    if (comment.author.isBot && !(await forge.people.canWrite(comment.author.login))) continue;
     const marker = markReplyTo(comment);
     const reply = (markdown: string): Effect => ({
       kind: 'comment',
@@ -66,7 +67,7 @@ async function answer(
   if (snapshot.pulls.some(({ number }) => number === call.item.number) !== (command.on === 'pull request')) {
     return [call.reply(`${named} works only on ${command.on === 'issue' ? 'an issue' : 'a pull request'}.`)];
   }
-  if (!(await sources.github.canWrite(call.comment.author.login))) {
+  if (!(await sources.forge.people.canWrite(call.comment.author.login))) {
     return [call.reply(`${named} needs write access to this repository. Ask someone who has it to send the command.`)];
   }
   return command.run(call, snapshot, sources);
@@ -82,7 +83,7 @@ export function commentCommands(commands: readonly CommentCommand[]): Capability
         [...snapshot.issues, ...snapshot.pulls],
         ({ number }) => `commands on #${number}`,
         async (item) => {
-          const calls = await readPendingCalls(sources.github, item, snapshot.now);
+          const calls = await readPendingCalls(sources.forge, item, snapshot.now);
           // The second of two like commands must see what the first has done, so it waits for the next run.
           const firsts = calls.filter((call) => calls.find(({ name }) => name === call.name) === call);
           const effects: Effect[] = [];

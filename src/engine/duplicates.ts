@@ -1,32 +1,21 @@
-import { groupBy } from '../util/collections.js';
-import { since } from '../util/time.js';
 import { BOARD_KIND } from '../features/board/markdown.js';
-import { PAGE_SIZE } from '../platform/github/client.js';
-import { toComment } from '../platform/github/convert.js';
-import { absentOn } from '../platform/github/errors.js';
-import type { Comment, Issue } from '../platform/forge/model.js';
-import type { RepoReader } from '../platform/github/reader.js';
-import { filingIn } from '../platform/squad/request-format.js';
 import { readRequests } from '../features/requests/status.js';
 import type { Advice, Capability } from '../features/shared/advice.js';
 import { COMMAND_LIFE_MS } from '../features/shared/comment-command.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
 import { deleteEchoes, isOurRepeat } from '../features/shared/echoes.js';
-import type { Effect } from '../platform/forge/effects.js';
-import type { Snapshot, Sources } from '../features/shared/snapshot.js';
+import type { Snapshot } from '../features/shared/snapshot.js';
 import { ANNOUNCEMENT_KIND } from '../features/sweep/announcement.js';
+import type { Effect } from '../platform/forge/effects.js';
+import type { Forge } from '../platform/forge/forge.js';
+import type { Issue } from '../platform/forge/model.js';
+import type { Sources } from '../platform/forge/sources.js';
+import { filingIn } from '../platform/squad/request-format.js';
 import { leadingMarker } from '../util/text/marker.js';
+import { since } from '../util/time.js';
 import { itemOf } from './describe.js';
 
-/** The repository's newest comments by item, which is the one cheap view of items that have been closed since. */
-async function newestComments({ octokit, name }: RepoReader): Promise<Map<number, Comment[]>> {
-  const query = { ...name, sort: 'created', direction: 'desc', per_page: PAGE_SIZE } as const;
-  const reply = await octokit.issues.listCommentsForRepo(query).catch(absentOn(404, 410));
-  const byItem = groupBy(reply?.data ?? [], ({ issue_url }) => Number(issue_url.split('/').at(-1)));
-  return new Map([...byItem].map(([number, comments]) => [number, comments.map(toComment)]));
-}
-
-async function doubledComments({ issues, pulls, now }: Snapshot, { github, thorough }: Sources): Promise<Advice> {
+async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorough }: Sources): Promise<Advice> {
   // The comments of these are read for commands anyway.
   const recent = [...issues, ...pulls].filter(
     ({ commentCount, updatedAt }) => (commentCount ?? 2) > 1 && since(updatedAt, now) <= COMMAND_LIFE_MS,
@@ -34,13 +23,13 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { github, thoro
   const onOpen = await adviseOnEach(
     recent,
     ({ number }) => `doubled comments on #${number}`,
-    async (item) => ({ effects: await deleteEchoes(github, item.number, await github.comments(item)) }),
+    async (item) => ({ effects: await deleteEchoes(forge, item.number, await forge.issues.comments(item)) }),
   );
   if (!thorough) return onOpen;
   const onOthers = await adviseOnEach(
-    [...(await newestComments(github))].filter(([number]) => !recent.some((item) => item.number === number)),
+    [...(await forge.issues.newestComments())].filter(([number]) => !recent.some((item) => item.number === number)),
     ([number]) => `doubled comments on #${number}`,
-    async ([number, comments]) => ({ effects: await deleteEchoes(github, number, comments) }),
+    async ([number, comments]) => ({ effects: await deleteEchoes(forge, number, comments) }),
   );
   return mergeAdvice([onOpen, onOthers]);
 }
@@ -53,13 +42,13 @@ function roleOf({ body }: Issue): string | undefined {
   return filing && `request ${filing.id}`;
 }
 
-async function isTakenUp(github: RepoReader, issue: Issue): Promise<boolean> {
+async function isTakenUp(forge: Forge, issue: Issue): Promise<boolean> {
   if (issue.assignees.length > 0) return true;
-  return issue.commentCount !== 0 && (await github.comments(issue)).some(({ body }) => !leadingMarker(body));
+  return issue.commentCount !== 0 && (await forge.issues.comments(issue)).some(({ body }) => !leadingMarker(body));
 }
 
 async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advice> {
-  const { github } = sources;
+  const { forge } = sources;
   // The original of a request may have been answered already.
   const requests = (await readRequests(snapshot, sources)).map(({ issue }) => issue);
   const issues = [...new Map([...snapshot.issues, ...requests].map((issue) => [issue.number, issue])).values()];
@@ -69,8 +58,8 @@ async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advi
     ({ number }) => `doubles of #${number}`,
     async (issue) => {
       for (const original of marked.filter((it) => it.number < issue.number && roleOf(it) === roleOf(issue))) {
-        if (!(await isOurRepeat(github, original, issue))) continue;
-        if (await isTakenUp(github, issue)) break;
+        if (!(await isOurRepeat(forge, original, issue))) continue;
+        if (await isTakenUp(forge, issue)) break;
         // The board that this run draws still counts it.
         return { effects: [{ kind: 'close-duplicate', number: issue.number, original: original.number }], again: true };
       }

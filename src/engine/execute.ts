@@ -1,8 +1,8 @@
-import { messageOf, RateLimited } from '../util/errors.js';
-import { LeaseLost, PushRefused } from '../platform/git/push.js';
-import { hasStatus } from '../platform/github/errors.js';
 import type { Effect } from '../platform/forge/effects.js';
-import type { Sources } from '../features/shared/snapshot.js';
+import { isRefusal } from '../platform/forge/errors.js';
+import type { Sources } from '../platform/forge/sources.js';
+import { LeaseLost, PushRefused } from '../platform/git/push.js';
+import { messageOf, RateLimited } from '../util/errors.js';
 import { apply } from './apply.js';
 import { itemOf } from './describe.js';
 
@@ -57,7 +57,7 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
       }
       if (error instanceof LeaseLost) return { status: 'deferred', reason: error.message };
       if (error instanceof PushRefused) return { status: 'refused', reason: error.message };
-      if (!hasStatus(error, 403)) return { status: 'failed', reason: messageOf(error) };
+      if (!isRefusal(error, 'forbidden')) return { status: 'failed', reason: messageOf(error) };
       checksRefused ||= effect.kind === 'check';
       return { status: 'refused', reason: effect.kind === 'check' ? CHECKS_REFUSED : messageOf(error) };
     }

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { TowerError } from '../util/errors.js';
-import { MEGABYTE } from '../util/limits.js';
+import type { LedgerEntries } from '../platform/forge/ledger.js';
 import { commitAlone } from '../platform/git/commit-alone.js';
 import type { Git } from '../platform/git/git.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
-import type { LedgerEntries } from '../platform/github/ledger.js';
+import { TowerError } from '../util/errors.js';
+import { MEGABYTE } from '../util/limits.js';
 
 /** In the repository itself, so that a workflow with an empty cache has it too. Git traffic costs no API quota. */
 const LEDGER_REF = 'refs/tower/ledger';

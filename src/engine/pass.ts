@@ -1,14 +1,15 @@
-import type { Ledger } from '../platform/github/ledger.js';
-import { LedgerReader } from '../platform/github/ledger-reader.js';
 import { failureOf } from '../features/shared/each.js';
 import type { Effect } from '../platform/forge/effects.js';
+import type { Ledger } from '../platform/forge/ledger.js';
+import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
 import { itemOf } from './describe.js';
 import type { Allowance, Outcome } from './execute.js';
+import type { OpenRepository, Target } from './open-forge.js';
+import { sourcesOf } from './open-forge.js';
 import { plan, type StagedPlan } from './plan.js';
 import { dropClosedHeads } from './read-pulls.js';
-import { type OpenRepository, type Reading, readSnapshot, type Target } from './read-snapshot.js';
-import { sourcesOf } from './sources.js';
+import { type Reading, readSnapshot } from './read-snapshot.js';
 
 export interface ReconcileOptions extends Target {
   dryRun?: boolean;
@@ -26,10 +27,9 @@ async function preview(staged: StagedPlan): Promise<Done> {
 }
 
 /** A write that failed may still have taken effect, so its item is read again too. */
-async function noteWrites(github: LedgerReader, outcomes: readonly Outcome[]): Promise<void> {
-  for (const { effect, status } of outcomes) {
-    if (effect.kind === 'check' && status === 'done') await github.wroteCheck(effect.sha, effect.externalId);
-    if (itemOf(effect)?.startsWith('#') && 'number' in effect && effect.number) github.wroteOn(effect.number);
+function noteWrites(ledger: Ledger, outcomes: readonly Outcome[]): void {
+  for (const { effect } of outcomes) {
+    if (itemOf(effect)?.startsWith('#') && 'number' in effect && effect.number) forgetItem(ledger, effect.number);
   }
 }
 
@@ -40,23 +40,22 @@ export async function runPass(
   options: ReconcileOptions & Allowance,
   admit: (effect: Effect) => boolean = () => true,
 ): Promise<Pass> {
-  const github = new LedgerReader(options.connection, options.repo, ledger);
-  await github.once('repository', async () => open.repository);
+  const forge = withLedger(open.forge.fresh(), ledger);
   const failures: string[] = [];
   const reading = await readSnapshot(
-    { ...open, github },
+    { ...open, forge },
     {
       hurried: !options.dryRun,
       onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
     },
   );
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const sources = sourcesOf({ ...open, github }, options);
+  const sources = sourcesOf({ ...open, forge }, options);
   const staged = await plan(reading.snapshot, sources);
   if (options.dryRun) return passOf(await preview(staged));
 
   const done = await executeChecksFirst(staged, sources, admit, options);
-  await noteWrites(github, done.outcomes);
-  await dropClosedHeads(open.mirror, await github.openPulls());
+  noteWrites(ledger, done.outcomes);
+  await dropClosedHeads(open.mirror, await forge.changes.open());
   return passOf(done);
 }

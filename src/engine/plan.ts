@@ -1,13 +1,14 @@
-import { groupBy, unique } from '../util/collections.js';
-import { errorsIn } from '../util/problem.js';
-import { canBeLabel, LONGEST_LABEL } from '../platform/forge/labels.js';
-import type { RepoReader } from '../platform/github/reader.js';
 import { ensureChecks } from '../features/check/checks.js';
 import type { Advice, Capability, Notice } from '../features/shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
-import type { Effect, LabelDefinition } from '../platform/forge/effects.js';
-import type { Snapshot, Sources } from '../features/shared/snapshot.js';
+import type { Snapshot } from '../features/shared/snapshot.js';
 import { ensureStandingComment, findStandingComment } from '../features/shared/standing-comment.js';
+import type { Effect, LabelDefinition } from '../platform/forge/effects.js';
+import type { Forge } from '../platform/forge/forge.js';
+import { canBeLabel, LONGEST_LABEL } from '../platform/forge/labels.js';
+import type { Sources } from '../platform/forge/sources.js';
+import { groupBy, unique } from '../util/collections.js';
+import { errorsIn } from '../util/problem.js';
 import { sameName } from '../util/text/words.js';
 import { ALWAYS, BEFORE_CHECKS, WITH_VALID_SETTINGS } from './capabilities.js';
 import { sparingDuplicates } from './duplicates.js';
@@ -29,18 +30,18 @@ export interface StagedPlan {
   rest(): Promise<Plan>;
 }
 
-async function ensureLabels(github: RepoReader, wanted: readonly LabelDefinition[]): Promise<Effect[]> {
+async function ensureLabels(forge: Forge, wanted: readonly LabelDefinition[]): Promise<Effect[]> {
   if (wanted.length === 0) return [];
-  const existing = await github.labelNames();
+  const existing = await forge.issues.labelNames();
   return [...new Map(wanted.map((label) => [label.name.toLowerCase(), label])).values()]
     .filter(({ name }) => !existing.some((other) => sameName(name, other)))
     .map((label) => ({ kind: 'create-label', ...label }));
 }
 
-async function ensureComment(github: RepoReader, notices: readonly Notice[]): Promise<Effect[]> {
+async function ensureComment(forge: Forge, notices: readonly Notice[]): Promise<Effect[]> {
   const item = notices[0]?.item;
   if (!item || (item.commentCount === 0 && !notices.some(({ opens }) => opens))) return [];
-  return ensureStandingComment(item, notices, await findStandingComment(github, item));
+  return ensureStandingComment(item, notices, await findStandingComment(forge, item));
 }
 
 function impossibleLabelOf(effect: Effect): string | undefined {
@@ -87,19 +88,19 @@ export async function plan(snapshot: Snapshot, sources: Sources): Promise<Staged
       }
       given.push(advice);
     }
-    return planOf(mergeAdvice(given), sources.github);
+    return planOf(mergeAdvice(given), sources.forge);
   }
   return { checks, failures: [...failures, ...forChecks.failures], rest };
 }
 
-async function planOf(wanted: Required<Advice>, github: RepoReader): Promise<Plan> {
+async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
   const { effects, failures, hints, again } = mergeAdvice([
-    await ensureLabels(github, wanted.labels).then(asAdvice, failureOf('labels')),
+    await ensureLabels(forge, wanted.labels).then(asAdvice, failureOf('labels')),
     wanted,
     await adviseOnEach(
       groupBy(wanted.notices, ({ item }) => item.number),
       ([number]) => `comments of #${number}`,
-      ([, notices]) => ensureComment(github, notices).then(asAdvice),
+      ([, notices]) => ensureComment(forge, notices).then(asAdvice),
     ),
   ]);
   const tooLong = effects.flatMap((effect) => impossibleLabelOf(effect) ?? []);

@@ -1,18 +1,19 @@
 import pMap from 'p-map';
+import type { Candidate } from '../analysis/changes/scan.js';
 import { readLandsAfter } from '../analysis/dependencies/order.js';
-import { groupBy, unique } from '../util/collections.js';
+import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
+import type { OpenPull } from '../features/shared/snapshot.js';
 import type { Settings } from '../platform/config/settings.js';
+import type { Forge } from '../platform/forge/forge.js';
+import type { Issue, Pull } from '../platform/forge/model.js';
+import { closedIssues } from '../platform/forge/references.js';
+import { fullName } from '../platform/forge/repo-name.js';
+import { READS_AT_ONCE } from '../platform/forge/sources.js';
 import { GitError } from '../platform/git/git.js';
 import type { Mirror } from '../platform/git/mirror.js';
 import { missingObjects } from '../platform/git/objects.js';
 import { RemoteError } from '../platform/git/remote.js';
-import type { Issue, Pull } from '../platform/forge/model.js';
-import type { RepoReader } from '../platform/github/reader.js';
-import { closedIssues } from '../platform/forge/references.js';
-import { fullName } from '../platform/forge/repo-name.js';
-import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
-import { type OpenPull, READS_AT_ONCE } from '../features/shared/snapshot.js';
-import type { Candidate } from '../analysis/changes/scan.js';
+import { groupBy, unique } from '../util/collections.js';
 
 export interface PullWithTeam extends Omit<OpenPull, 'change'> {
   candidate: Candidate;
@@ -92,7 +93,7 @@ function nameChanges(pulls: readonly Pull[]): (pull: Pull) => string {
 }
 
 export async function readPullTeams(
-  github: RepoReader,
+  forge: Forge,
   pulls: readonly Pull[],
   openItems: readonly Issue[],
   { teams, config }: Settings,
@@ -103,14 +104,14 @@ export async function readPullTeams(
   const refOf = nameChanges(pulls);
 
   async function read(pull: Pull): Promise<PullWithTeam> {
-    const closes = closedIssues(pull.body, fullName(github.name));
+    const closes = closedIssues(pull.body, fullName(forge.name));
     const named = teams.length > 0 ? unique([...closes, ...issuesInBranch(pull.head.ref)]) : [];
     const closed = new Map<number, string[] | undefined>();
     let teamUnknown = false;
     try {
       // A closed issue costs a call, so a body that names hundreds is read no further than GitHub links them.
       for (const number of named.filter((each) => !issues.has(each)).slice(0, 10)) {
-        closed.set(number, (await github.issue(number))?.labels);
+        closed.set(number, (await forge.issues.get(number))?.labels);
       }
     } catch (error) {
       onFailure(pull, error);
@@ -142,6 +143,6 @@ export async function readPullTeams(
     };
   }
   const withTeams = await pMap(pulls, read, READS_AT_ONCE);
-  const landsAfter = await readLandsAfter(github, withTeams, openItems, config);
+  const landsAfter = await readLandsAfter(forge, withTeams, openItems, config);
   return withTeams.map((pull) => ({ ...pull, candidate: { ...pull.candidate, after: landsAfter.get(pull.number) } }));
 }

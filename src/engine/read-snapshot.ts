@@ -1,34 +1,17 @@
 import { LRUCache } from 'lru-cache';
+import { withPathlessShown } from '../analysis/changes/pathless.js';
+import { assess } from '../analysis/changes/scan.js';
+import type { ScanResult } from '../analysis/changes/types.js';
+import type { Snapshot } from '../features/shared/snapshot.js';
+import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
+import type { Pull } from '../platform/forge/model.js';
+import { type Mirror } from '../platform/git/mirror.js';
+import { commitFiles } from '../platform/git/objects.js';
+import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
 import { UsageError } from '../util/errors.js';
 import { errorsIn } from '../util/problem.js';
-import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
-import { type Mirror, withMirror } from '../platform/git/mirror.js';
-import { commitFiles } from '../platform/git/objects.js';
-import type { Connection } from '../platform/github/connection.js';
-import type { Pull, Repository } from '../platform/forge/model.js';
-import { RepoReader } from '../platform/github/reader.js';
-import type { RepoName } from '../platform/forge/repo-name.js';
-import type { Snapshot } from '../features/shared/snapshot.js';
-import { assess } from '../analysis/changes/scan.js';
-import { withPathlessShown } from '../analysis/changes/pathless.js';
-import type { ScanResult } from '../analysis/changes/types.js';
-import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
+import type { OpenRepository } from './open-forge.js';
 import { dropClosedHeads, fetchHeads, type OnFailure, readPullTeams } from './read-pulls.js';
-
-export interface Target {
-  connection: Connection;
-  repo: RepoName;
-  cacheFolder: string;
-  /** Credentials for another repository, or `undefined` where there are none. Default: `connection`. */
-  connectTo?: (repo: RepoName) => Promise<Connection | undefined>;
-}
-
-export interface OpenRepository {
-  github: RepoReader;
-  repository: Repository;
-  mirror: Mirror;
-  cacheFolder: string;
-}
 
 export interface SnapshotOptions {
   /** The branch that the landing order is for. Default: the default branch. */
@@ -62,15 +45,6 @@ async function settingsAt({ git }: Mirror, commit: string): Promise<Settings> {
   return settings;
 }
 
-export async function withRepository<T>(target: Target, use: (open: OpenRepository) => Promise<T>): Promise<T> {
-  const github = new RepoReader(target.connection, target.repo);
-  const repository = await github.repository();
-  const remote = { url: repository.cloneUrl, token: target.connection.token };
-  return withMirror(remote, target.cacheFolder, (mirror) =>
-    use({ github, repository, mirror, cacheFolder: target.cacheFolder }),
-  );
-}
-
 /** Whether the default branch has Squad's files or our configuration. Any other repository hears nothing. */
 export async function usesSquad({ mirror, repository }: OpenRepository): Promise<boolean> {
   const base = (await mirror.branches()).find(({ name }) => name === repository.defaultBranch);
@@ -89,11 +63,15 @@ export async function usesSquad({ mirror, repository }: OpenRepository): Promise
 }
 
 export async function readSnapshot(
-  { github, repository, mirror, cacheFolder }: OpenRepository,
+  { forge, repository, mirror, cacheFolder }: OpenRepository,
   options: SnapshotOptions = {},
 ): Promise<Reading> {
   const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
-  const [branches, listed, openItems] = await Promise.all([mirror.branches(), github.openPulls(), github.openItems()]);
+  const [branches, listed, openItems] = await Promise.all([
+    mirror.branches(),
+    forge.changes.open(),
+    forge.issues.open(),
+  ]);
   const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
   const baseSha = tips.get(repository.defaultBranch);
   if (baseSha === undefined) throw new UsageError(`${repository.fullName} has no commits yet`);
@@ -104,7 +82,7 @@ export async function readSnapshot(
   const missing = await fetchHeads(mirror, wanted, onFailure);
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
-  const pulls = await readPullTeams(github, wanted.filter(isReadable), openItems, settings, onFailure);
+  const pulls = await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure);
   const unread = wanted.filter((pull) => !isReadable(pull));
   const candidates = pulls.map(({ candidate }) => candidate);
   const scan = await assess({

@@ -1,7 +1,8 @@
-import { Ledger } from '../platform/github/ledger.js';
+import { Ledger } from '../platform/forge/ledger.js';
 import { loadLedger, saveLedger } from './ledger-store.js';
+import { type OpenRepository, withRepository } from './open-forge.js';
 import { type ReconcileOptions, runPass } from './pass.js';
-import { type OpenRepository, usesSquad, withRepository } from './read-snapshot.js';
+import { usesSquad } from './read-snapshot.js';
 import { type RunReport, reportOf, withHint } from './report.js';
 import { needsSecondPass, runSecondPass } from './second-pass.js';
 

@@ -1,10 +1,8 @@
-import { UsageError } from '../util/errors.js';
-import { RepoReader } from '../platform/github/reader.js';
 import { type Answer, answerEffects, answerFrom, findAnswer, readRequestIssue } from '../features/requests/respond.js';
-import { type Execution, createExecutor } from './execute.js';
-import { withRepository } from './read-snapshot.js';
+import { UsageError } from '../util/errors.js';
+import { createExecutor, type Execution } from './execute.js';
+import { sourcesOf, withRepository } from './open-forge.js';
 import { type ReconcileOptions, type RunReport, reconcile } from './reconcile.js';
-import { sourcesOf } from './sources.js';
 
 export interface RespondOptions extends ReconcileOptions {
   issue: number;
@@ -22,15 +20,14 @@ function post(options: RespondOptions, answer: Answer): Promise<RespondReport> {
   return withRepository(options, async (open) => {
     const repository = open.repository.fullName;
     if (open.repository.archived) throw new UsageError(`${repository} is archived: nothing can be posted there`);
-    const issue = await readRequestIssue(open.github, options.issue);
-    let posted = await findAnswer(open.github, issue, answer);
+    const issue = await readRequestIssue(open.forge, options.issue);
+    let posted = await findAnswer(open.forge, issue, answer);
     const effects = answerEffects(issue, answer, { posted: posted !== undefined, close: options.close });
     const execution: Execution = options.dryRun
       ? { outcomes: effects.map((effect) => ({ effect, status: 'planned' })) }
       : await createExecutor(sourcesOf(open, options), options)(effects);
     if (!posted && execution.outcomes[0]?.status === 'done' && !execution.retryAt) {
-      // A reader remembers what it was told, so only a new one sees the new comment.
-      posted = await findAnswer(new RepoReader(options.connection, options.repo), issue, answer);
+      posted = await findAnswer(open.forge.fresh(), issue, answer);
     }
     const missed = execution.outcomes.find(({ status }) => status !== 'done' && status !== 'planned');
     const undone = missed?.effect.kind === 'comment' ? 'the answer was not posted' : 'the request was not closed';

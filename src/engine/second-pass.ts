@@ -1,9 +1,9 @@
-import { messageOf } from '../util/errors.js';
-import type { Ledger } from '../platform/github/ledger.js';
 import type { Effect } from '../platform/forge/effects.js';
+import type { Ledger } from '../platform/forge/ledger.js';
+import { messageOf } from '../util/errors.js';
 import { itemOf } from './describe.js';
+import type { OpenRepository } from './open-forge.js';
 import { type Pass, type ReconcileOptions, runPass } from './pass.js';
-import type { OpenRepository } from './read-snapshot.js';
 import { type RunReport, reportOf, withHint } from './report.js';
 
 /** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */

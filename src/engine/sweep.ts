@@ -1,21 +1,3 @@
-import { unique } from '../util/collections.js';
-import { type Environment, githubToken } from '../util/environment.js';
-import { messageOf, RateLimited, TowerError, UsageError } from '../util/errors.js';
-import { folderFiles } from '../util/files.js';
-import { refuseErrors } from '../util/problem.js';
-import { loadSettings } from '../platform/config/settings.js';
-import { USUAL_DEFAULTS } from '../platform/git/branches.js';
-import type { Git } from '../platform/git/git.js';
-import { type Mirror, withMirror } from '../platform/git/mirror.js';
-import { commitFiles } from '../platform/git/objects.js';
-import { REFS_REFUSED } from '../platform/git/push.js';
-import { type Remote, withoutCredentials } from '../platform/git/remote.js';
-import { apiUrlFrom, connectionFrom } from '../platform/github/connection.js';
-import type { Repository } from '../platform/forge/model.js';
-import { RepoReader } from '../platform/github/reader.js';
-import { repoOfRemote } from '../platform/github/repo-of-remote.js';
-import type { Effect } from '../platform/forge/effects.js';
-import type { Sources } from '../features/shared/snapshot.js';
 import { announce, entryFor, listing } from '../features/sweep/announcement.js';
 import { findPlace, type Place } from '../features/sweep/place.js';
 import {
@@ -30,9 +12,27 @@ import {
 import { type Restoration, restoreBranch } from '../features/sweep/restore.js';
 import { type Ground, type Survey, survey } from '../features/sweep/survey.js';
 import type { SweepReport } from '../features/sweep/types.js';
+import { loadSettings } from '../platform/config/settings.js';
+import type { Effect } from '../platform/forge/effects.js';
+import type { Forge } from '../platform/forge/forge.js';
+import type { Repository } from '../platform/forge/model.js';
+import type { Sources } from '../platform/forge/sources.js';
+import { USUAL_DEFAULTS } from '../platform/git/branches.js';
+import type { Git } from '../platform/git/git.js';
+import { type Mirror, withMirror } from '../platform/git/mirror.js';
+import { commitFiles } from '../platform/git/objects.js';
+import { REFS_REFUSED } from '../platform/git/push.js';
+import { type Remote, withoutCredentials } from '../platform/git/remote.js';
+import { apiUrlFrom, connectionFrom } from '../platform/github/connection.js';
+import { openGitHub } from '../platform/github/forge.js';
+import { repoOfRemote } from '../platform/github/repo-of-remote.js';
+import { unique } from '../util/collections.js';
+import { type Environment, githubToken } from '../util/environment.js';
+import { messageOf, RateLimited, TowerError, UsageError } from '../util/errors.js';
+import { folderFiles } from '../util/files.js';
+import { refuseErrors } from '../util/problem.js';
 import { createExecutor, type Outcome } from './execute.js';
-import { type Target, withRepository } from './read-snapshot.js';
-import { sourcesOf } from './sources.js';
+import { sourcesOf, type Target, withRepository } from './open-forge.js';
 
 export interface SweepGitHubOptions extends Target {
   apply: boolean;
@@ -145,7 +145,7 @@ export function sweepGitHub(options: SweepGitHubOptions): Promise<SweepReport> {
     const { fullName, defaultBranch, archived } = open.repository;
     if (archived && options.apply) throw new UsageError(`${fullName} is archived, so its branches cannot be deleted`);
     const ground = await readGround(open.mirror, fullName, [defaultBranch]);
-    return sweep(fullName, { ...ground, github: open.github }, sourcesOf(open, options), options);
+    return sweep(fullName, { ...ground, forge: open.forge }, sourcesOf(open, options), options);
   });
 }
 
@@ -153,7 +153,7 @@ export function sweepGitHub(options: SweepGitHubOptions): Promise<SweepReport> {
 function gitAlone(git: Git): Sources {
   return {
     git,
-    get github(): never {
+    get forge(): never {
       throw new TowerError('this takes GitHub: use --repo OWNER/NAME');
     },
     elsewhere: async () => undefined,
@@ -165,24 +165,24 @@ function gitAlone(git: Git): Sources {
 async function hostOf(
   { remote, configuredUrl = '' }: Place,
   env: Environment = {},
-): Promise<{ github: RepoReader; repository: Repository } | string> {
+): Promise<{ forge: Forge; repository: Repository } | string> {
   const apiUrl = apiUrlFrom(env);
   const repo = repoOfRemote(remote.url, apiUrl) ?? repoOfRemote(configuredUrl, apiUrl);
   if (!repo) return 'For a repository on GitHub, use --repo OWNER/NAME.';
   if (!githubToken(env))
     return 'Deleting a branch closes its pull request: set GITHUB_TOKEN or GH_TOKEN to ask GitHub.';
-  const github = new RepoReader(connectionFrom(env), repo);
-  const repository = await github.repository().catch((error: unknown) => {
+  const forge = openGitHub(connectionFrom(env), repo);
+  const repository = await forge.repository().catch((error: unknown) => {
     if (error instanceof RateLimited) throw error;
     throw new TowerError(`GitHub could not be asked about pull requests, so nothing was swept: ${messageOf(error)}`);
   });
-  return { github, repository };
+  return { forge, repository };
 }
 
 /** The token goes only where GitHub itself says that the repository is, and never in place of the clone's own. */
-function withToken(remote: Remote, { cloneUrl }: Repository, token: string): Remote {
+function withToken(remote: Remote, { url, token }: { url: string; token: string }): Remote {
   const hasOwn = remote.settings !== undefined || withoutCredentials(remote.url) !== remote.url;
-  return !hasOwn && remote.url.startsWith(`${new URL(cloneUrl).origin}/`) ? { ...remote, token } : remote;
+  return !hasOwn && remote.url.startsWith(`${new URL(url).origin}/`) ? { ...remote, token } : remote;
 }
 
 /** Judges the branches where a clone pushes, as they are now, or those of a repository that is bare or has no remote. */
@@ -192,7 +192,7 @@ export async function sweepGit(options: SweepGitOptions): Promise<SweepReport> {
   const { name, workingTree, headIsDefault, checkedOut, note } = place;
   const found = await hostOf(place, env);
   const host = typeof found === 'string' ? undefined : found;
-  const remote = host ? withToken(place.remote, host.repository, host.github.connection.token) : place.remote;
+  const remote = host ? withToken(place.remote, await host.forge.remote()) : place.remote;
   return withMirror(remote, cacheFolder, async (mirror) => {
     const head = headIsDefault ? await mirror.defaultBranch() : undefined;
     const ground = await readGround(mirror, name, [head, ...USUAL_DEFAULTS]);
@@ -200,13 +200,8 @@ export async function sweepGit(options: SweepGitOptions): Promise<SweepReport> {
     if (note) onNote?.(note);
     if (typeof found === 'string') onNote?.(`${GIT_ALONE} ${found}`);
     const local = { checkedOut, workingTree: workingTree === undefined ? undefined : folderFiles(workingTree) };
-    const sources = host
-      ? sourcesOf(
-          { ...host, mirror, cacheFolder },
-          { connection: host.github.connection, repo: host.github.name, cacheFolder },
-        )
-      : gitAlone(mirror.git);
-    return sweep(name, { ...ground, ...local, github: host?.github }, sources, options);
+    const sources = host ? sourcesOf({ forge: host.forge, mirror }) : gitAlone(mirror.git);
+    return sweep(name, { ...ground, ...local, forge: host?.forge }, sources, options);
   });
 }
 
@@ -219,8 +214,7 @@ export async function restoreInClone(
   const place = await findPlace(home.cwd);
   // Restoring needs nothing of GitHub's API, so a token that fails there is only left unused.
   const host = await hostOf(place, home.env).catch(() => '');
-  const remote =
-    typeof host === 'string' ? place.remote : withToken(place.remote, host.repository, host.github.connection.token);
+  const remote = typeof host === 'string' ? place.remote : withToken(place.remote, await host.forge.remote());
   return withMirror(remote, home.cacheFolder, (mirror) =>
     restoreBranch(mirror, { repository: place.name, branch, now }),
   );

@@ -15,3 +15,9 @@ export function addTo<Key, Value>(index: Map<Key, Value[]>, key: Key, value: Val
   if (values) values.push(value);
   else index.set(key, [value]);
 }
+
+export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const item of items) all.push(item);
+  return all;
+}

@@ -1,18 +1,18 @@
 import { expect, it } from 'vitest';
-import { RateLimited } from '../../src/util/errors.js';
-import { RepoReader } from '../../src/platform/github/reader.js';
-import { Git } from '../../src/platform/git/git.js';
 import { executeChecksFirst } from '../../src/engine/checks-first.js';
 import type { Plan } from '../../src/engine/plan.js';
 import type { Effect } from '../../src/platform/forge/effects.js';
+import { Git } from '../../src/platform/git/git.js';
+import { openGitHub } from '../../src/platform/github/forge.js';
+import { RateLimited } from '../../src/util/errors.js';
 import { useShop } from '../support/shop.js';
 
 async function setUp() {
   const { hub, repo } = await useShop();
   const sha = repo.commit('work', { 'new.txt': 'new\n' });
   const connection = { apiUrl: hub.url, token: hub.installationToken() };
-  const github = new RepoReader(connection, { owner: repo.owner, repo: repo.name });
-  const sources = { github, git: new Git(repo.gitDir), elsewhere: async () => undefined, thorough: false };
+  const forge = openGitHub(connection, { owner: repo.owner, repo: repo.name });
+  const sources = { forge, git: new Git(repo.gitDir), elsewhere: async () => undefined, thorough: false };
   const content = { verdict: 'success', title: 'Fine', summary: 'Fine' } as const;
   const check: Effect = { kind: 'check', sha, pulls: [1], externalId: '1:a', annotations: [], ...content };
   const run = (rest: () => Promise<Plan>) => executeChecksFirst({ checks: [check], rest }, sources, () => true);

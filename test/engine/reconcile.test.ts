@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RepoReader } from '../../src/platform/github/reader.js';
+import { openGitHub } from '../../src/platform/github/forge.js';
 import { ResponseCache } from '../../src/platform/github/response-cache.js';
 import { tower } from '../support/cli.js';
 import { lines } from '../support/repository.js';
@@ -22,7 +22,7 @@ test('a listing of exactly one full page still shows the item that starts the ne
   const pull = propose('a', { a: 'a' });
   for (let index = 0; index < 100; index++) repo.addLabel(pull, `label ${index}`, 'maintainer');
   const connection = { ...asApp, cache: new ResponseCache() };
-  const labels = () => new RepoReader(connection, { owner: 'acme', repo: 'shop' }).labelNames();
+  const labels = () => openGitHub(connection, { owner: 'acme', repo: 'shop' }).issues.labelNames();
   expect(await labels()).toHaveLength(100);
   repo.addLabel(pull, 'zzz', 'maintainer');
   expect(await labels()).toContain('zzz');

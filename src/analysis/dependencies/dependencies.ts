@@ -1,17 +1,19 @@
 import pMap from 'p-map';
-import { messageOf, RateLimited } from '../../util/errors.js';
+import type { Capability, Finding } from '../../features/shared/advice.js';
+import type { Snapshot } from '../../features/shared/snapshot.js';
+import { isIdle } from '../../platform/forge/idle.js';
 import type { Item } from '../../platform/forge/model.js';
 import { type Reference, referenceText } from '../../platform/forge/references.js';
-import type { Capability, Finding } from '../../features/shared/advice.js';
-import { OVERRIDE_DEFINITION } from '../lanes/override.js';
-import { READS_AT_ONCE, type Snapshot, type Sources } from '../../features/shared/snapshot.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
+import { messageOf, RateLimited } from '../../util/errors.js';
+import { oncePer } from '../../util/once.js';
 import { paragraphs } from '../../util/text/markdown.js';
 import { count, listOf } from '../../util/text/words.js';
+import { OVERRIDE_DEFINITION } from '../lanes/override.js';
 import { type Cycle, findCycles, type Waiter } from './cycles.js';
 import { DependencyGraph, type Needs } from './graph.js';
 import { keyOf } from './text.js';
 import { describeWait, unfinished } from './wording.js';
-import { isIdle } from '../../platform/forge/idle.js';
 
 export type { Prerequisite } from './graph.js';
 
@@ -57,8 +59,8 @@ async function noteCycles(all: Map<number, Dependencies>, graph: DependencyGraph
 }
 
 /** For the open issues and pull requests that have any. */
-export function readDependencies(snapshot: Snapshot, sources: Sources): Promise<Map<number, Dependencies>> {
-  return sources.github.once('dependencies', async () => {
+export const readDependencies = oncePer(
+  async (snapshot: Snapshot, sources: Sources): Promise<Map<number, Dependencies>> => {
     const graph = new DependencyGraph(snapshot, sources);
     const read = await pMap(
       [...snapshot.issues, ...snapshot.pulls],
@@ -68,8 +70,8 @@ export function readDependencies(snapshot: Snapshot, sources: Sources): Promise<
     const all = new Map(read.flatMap(({ number, found }) => (found ? [[number, found] as const] : [])));
     await noteCycles(all, graph, snapshot);
     return all;
-  });
-}
+  },
+);
 
 /** Overrides and advisory mode are the verdict's business, so that the check can say what they cover. */
 function findingsOf(pull: number, dependencies: Dependencies | undefined, home: string): Finding[] {

@@ -1,11 +1,13 @@
-import { addTo } from '../../util/collections.js';
-import type { Item } from '../../platform/forge/model.js';
+import type { OpenPull, Snapshot } from '../../features/shared/snapshot.js';
+import type { Item, NativeLinks } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import { isOverridden } from '../lanes/override.js';
-import type { OpenPull, Snapshot, Sources } from '../../features/shared/snapshot.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { addTo } from '../../util/collections.js';
+import { createOnce } from '../../util/once.js';
 import { sameName } from '../../util/text/words.js';
-import { type Found, lookUp, type NativeLinks, readNativeLinks, readOriginal } from './lookup.js';
+import { isOverridden } from '../lanes/override.js';
+import { type Found, lookUp, readOriginal } from './lookup.js';
 import { keyOf, statedPrerequisites } from './text.js';
 
 const MOST_PREREQUISITES = 100;
@@ -43,6 +45,7 @@ function isAt({ issue, reader }: Found, reference: Reference): boolean {
 
 /** Who waits for whom, read as it is asked for. */
 export class DependencyGraph {
+  private readonly once = createOnce();
   private readonly home: string;
   private readonly pulls: Map<number, OpenPull>;
   private readonly closers = new Map<number, Reference[]>();
@@ -63,7 +66,7 @@ export class DependencyGraph {
   }
 
   needsOf(reference: Reference): Promise<Needs> {
-    return this.sources.github.once(`needs ${keyOf(reference)}`, async () => {
+    return this.once(`needs ${keyOf(reference)}`, async () => {
       const pull = this.isLocal(reference) ? this.pulls.get(reference.number) : undefined;
       const { prerequisites, unnamed } = await (pull ? this.needsOfPull(pull) : this.ownNeeds(reference));
       const firsts = new Map<string, Prerequisite>();
@@ -73,7 +76,7 @@ export class DependencyGraph {
   }
 
   isOverridden(item: Item): Promise<boolean> {
-    return isOverridden(this.sources.github, item, this.snapshot.settings.config);
+    return isOverridden(this.sources.forge, item, this.snapshot.settings.config);
   }
 
   /** What an item waits for, and what those do in turn. It stops at the keys in `searched`, which have their own search. */
@@ -83,7 +86,7 @@ export class DependencyGraph {
     let foreign = 0;
     for (const [key, at] of reached) {
       if (!this.isLocal(at) && ++foreign > MOST_FOREIGN_ITEMS) continue;
-      const awaited = await this.sources.github.once(`awaited by ${key}`, () => this.awaitedBy(at));
+      const awaited = await this.once(`awaited by ${key}`, () => this.awaitedBy(at));
       waits.set(key, awaited);
       for (const next of awaited) if (!searched.has(keyOf(next))) reached.set(keyOf(next), next);
     }
@@ -130,7 +133,7 @@ export class DependencyGraph {
   private async ownNeeds(reference: Reference): Promise<Needs> {
     const found = await lookUp(reference, this.sources);
     if (!found) return { prerequisites: [], unnamed: 0 };
-    return this.resolveAll(reference, found.issue, await readNativeLinks(found.reader, found.issue));
+    return this.resolveAll(reference, found.issue, await found.reader.issues.blockedBy(found.issue));
   }
 
   private async resolveAll(reference: Reference, item: Item, native: NativeLinks): Promise<Needs> {
@@ -140,7 +143,7 @@ export class DependencyGraph {
     const isAmong = (list: readonly Reference[], one: Reference): boolean =>
       list.some((other) => keyOf(other) === keyOf(one));
     const trusted: Trust = async ({ foreign, reader }) =>
-      this.isLocal(reference) && (foreign ? reader : this.sources.github).canWrite(item.author.login);
+      this.isLocal(reference) && (foreign ? reader : this.sources.forge).people.canWrite(item.author.login);
 
     for (const link of native.references) {
       // Whoever linked it could see it. That says nothing of the issue of which it is a duplicate.

@@ -1,15 +1,14 @@
 import pMap from 'p-map';
-import { unique } from '../../util/collections.js';
 import type { Config } from '../../platform/config/schema.js';
-import { GitHubError } from '../../platform/github/errors.js';
+import { ForgeError } from '../../platform/forge/errors.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Issue, Item } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import { isOverridden } from '../lanes/override.js';
-import { READS_AT_ONCE } from '../../features/shared/snapshot.js';
+import { READS_AT_ONCE } from '../../platform/forge/sources.js';
+import { unique } from '../../util/collections.js';
 import { sameName } from '../../util/text/words.js';
-import { readNativeLinks } from './lookup.js';
+import { isOverridden } from '../lanes/override.js';
 import { statedPrerequisites } from './text.js';
 
 interface Landing extends Item {
@@ -25,12 +24,12 @@ const NOT_PROPOSED = '~not proposed';
  * order; the check speaks for the other prerequisites.
  */
 export async function readLandsAfter(
-  github: RepoReader,
+  forge: Forge,
   pulls: readonly Landing[],
   openItems: readonly Issue[],
   config: Config,
 ): Promise<Map<number, string[]>> {
-  const home = fullName(github.name);
+  const home = fullName(forge.name);
   const open = new Map(openItems.map((item) => [item.number, item]));
 
   function refThatEnds(number: number): string[] {
@@ -41,13 +40,13 @@ export async function readLandsAfter(
   }
 
   async function after(pull: Landing): Promise<string[]> {
-    if (await isOverridden(github, pull, config)) return [];
+    if (await isOverridden(forge, pull, config)) return [];
     const issues: Issue[] = [];
     for (const issue of pull.closes.flatMap((number) => open.get(number) ?? [])) {
-      if (!(await isOverridden(github, issue, config))) issues.push(issue);
+      if (!(await isOverridden(forge, issue, config))) issues.push(issue);
     }
     const named: Reference[] = [pull, ...issues].flatMap(({ body }) => statedPrerequisites(body, home));
-    for (const issue of issues) named.push(...(await readNativeLinks(github, issue)).references);
+    for (const issue of issues) named.push(...(await forge.issues.blockedBy(issue)).references);
     const numbers = named.filter(({ repository }) => sameName(repository, home)).map(({ number }) => number);
     return unique(
       numbers.filter((number) => number !== pull.number && !pull.closes.includes(number)).flatMap(refThatEnds),
@@ -56,7 +55,7 @@ export async function readLandsAfter(
 
   /** The rules meet the same failure and report it. Here it must only not read as "none". */
   function unknown(error: unknown): string[] {
-    if (error instanceof GitHubError) return [NOT_PROPOSED];
+    if (error instanceof ForgeError) return [NOT_PROPOSED];
     throw error;
   }
 

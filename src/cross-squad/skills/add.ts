@@ -1,16 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { githubToken, type Home } from '../../util/environment.js';
-import { TowerError, UsageError } from '../../util/errors.js';
-import { removeFolder } from '../../util/scratch.js';
-import { CONFIG_FILE } from '../../platform/config/schema.js';
-import type { Git } from '../../platform/git/git.js';
-import { isUrl } from '../../platform/git/remote.js';
-import { absentOn } from '../../platform/github/errors.js';
-import { safeUrl } from '../squads/address.js';
-import { homeRoot, ownSquad } from '../squads/resolve.js';
-import type { Squad } from '../types.js';
 import {
   contentOf,
   foldersWith,
@@ -23,7 +13,17 @@ import {
 } from '../../features/subscriptions/skill-files.js';
 import { recordText, type SkillRecord } from '../../features/subscriptions/skill-record.js';
 import { needsConsent, sharesWith } from '../../features/subscriptions/source.js';
+import { CONFIG_FILE } from '../../platform/config/schema.js';
+import { absentIf } from '../../platform/forge/errors.js';
+import type { Git } from '../../platform/git/git.js';
+import { isUrl } from '../../platform/git/remote.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { TowerError, UsageError } from '../../util/errors.js';
+import { removeFolder } from '../../util/scratch.js';
 import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
+import { safeUrl } from '../squads/address.js';
+import { homeRoot, ownSquad } from '../squads/resolve.js';
+import type { Squad } from '../types.js';
 import { hostOf, lookUp, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
 
 export interface AddedSkill {
@@ -44,11 +44,11 @@ async function checkConsent(from: string | undefined, home: Home): Promise<strin
     `${why}, so it was not checked that ${from} may be shared here: if it is private, ask before you commit`,
   ];
   if (!githubToken(home.env)) return unchecked('GITHUB_TOKEN is not set');
-  const source = await lookUp(from, home).catch(absentOn(404));
+  const source = await lookUp(from, home).catch(absentIf('missing'));
   if (!source) return unchecked('the token cannot see the source');
   if (source.visibility === 'public') return [];
   const own = hostOf(await ownSquad(home), home);
-  const subscriber = own === undefined ? undefined : await lookUp(own, home).catch(absentOn(404));
+  const subscriber = own === undefined ? undefined : await lookUp(own, home).catch(absentIf('missing'));
   if (!subscriber) return unchecked('GitHub does not show this repository');
   if (!needsConsent(source, subscriber)) return [];
   // Consent is what the default branch says, and never what a checkout does.

@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { githubToken, type Home } from '../../util/environment.js';
-import { UsageError } from '../../util/errors.js';
+import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
+import type { Repository } from '../../platform/forge/model.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
 import type { Git } from '../../platform/git/git.js';
-import { withBorrowedObjects, readLocal } from '../../platform/git/local.js';
+import { readLocal, withBorrowedObjects } from '../../platform/git/local.js';
 import { type Remote, withMirror } from '../../platform/git/mirror.js';
 import { connectionFrom } from '../../platform/github/connection.js';
-import type { Repository } from '../../platform/forge/model.js';
-import { RepoReader } from '../../platform/github/reader.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
+import { openGitHub } from '../../platform/github/forge.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
 import { remoteAt, repositoryAt, usualCloneUrl } from '../squads/address.js';
 import { checkoutOf, describeMissing } from '../squads/open-squad.js';
 import type { Squad } from '../types.js';
-import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
 
 /** Where a squad's skills are read. */
 export interface Shelf {
@@ -29,7 +29,7 @@ export function hostOf({ url, path, repository }: Squad, { env }: Home): string 
 }
 
 export function lookUp(name: string, { env }: Home): Promise<Repository> {
-  return new RepoReader(connectionFrom(env), parseRepoName(name)).repository();
+  return openGitHub(connectionFrom(env), parseRepoName(name)).repository();
 }
 
 async function commitNamed(git: Git, ref: string, squad: string): Promise<string> {

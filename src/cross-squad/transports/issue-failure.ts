@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { commentsOn, isProvablyUs } from '../../features/requests/authorise.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Issue } from '../../platform/forge/model.js';
 import { GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { quote } from '../../util/text/quote.js';
@@ -10,8 +10,8 @@ import { shorten } from '../../util/text/words.js';
 const failureMarker = z.object({ round: z.number(), reason: z.string() });
 
 /** How often it was reopened. Each reopening asks anew. */
-export async function roundOf(github: RepoReader, issue: Issue): Promise<number> {
-  return (await github.events(issue)).filter(({ kind }) => kind === 'reopened').length;
+export async function roundOf(forge: Forge, issue: Issue): Promise<number> {
+  return (await forge.issues.events(issue)).filter(({ kind }) => kind === 'reopened').length;
 }
 
 /** Not an answer, so that it is neither relayed nor piped on as one. */
@@ -24,11 +24,11 @@ export function composeFailure(text: string, round: number): string {
 }
 
 /** Why a worker gave up on this round, if one did. */
-export async function readFailure(github: RepoReader, issue: Issue, round: number): Promise<string | undefined> {
-  for (const { body, author } of await commentsOn(github, issue)) {
+export async function readFailure(forge: Forge, issue: Issue, round: number): Promise<string | undefined> {
+  for (const { body, author } of await commentsOn(forge, issue)) {
     const failure = readMarker(body, 'failure', failureMarker);
     if (failure?.round !== round) continue;
-    if (isProvablyUs(github, author) || (await github.canWrite(author.login))) return failure.reason;
+    if (isProvablyUs(forge, author) || (await forge.people.canWrite(author.login))) return failure.reason;
   }
   return undefined;
 }

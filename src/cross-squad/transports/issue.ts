@@ -1,30 +1,31 @@
+import { apply } from '../../engine/apply.js';
+import { filingEffects, findFiled } from '../../features/shared/request-filing.js';
+import { absentIf, isRefusal } from '../../platform/forge/errors.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue, Repository } from '../../platform/forge/model.js';
+import { parseReference } from '../../platform/forge/references.js';
+import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import { openGitHub } from '../../platform/github/forge.js';
+import { readManifest } from '../../platform/squad/manifest.js';
+import { composeRequest, type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { unique } from '../../util/collections.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem } from '../../util/problem.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { absentOn, hasStatus } from '../../platform/github/errors.js';
-import { hasLabel } from '../../platform/forge/labels.js';
-import type { Issue, Repository } from '../../platform/forge/model.js';
-import { RepoReader } from '../../platform/github/reader.js';
-import { parseReference } from '../../platform/forge/references.js';
-import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
-import { apply } from '../../engine/apply.js';
-import { filingEffects, findFiled } from '../../features/shared/request-filing.js';
-import { composeRequest, type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
-import { readManifest } from '../../platform/squad/manifest.js';
 import { GITHUB_TEXT_BYTES } from '../../util/text/markdown.js';
 import { defuse } from '../../util/text/quote.js';
 import { count } from '../../util/text/words.js';
-import { cancelIssue, followIssue, sourcesFor } from './issue-follow.js';
 import { withSquadFiles } from '../squads/open-squad.js';
 import type { Availability, Delivery, Squad, SquadRequest, Transport } from '../types.js';
+import { cancelIssue, followIssue, sourcesFor } from './issue-follow.js';
 
 /** GitHub's clock may be behind ours. */
 const CLOCK_SLACK_MS = 10 * 60_000;
 
 interface Destination {
-  github: RepoReader;
+  forge: Forge;
   repository: Repository;
   labels: readonly string[];
   caveat: string;
@@ -34,8 +35,8 @@ interface Destination {
 async function destinationOf(squad: Squad, home: Home): Promise<Destination> {
   if (!squad.repository) throw new TowerError('no GitHub repository is known for it');
   if (!githubToken(home.env)) throw new UsageError('it needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN');
-  const github = new RepoReader(connectionFrom(home.env), parseRepoName(squad.repository));
-  const repository = await github.repository();
+  const forge = openGitHub(connectionFrom(home.env), parseRepoName(squad.repository));
+  const repository = await forge.repository();
   if (repository.archived) throw new TowerError(`${repository.fullName} is archived`);
   if (!repository.hasIssues) throw new TowerError(`${repository.fullName} has issues switched off`);
   const { manifest, problems } = await withSquadFiles(squad, home, readManifest);
@@ -44,7 +45,7 @@ async function destinationOf(squad: Squad, home: Home): Promise<Destination> {
   if (manifest && !manifest.accepts.includes('issues')) {
     throw new TowerError('its manifest does not list "issues" under "accepts"');
   }
-  return { github, repository, labels: manifest?.contact.labels ?? [], caveat };
+  return { forge, repository, labels: manifest?.contact.labels ?? [], caveat };
 }
 
 async function availability(squad: Squad, home: Home): Promise<Availability> {
@@ -85,10 +86,10 @@ function assertFits(draft: NewRequest): void {
   );
 }
 
-async function file({ github, labels }: Destination, draft: ReturnType<typeof draftOf>, home: Home): Promise<number> {
-  const sources = sourcesFor(github, home);
+async function file({ forge, labels }: Destination, draft: ReturnType<typeof draftOf>, home: Home): Promise<number> {
+  const sources = sourcesFor(forge, home);
   let filed = 0;
-  const effects = await filingEffects(github, draft, ({ number }) => {
+  const effects = await filingEffects(forge, draft, ({ number }) => {
     filed = number;
     return [];
   });
@@ -97,7 +98,7 @@ async function file({ github, labels }: Destination, draft: ReturnType<typeof dr
       await apply({ ...effect, labels: unique([...labels, ...effect.labels]) }, sources);
     } else {
       // Someone who may not create a label may still open an issue.
-      await apply(effect, sources).catch(absentOn(403, 404));
+      await apply(effect, sources).catch(absentIf('forbidden', 'missing'));
     }
   }
   return filed;
@@ -112,20 +113,18 @@ function deliveryOf(issue: Issue): Delivery {
 
 async function send(request: SquadRequest, squad: Squad, home: Home): Promise<Delivery> {
   const destination = await destinationOf(squad, home);
-  const { github, repository } = destination;
-  const draft = draftOf(request, (await github.ownLogin()) ?? 'github-actions[bot]');
+  const { forge, repository } = destination;
+  const draft = draftOf(request, (await forge.people.ownLogin()) ?? forge.people.workflowLogin);
   assertFits(draft);
   const since = new Date(Date.parse(request.createdAt) - CLOCK_SLACK_MS).toISOString();
-  const earlier = await findFiled(github, request.id, since).catch(absentOn(403));
+  const earlier = await findFiled(forge, request.id, since).catch(absentIf('forbidden'));
   if (earlier) return deliveryOf(earlier);
   const number = await file(destination, draft, home).catch((error: unknown) => {
-    if (!hasStatus(error, 403)) throw error;
-    throw new TowerError(
-      `filing in ${fullName(github.name)} takes a token with \`issues: write\`: ${messageOf(error)}`,
-    );
+    if (!isRefusal(error, 'forbidden')) throw error;
+    throw new TowerError(`filing in ${fullName(forge.name)} takes a token with \`issues: write\`: ${messageOf(error)}`);
   });
   // It is filed, so a failed look at it must not lose its address.
-  const issue = await github.issue(number).catch(() => undefined);
+  const issue = await forge.issues.get(number).catch(() => undefined);
   return issue ? deliveryOf(issue) : { state: 'pending', location: `${repository.url}/issues/${number}` };
 }
 

@@ -1,20 +1,7 @@
 import { z } from 'zod';
-import { githubToken, type Home } from '../../util/environment.js';
-import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
-import { limits } from '../../util/limits.js';
-import { PRIORITIES } from '../../util/priority.js';
-import type { Config } from '../../platform/config/schema.js';
-import { loadSettings } from '../../platform/config/settings.js';
-import { commitFiles } from '../../platform/git/objects.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { hasLabel } from '../../platform/forge/labels.js';
-import type { Issue } from '../../platform/forge/model.js';
-import { RepoReader } from '../../platform/github/reader.js';
-import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
 import { apply } from '../../engine/apply.js';
-import { type Target, withRepository } from '../../engine/read-snapshot.js';
+import { type Target, withRepository } from '../../engine/open-forge.js';
 import { respond } from '../../engine/respond.js';
-import { descriptionOf, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { digestOf } from '../../features/requests/notice-facts.js';
 import {
   isMemberLabel,
@@ -22,12 +9,26 @@ import {
   type RequestStatus,
   readRequestStatus,
 } from '../../features/requests/status.js';
+import type { Config } from '../../platform/config/schema.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import type { Issue } from '../../platform/forge/model.js';
+import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { connectionFrom } from '../../platform/github/connection.js';
+import { openGitHub } from '../../platform/github/forge.js';
+import { descriptionOf, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
+import { limits } from '../../util/limits.js';
+import { PRIORITIES } from '../../util/priority.js';
 import { readMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { repositoryAt } from '../squads/address.js';
+import { ownSquad } from '../squads/resolve.js';
 import { composeFailure, readFailure, roundOf } from '../transports/issue-failure.js';
 import { sourcesFor } from '../transports/issue-follow.js';
-import { ownSquad } from '../squads/resolve.js';
 import { type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from '../types.js';
 
 const priorityMarker = z.object({ priority: z.enum(PRIORITIES) });
@@ -48,13 +49,13 @@ function isOpenRequest(issue: Issue): boolean {
   return !issue.isPull && issue.state === 'open' && hasLabel(issue, REQUEST_LABEL);
 }
 
-async function judge(github: RepoReader, issue: Issue, config: Config, home: Home): Promise<Judgement> {
-  const status = await readRequestStatus(sourcesFor(github, home), issue, config, new Date());
+async function judge(forge: Forge, issue: Issue, config: Config, home: Home): Promise<Judgement> {
+  const status = await readRequestStatus(sourcesFor(forge, home), issue, config, new Date());
   if (status.state === 'answered') return {};
   if (isPastHopLimit(status.request)) return { note: `it is past the limit of ${limits.requestHops} hops` };
   if (!status.authorised) return { note: 'it is not authorised as it reads now; read it and comment `/tower accept`' };
-  const round = await roundOf(github, issue);
-  if ((await readFailure(github, issue, round)) === undefined) return { status, round };
+  const round = await roundOf(forge, issue);
+  if ((await readFailure(forge, issue, round)) === undefined) return { status, round };
   return { note: 'the agent failed on it; close and reopen it to try again' };
 }
 
@@ -85,16 +86,16 @@ function requestOf(status: RequestStatus, to: string): SquadRequest {
 function incomingOf(status: RequestStatus, round: number, to: string, target: Target, home: Home): Incoming {
   const { number } = status.issue;
   // A reader remembers what it was told, so each look takes a new one.
-  const reader = (): RepoReader => new RepoReader(target.connection, target.repo);
+  const reader = (): Forge => openGitHub(target.connection, target.repo);
   return {
     request: requestOf(status, to),
     via: 'issue',
     claimName: `issue-${number}-${round}`,
     async isStillWanted() {
-      const github = reader();
-      const issue = await github.issue(number);
+      const forge = reader();
+      const issue = await forge.issues.get(number);
       if (!issue || !isOpenRequest(issue) || digestOf(issue) !== digestOf(status.issue)) return false;
-      const judged = await judge(github, issue, await readConfig(target), home);
+      const judged = await judge(forge, issue, await readConfig(target), home);
       return 'status' in judged && judged.round === round;
     },
     async answer({ state, text }) {
@@ -104,7 +105,7 @@ function incomingOf(status: RequestStatus, round: number, to: string, target: Ta
       }
       const { failures } = await respond({ ...target, issue: number, response: text, close: true });
       // The report also holds what failed on other items, which is not this request's concern.
-      if (failures.length > 0 && (await reader().issue(number))?.state !== 'closed') {
+      if (failures.length > 0 && (await reader().issues.get(number))?.state !== 'closed') {
         throw new TowerError(failures.join('; '));
       }
     },
@@ -119,8 +120,8 @@ async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: strin
   if (!githubToken(home.env)) return { incoming: [], notes: ['Issues are not read: set GITHUB_TOKEN or GH_TOKEN.'] };
   const repo = parseRepoName(name);
   const target = { connection: connectionFrom(home.env), repo, cacheFolder: home.cacheFolder };
-  const github = new RepoReader(target.connection, repo);
-  const issues = (await github.openItems()).filter(isOpenRequest);
+  const forge = openGitHub(target.connection, repo);
+  const issues = (await forge.issues.open()).filter(isOpenRequest);
   const incoming: Incoming[] = [];
   const notes: string[] = [];
   if (own.repository && !sameName(own.repository, name)) {
@@ -131,7 +132,7 @@ async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: strin
   if (issues.length === 0) return { incoming, notes };
   const config = await readConfig(target);
   for (const issue of issues) {
-    const judged = await judge(github, issue, config, home).catch((error: unknown): Judgement => {
+    const judged = await judge(forge, issue, config, home).catch((error: unknown): Judgement => {
       if (error instanceof RateLimited) throw error;
       return { note: `it could not be read: ${messageOf(error)}` };
     });

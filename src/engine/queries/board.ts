@@ -1,15 +1,15 @@
+import { withPathlessShown } from '../../analysis/changes/pathless.js';
 import { readWork } from '../../features/backlog/work.js';
-import { HOUR_MS } from '../../util/time.js';
 import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
 import { readBoard } from '../../features/board/read.js';
 import type { Board } from '../../features/board/types.js';
 import type { Home } from '../../util/environment.js';
-import type { Target } from '../read-snapshot.js';
-import { withPathlessShown } from '../../analysis/changes/pathless.js';
+import { HOUR_MS } from '../../util/time.js';
+import type { Target } from '../open-forge.js';
+import { githubTarget } from './github-target.js';
 import type { ScanGitOptions } from './scan-git.js';
 import { withGitScan } from './scan-git.js';
-import { githubTarget } from './github-target.js';
 import { withSnapshot } from './snapshot.js';
 
 interface BoardQuestion {

@@ -1,10 +1,10 @@
-import { githubToken, type Home } from '../../util/environment.js';
+import { fullName, parseRepoName, type RepoName } from '../../platform/forge/repo-name.js';
 import { Git } from '../../platform/git/git.js';
 import { originUrl } from '../../platform/git/remote-address.js';
 import { apiUrlFrom, connectionFrom } from '../../platform/github/connection.js';
-import { fullName, parseRepoName, type RepoName } from '../../platform/forge/repo-name.js';
 import { repoOfRemote } from '../../platform/github/repo-of-remote.js';
-import type { Target } from '../read-snapshot.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import type { Target } from '../open-forge.js';
 
 export async function repoOfOrigin({ cwd, env }: Home): Promise<RepoName | undefined> {
   return repoOfRemote(await originUrl(new Git(cwd)), apiUrlFrom(env));

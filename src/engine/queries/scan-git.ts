@@ -1,11 +1,11 @@
-import { folderFiles } from '../../util/files.js';
-import { refuseErrors } from '../../util/problem.js';
+import type { Candidate } from '../../analysis/changes/scan.js';
+import type { ScanResult } from '../../analysis/changes/types.js';
 import type { Settings } from '../../platform/config/settings.js';
 import type { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import { type GitRepository, type OpenOptions, withGitRepository } from '../../platform/git/open-repository.js';
-import type { Candidate } from '../../analysis/changes/scan.js';
-import type { ScanResult } from '../../analysis/changes/types.js';
+import { folderFiles } from '../../util/files.js';
+import { refuseErrors } from '../../util/problem.js';
 
 export interface ScanGitOptions extends OpenOptions {
   /** A path or a URL. Default: the repository around `cwd`. */

@@ -1,6 +1,7 @@
-import type { Pull } from '../../platform/forge/model.js';
-import { readSnapshot, type Target, withRepository } from '../read-snapshot.js';
 import type { ScanResult } from '../../analysis/changes/types.js';
+import type { Pull } from '../../platform/forge/model.js';
+import { type Target, withRepository } from '../open-forge.js';
+import { readSnapshot } from '../read-snapshot.js';
 import { refuseUnread } from './snapshot.js';
 
 export interface ScanGitHubOptions extends Target {

@@ -1,9 +1,10 @@
+import type { Snapshot } from '../../features/shared/snapshot.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { TowerError } from '../../util/errors.js';
 import { refuseErrors } from '../../util/problem.js';
-import { readSnapshot, type Target, withRepository } from '../read-snapshot.js';
-import { sourcesOf } from '../sources.js';
-import type { Snapshot, Sources } from '../../features/shared/snapshot.js';
 import { listOf } from '../../util/text/words.js';
+import { sourcesOf, type Target, withRepository } from '../open-forge.js';
+import { readSnapshot } from '../read-snapshot.js';
 
 /** Lends what the rules would see, for a command that only reads. */
 export function withSnapshot<T>(target: Target, use: (snapshot: Snapshot, sources: Sources) => Promise<T>): Promise<T> {

@@ -1,9 +1,9 @@
-import { refuseErrors } from '../../util/problem.js';
-import type { Home } from '../../util/environment.js';
-import { findTeams } from '../../analysis/lanes/change-team.js';
-import type { Target } from '../read-snapshot.js';
 import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import { findTeams } from '../../analysis/lanes/change-team.js';
 import type { Team } from '../../platform/squad/team.js';
+import type { Home } from '../../util/environment.js';
+import { refuseErrors } from '../../util/problem.js';
+import type { Target } from '../open-forge.js';
 import { targetNamed } from './github-target.js';
 import { askScan } from './scan.js';
 
@@ -41,10 +41,10 @@ function openWork({ changes }: ScanResult): Work[] {
 
 /** Squad's `squad/12-slug` branches name no team, but their open issue's label does. */
 async function branchesWithoutPull(target: Target, scan: ScanResult): Promise<Work[]> {
-  const { withRepository } = await import('../read-snapshot.js');
-  return withRepository(target, async ({ github, mirror }) => {
+  const { withRepository } = await import('../open-forge.js');
+  return withRepository(target, async ({ forge, mirror }) => {
     const [items, unmerged] = await Promise.all([
-      github.openItems(),
+      forge.issues.open(),
       mirror.git.lines(['for-each-ref', `--no-merged=${scan.baseSha}`, '--format=%(refname:strip=2)', 'refs/heads']),
     ]);
     const labels = new Map(items.map((item) => [item.number, item.labels]));

@@ -1,9 +1,9 @@
-import { withGitRepository } from '../../platform/git/open-repository.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
-import { settingsOf } from './scan-git.js';
 import { answerPaths } from '../../features/who/answer.js';
 import { readCaller } from '../../features/who/caller.js';
 import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
+import { withGitRepository } from '../../platform/git/open-repository.js';
+import { settingsOf } from './scan-git.js';
 
 /** Answers with git alone, for the repository around `cwd`: every branch is a change. */
 export function whoGit(question: WhoQuestion): Promise<WhoResult> {

@@ -1,21 +1,21 @@
-import { UsageError } from '../../util/errors.js';
-import { refuseErrors } from '../../util/problem.js';
-import { loadSettings } from '../../platform/config/settings.js';
-import { commitFiles } from '../../platform/git/objects.js';
-import { branchName } from '../../platform/git/refs.js';
-import { fetchHeads, readPullTeams } from '../read-pulls.js';
-import { type Target, withRepository } from '../read-snapshot.js';
-import { findRoot } from '../../platform/config/working-tree.js';
 import { answerPaths, type OpenChange } from '../../features/who/answer.js';
 import { readCaller } from '../../features/who/caller.js';
 import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { findRoot } from '../../platform/config/working-tree.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { branchName } from '../../platform/git/refs.js';
+import { UsageError } from '../../util/errors.js';
+import { refuseErrors } from '../../util/problem.js';
+import { type Target, withRepository } from '../open-forge.js';
+import { fetchHeads, readPullTeams } from '../read-pulls.js';
 import { refuseUnread } from './snapshot.js';
 
 /** Answers from a repository's open pull requests: those into `base` or, without it, all of them. */
 export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
-  return withRepository(options, async ({ github, repository, mirror }) => {
+  return withRepository(options, async ({ forge, repository, mirror }) => {
     const { git } = mirror;
-    const [branches, listed, items] = await Promise.all([mirror.branches(), github.openPulls(), github.openItems()]);
+    const [branches, listed, items] = await Promise.all([mirror.branches(), forge.changes.open(), forge.issues.open()]);
     const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
     function tipOf(branch: string): string {
       const sha = tips.get(branch);
@@ -33,7 +33,7 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
     const missing = await fetchHeads(mirror, wanted);
     const unread = wanted.filter(({ head, baseRef }) => missing.has(head.sha) || !tips.has(baseRef));
     refuseUnread(unread.map(({ number }) => number));
-    const changes = (await readPullTeams(github, wanted, items, settings)).map(
+    const changes = (await readPullTeams(forge, wanted, items, settings)).map(
       ({ candidate: { ref, sha, pull }, teams, baseRef, fromFork, head }): OpenChange => ({
         ref,
         sha,

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { getInput, setSecret } from '@actions/core';
+import type { Target } from '../../engine/open-forge.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
+import { apiUrlFrom } from '../../platform/github/connection.js';
 import { cacheFolder, type Environment, githubToken } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { readTextFile } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
-import { apiUrlFrom } from '../../platform/github/connection.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
-import type { Target } from '../../engine/read-snapshot.js';
 import { listOf } from '../../util/text/words.js';
 import type { WorkflowEvent } from './event.js';
 
@@ -31,7 +31,7 @@ export function readTarget(env: Environment): Required<Target> {
 
   const apiUrl = apiUrlFrom(env);
   return {
-    connection: { apiUrl, token },
+    connection: { apiUrl, token, job: env['GITHUB_JOB'] },
     repo: parseRepoName(repository),
     cacheFolder: cacheFolder({ cwd: process.cwd(), env }),
     connectTo: async () => (crossRepoToken ? { apiUrl, token: crossRepoToken } : undefined),

@@ -1,9 +1,9 @@
-import type { Environment } from '../../util/environment.js';
-import { fullName } from '../../platform/forge/repo-name.js';
-import type { Target } from '../../engine/read-snapshot.js';
+import type { Target } from '../../engine/open-forge.js';
 import { type RunReport, reconcile } from '../../engine/reconcile.js';
 import { respond } from '../../engine/respond.js';
 import { sweepGitHub } from '../../engine/sweep.js';
+import { fullName } from '../../platform/forge/repo-name.js';
+import type { Environment } from '../../util/environment.js';
 import { listOf } from '../../util/text/words.js';
 import { readEvent, type WorkflowEvent } from './event.js';
 import { readTarget, readTask, type Task } from './inputs.js';

@@ -1,14 +1,15 @@
-import { loadSettings } from '../../platform/config/settings.js';
-import { RepoReader } from '../../platform/github/reader.js';
-import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
-import type { Home } from '../../util/environment.js';
 import { repoOfOrigin } from '../../engine/queries/github-target.js';
+import { loadSettings } from '../../platform/config/settings.js';
 import { findRoot } from '../../platform/config/working-tree.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
+import { openGitHub } from '../../platform/github/forge.js';
+import type { Home } from '../../util/environment.js';
 import { checkApp, checkToken } from './access.js';
 import { checkAgent, checkGit, checkSquads } from './machine.js';
 import { checkConfiguration, checkLabels, checkRequired } from './repository.js';
 import { examine, type Result } from './result.js';
-import { folderSource, hostedSource, type Source } from './source.js';
+import { folderSource, type Source } from './source.js';
 import { checkWorkflow } from './workflow.js';
 
 export interface Diagnosis {
@@ -22,9 +23,9 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
   const repo = named ?? (await repoOfOrigin(home).catch(() => undefined));
   const [token, app] = await Promise.all([checkToken(home, repo), checkApp(home, repo)]);
   const connection = app.connection ?? token.connection;
-  const reader = repo && connection && new RepoReader(connection, repo);
+  const reader = repo && connection && openGitHub(connection, repo);
 
-  function github(): RepoReader {
+  function forge(): Forge {
     if (reader) return reader;
     throw new Error(
       repo
@@ -33,7 +34,7 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     );
   }
   function source(): Source {
-    return named ? hostedSource(github()) : folderSource(findRoot(home.cwd));
+    return named ? { ...forge().files, place: 'the default branch' } : folderSource(findRoot(home.cwd));
   }
 
   const results = await Promise.all([
@@ -41,8 +42,8 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     examine('configuration', async () => checkConfiguration(await loadSettings(source()), source())),
     examine('token', async () => token.findings),
     examine('app', async () => app.findings),
-    examine('labels', async () => checkLabels(github(), await loadSettings(source()))),
-    examine('required-check', async () => checkRequired(github())),
+    examine('labels', async () => checkLabels(forge(), await loadSettings(source()))),
+    examine('required-check', async () => checkRequired(forge())),
     examine('workflow', async () => checkWorkflow(source(), app.connection !== undefined)),
     examine('copilot', () => checkAgent(home)),
     examine('squads', () => checkSquads(home)),

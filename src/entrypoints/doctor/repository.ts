@@ -1,12 +1,10 @@
-import { strayKeywords } from '../../features/backlog/team-clues.js';
-import { describeProblem, errorsIn } from '../../util/problem.js';
-import type { Settings } from '../../platform/config/settings.js';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { absentOn } from '../../platform/github/errors.js';
-import { hasLabel } from '../../platform/forge/labels.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { readCrew } from '../../analysis/routing/member.js';
+import { strayKeywords } from '../../features/backlog/team-clues.js';
+import type { Settings } from '../../platform/config/settings.js';
 import { CHECK_NAME } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { hasLabel } from '../../platform/forge/labels.js';
+import { describeProblem, errorsIn } from '../../util/problem.js';
 import { count, listOf } from '../../util/text/words.js';
 import { type Finding, failed, notChecked, ok, warning } from './result.js';
 import type { Source } from './source.js';
@@ -25,11 +23,11 @@ export async function checkConfiguration(settings: Settings, source: Source): Pr
   return [ok(`${count(settings.teams.length, 'team')} in ${source.place}`)];
 }
 
-export async function checkLabels(github: RepoReader, { teams, problems }: Settings): Promise<Finding[]> {
+export async function checkLabels(forge: Forge, { teams, problems }: Settings): Promise<Finding[]> {
   if (errorsIn(problems).length > 0) return [notChecked('the configuration has errors')];
   const wanted = teams.map(({ label }) => label).filter(Boolean);
   if (wanted.length === 0) return [notChecked('no team has a label')];
-  const labels = await github.labelNames();
+  const labels = await forge.issues.labelNames();
   const missing = wanted.filter((label) => !hasLabel({ labels }, label));
   if (missing.length === 0) return [ok("every team's label exists")];
   return [
@@ -40,26 +38,16 @@ export async function checkLabels(github: RepoReader, { teams, problems }: Setti
   ];
 }
 
-export async function checkRequired(github: RepoReader): Promise<Finding[]> {
-  const { octokit, name } = github;
-  const { defaultBranch: branch } = await github.repository();
-  const [classic, rules] = await Promise.all([
-    octokit.repos.getBranch({ ...name, branch }).catch(absentOn(403, 404)),
-    octokit.paginate(octokit.repos.getBranchRules, { ...name, branch, per_page: PAGE_SIZE }).catch(absentOn(403, 404)),
-  ]);
-  const inRuleset = rules?.some(
-    (rule) =>
-      rule.type === 'required_status_checks' &&
-      rule.parameters?.required_status_checks.some(({ context }) => context === CHECK_NAME),
-  );
-  if (inRuleset) return [ok(`a ruleset requires "${CHECK_NAME}" on ${branch}`)];
-  const required = classic?.data.protection?.required_status_checks;
-  if (required?.enforcement_level !== 'off' && required?.contexts.includes(CHECK_NAME)) {
+export async function checkRequired(forge: Forge): Promise<Finding[]> {
+  const { defaultBranch: branch } = await forge.repository();
+  const { byRules, byProtection } = await forge.changes.requiredChecks(branch);
+  if (byRules?.includes(CHECK_NAME)) return [ok(`a ruleset requires "${CHECK_NAME}" on ${branch}`)];
+  if (byProtection?.includes(CHECK_NAME)) {
     return [ok(`branch protection requires "${CHECK_NAME}" on ${branch}`)];
   }
-  if (!rules)
+  if (!byRules)
     return [notChecked(`GitHub does not show the rulesets of ${branch} with these credentials or on this plan`)];
-  if (!classic)
+  if (!byProtection)
     return [notChecked(`GitHub does not show the protection of ${branch}, and no ruleset requires the check`)];
   return [
     warning(

@@ -1,14 +1,15 @@
 import pMap from 'p-map';
-import { groupBy } from '../../util/collections.js';
+import { readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
 import { readChanges } from '../../analysis/forecast/changes.js';
 import { readablePaths } from '../../analysis/forecast/paths.js';
 import { withWorkspace } from '../../analysis/forecast/workspace.js';
+import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { readCommits } from '../../platform/git/objects.js';
 import type { Branch } from '../../platform/git/refs.js';
-import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
+import { groupBy } from '../../util/collections.js';
 import { asFailure } from '../shared/each.js';
-import { type OpenPull, READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
-import { readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 
 /** Where unfinished work stands. */
 export interface Resume {
@@ -42,10 +43,8 @@ function tipOfPull(pull: OpenPull): Tip {
 }
 
 /** Git cannot tell a squashed branch from unfinished work once the base has changed the same lines again. */
-async function wasMerged({ github }: Sources, { name, sha }: Branch): Promise<boolean> {
-  const query = { ...github.name, state: 'closed', head: `${github.name.owner}:${name}`, per_page: 100 } as const;
-  const { data } = await github.octokit.pulls.list(query);
-  return data.some((pull) => pull.merged_at !== null && pull.head.sha === sha);
+async function wasMerged({ forge }: Sources, { name, sha }: Branch): Promise<boolean> {
+  return (await forge.changes.closedFrom(name)).some(({ mergedAt, head }) => mergedAt !== null && head.sha === sha);
 }
 
 async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot, sources: Sources): Promise<Tip[]> {

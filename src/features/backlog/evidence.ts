@@ -1,9 +1,11 @@
 import { unescape } from 'node:querystring';
-import { addTo, groupBy, unique } from '../../util/collections.js';
-import { foldersAbove } from '../../util/paths.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { listFiles } from '../../platform/git/objects.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
+import { addTo, groupBy, unique } from '../../util/collections.js';
+import { oncePer } from '../../util/once.js';
+import { foldersAbove } from '../../util/paths.js';
 import { normalized, sameName } from '../../util/text/words.js';
+import type { Snapshot } from '../shared/snapshot.js';
 
 export interface NamedPath {
   path: string;
@@ -54,9 +56,10 @@ export class FileIndex {
   }
 }
 
-export function readFileIndex({ baseSha, repository }: Snapshot, { git, github }: Sources): Promise<FileIndex> {
-  return github.once('file index', async () => new FileIndex(await listFiles(git, baseSha), repository.fullName));
-}
+export const readFileIndex = oncePer(
+  async ({ baseSha, repository }: Snapshot, { git }: Sources) =>
+    new FileIndex(await listFiles(git, baseSha), repository.fullName),
+);
 
 /** What the text names that exists. A name that several files have is left out, unless one of them is at the root. */
 export function namedPaths(text: string, index: FileIndex): NamedPath[] {

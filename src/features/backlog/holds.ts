@@ -1,19 +1,19 @@
 import { z } from 'zod';
-import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
-import type { Actor, Issue, ItemEvent } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { referenceText } from '../../platform/forge/references.js';
-import type { Advice, Capability, Notice } from '../shared/advice.js';
-import { adviseOnEach, mergeAdvice } from '../shared/each.js';
-import { OVERRIDE_DEFINITION, OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
-import type { Snapshot } from '../shared/snapshot.js';
-import { findStandingComment } from '../shared/standing-comment.js';
-import { code, paragraphs } from '../../util/text/markdown.js';
-import { listOf } from '../../util/text/words.js';
 import { type Dependencies, readDependencies } from '../../analysis/dependencies/dependencies.js';
 import { keyOf } from '../../analysis/dependencies/text.js';
 import { describeWait, needsDecision, unfinished } from '../../analysis/dependencies/wording.js';
+import { OVERRIDE_DEFINITION, OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { isIdle } from '../../platform/forge/idle.js';
+import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
+import type { Actor, Issue, ItemEvent } from '../../platform/forge/model.js';
+import { referenceText } from '../../platform/forge/references.js';
+import { code, paragraphs } from '../../util/text/markdown.js';
+import { listOf } from '../../util/text/words.js';
+import type { Advice, Capability, Notice } from '../shared/advice.js';
+import { adviseOnEach, mergeAdvice } from '../shared/each.js';
+import type { Snapshot } from '../shared/snapshot.js';
+import { findStandingComment } from '../shared/standing-comment.js';
 import { CHECK_TEAM_LABEL } from './team-history.js';
 import { readTriage } from './triage.js';
 
@@ -32,15 +32,15 @@ interface Case {
 }
 
 /** Stricter than finding our comments, which carry a marker: a label from some other App is not ours. */
-async function isUs(github: RepoReader, actor: Actor): Promise<boolean> {
-  if (actor.isBot && github.connection.login === undefined) return /^github-actions\[|squad-tower/i.test(actor.login);
-  return github.speaksForUs(actor);
+async function isUs(forge: Forge, actor: Actor): Promise<boolean> {
+  if (actor.isBot && forge.people.appLogin === undefined) return /^github-actions\[|squad-tower/i.test(actor.login);
+  return forge.people.speaksForUs(actor);
 }
 
-async function placedByUs({ issue, dependencies }: Case, github: RepoReader): Promise<boolean> {
-  const events = await github.events(issue);
+async function placedByUs({ issue, dependencies }: Case, forge: Forge): Promise<boolean> {
+  const events = await forge.issues.events(issue);
   const placed = lastLabelEvent(events, 'labeled', HOLD_LABEL);
-  if (!placed || !(await isUs(github, placed.actor))) return false;
+  if (!placed || !(await isUs(forge, placed.actor))) return false;
   if (placed.actor.isBot) return true;
   // With a person's token their labels and ours look alike, so the hold is ours only if we had a reason for it then.
   const settled = lastLabelEvent(events, 'unlabeled', CHECK_TEAM_LABEL);
@@ -51,20 +51,20 @@ async function placedByUs({ issue, dependencies }: Case, github: RepoReader): Pr
   return ends.some((end) => !end || end >= placed.createdAt);
 }
 
-async function liftedByPerson(events: readonly ItemEvent[], github: RepoReader): Promise<boolean> {
+async function liftedByPerson(events: readonly ItemEvent[], forge: Forge): Promise<boolean> {
   const placed = lastLabelEvent(events, 'labeled', HOLD_LABEL);
   const removed = lastLabelEvent(events, 'unlabeled', HOLD_LABEL);
-  if (!placed || !removed || !(await isUs(github, placed.actor))) return false;
-  return !removed.actor.isBot || !(await isUs(github, removed.actor));
+  if (!placed || !removed || !(await isUs(forge, placed.actor))) return false;
+  return !removed.actor.isBot || !(await isUs(forge, removed.actor));
 }
 
 /** The prerequisites that a person's removal of the hold covers, or `undefined` when the hold is due. */
-async function readLifted({ issue, dependencies }: Case, github: RepoReader): Promise<string[] | undefined> {
-  if (!(await liftedByPerson(await github.events(issue), github))) return undefined;
+async function readLifted({ issue, dependencies }: Case, forge: Forge): Promise<string[] | undefined> {
+  if (!(await liftedByPerson(await forge.issues.events(issue), forge))) return undefined;
   const current = dependencies?.waiting
     ? unfinished(dependencies).map((each) => keyOf(each.inPlaceOf ?? each.reference))
     : [];
-  const standing = issue.commentCount === 0 ? undefined : await findStandingComment(github, issue);
+  const standing = issue.commentCount === 0 ? undefined : await findStandingComment(forge, issue);
   const noted = noticeFacts.safeParse(standing?.sections.find(({ topic }) => topic === TOPIC)?.facts).data?.lifted;
   if (!noted) return current;
   return current.every((key) => noted.includes(key)) ? noted : undefined;
@@ -87,17 +87,17 @@ function noticeOf({ issue, dependencies }: Case, home: string, held: boolean, li
   return { ...about, markdown: paragraphs(markdown, ask), opens: true, facts: { lifted } };
 }
 
-async function adviseOn(subject: Case, { now, repository }: Snapshot, github: RepoReader): Promise<Advice> {
+async function adviseOn(subject: Case, { now, repository }: Snapshot, forge: Forge): Promise<Advice> {
   const { issue, dependencies, forTeam } = subject;
   const { number } = issue;
   const wanted = forTeam || dependencies?.waiting === true;
   const labelled = hasLabel(issue, HOLD_LABEL);
-  const release = labelled && !wanted && (await placedByUs(subject, github));
+  const release = labelled && !wanted && (await placedByUs(subject, forge));
   const releasing: Advice = release ? { effects: [{ kind: 'remove-label', number, label: HOLD_LABEL }] } : {};
   // A label would make an idle issue look active. A release must happen all the same, and other rules then have a say.
   if (isIdle(issue, now)) return { ...releasing, again: release };
 
-  const lifted = wanted && !labelled ? await readLifted(subject, github) : undefined;
+  const lifted = wanted && !labelled ? await readLifted(subject, forge) : undefined;
   const place = wanted && !labelled && !lifted;
   const notice = noticeOf(subject, repository.fullName, place || (labelled && !release), lifted);
   return mergeAdvice([
@@ -122,7 +122,7 @@ export const holds: Capability = {
     return adviseOnEach(
       cases.filter(({ dependencies }) => dependencies?.failure === undefined),
       ({ issue }) => `hold of #${issue.number}`,
-      (subject) => adviseOn(subject, snapshot, sources.github),
+      (subject) => adviseOn(subject, snapshot, sources.forge),
     );
   },
 };

@@ -1,14 +1,14 @@
+import { isIdle } from '../../platform/forge/idle.js';
+import { bullets, code, paragraphs } from '../../util/text/markdown.js';
+import { listOf, shorten } from '../../util/text/words.js';
 import { dayOf } from '../../util/time.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { bullets, code, paragraphs } from '../../util/text/markdown.js';
-import { listOf, shorten } from '../../util/text/words.js';
 import type { Claim } from './claims.js';
-import { isIdle } from '../../platform/forge/idle.js';
+import { isDueForRelease, readGroundwork } from './work.js';
 import { readActivity, STALLED_TOPIC } from './work-activity.js';
 import type { WorkFacts } from './work-state.js';
-import { isDueForRelease, readGroundwork } from './work.js';
 
 function howToResume(claim: Claim | undefined): string {
   if (!claim) return 'No branch was pushed, so there is nothing to resume.';
@@ -60,7 +60,7 @@ export const stalledWork: Capability = {
       await readGroundwork(snapshot, sources),
       ({ issue }) => `activity on #${issue.number}`,
       async (facts) => {
-        const activity = await readActivity(facts.issue, facts.claim, snapshot, sources.github);
+        const activity = await readActivity(facts.issue, facts.claim, snapshot, sources.forge);
         return adviseOn({ ...facts, activity }, snapshot);
       },
     );

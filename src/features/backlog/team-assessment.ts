@@ -1,13 +1,15 @@
+import { issuesOfPull, teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { isIdle } from '../../platform/forge/idle.js';
 import { canBeLabel, hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { issuesOfPull, teamsOfLabels } from '../../analysis/lanes/change-team.js';
-import type { OpenPull, Snapshot, Sources } from '../shared/snapshot.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import type { Team } from '../../platform/squad/team.js';
+import { oncePer } from '../../util/once.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { readFileIndex } from './evidence.js';
-import { isIdle } from '../../platform/forge/idle.js';
 import { agreedTeams, type Clue, ClueFinder, soleTeam } from './team-clues.js';
 import { isRecent, isSettledByLabels, readChoice } from './team-history.js';
 
@@ -32,21 +34,24 @@ export function pullsOf({ number }: Issue, { pulls }: Snapshot): OpenPull[] {
 }
 
 /** Such as the board. A request that we filed is someone's work like any other. */
-async function isOurIssue(github: RepoReader, { body, author }: Issue): Promise<boolean> {
+async function isOurIssue(forge: Forge, { body, author }: Issue): Promise<boolean> {
   const marker = leadingMarker(body);
-  return marker !== undefined && marker.kind !== 'request' && (await github.speaksForUs(author));
+  return marker !== undefined && marker.kind !== 'request' && (await forge.people.speaksForUs(author));
 }
 
+const clueFinder = oncePer(
+  async (snapshot: Snapshot, sources: Sources) =>
+    new ClueFinder(snapshot.settings, await readFileIndex(snapshot, sources)),
+);
+
 async function readClues(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Clue[]> {
-  const { github } = sources;
-  const finder = await github.once(
-    'clue finder',
-    async () => new ClueFinder(snapshot.settings, await readFileIndex(snapshot, sources)),
-  );
+  const { forge } = sources;
+  const finder = await clueFinder(snapshot, sources);
   const clues = [finder.inText(`${issue.title}\n\n${issue.body}`)];
   for (const { number, change, fromFork, author } of pullsOf(issue, snapshot)) {
     // Anyone can open a pull request that says it closes an issue.
-    if (change && (!fromFork || (await github.canWrite(author.login)))) clues.push(finder.inPull(number, change.files));
+    if (change && (!fromFork || (await forge.people.canWrite(author.login))))
+      clues.push(finder.inPull(number, change.files));
   }
   return clues.flat();
 }
@@ -54,8 +59,8 @@ async function readClues(issue: Issue, snapshot: Snapshot, sources: Sources): Pr
 async function findTeam(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Team | undefined> {
   if (isIdle(issue, snapshot.now)) return undefined;
   const team = soleTeam(await readClues(issue, snapshot, sources));
-  if (!team || !canBeLabel(team.label) || !(await sources.github.canWrite(issue.author.login))) return undefined;
-  return lastLabelEvent(await sources.github.events(issue), 'unlabeled', team.label) ? undefined : team;
+  if (!team || !canBeLabel(team.label) || !(await sources.forge.people.canWrite(issue.author.login))) return undefined;
+  return lastLabelEvent(await sources.forge.issues.events(issue), 'unlabeled', team.label) ? undefined : team;
 }
 
 async function findDoubt(issue: Issue, own: Team, snapshot: Snapshot, sources: Sources): Promise<Doubt | undefined> {
@@ -64,18 +69,18 @@ async function findDoubt(issue: Issue, own: Team, snapshot: Snapshot, sources: S
   if (suggested.length === 0 || clues.some(({ teams }) => teams.some(({ label }) => sameName(label, own.label)))) {
     return undefined;
   }
-  const choice = await readChoice(sources.github, issue, snapshot.settings.teams, snapshot.now);
+  const choice = await readChoice(sources.forge, issue, snapshot.settings.teams, snapshot.now);
   if (choice && hasLabel(issue, choice.team.label)) return undefined;
-  if (await isSettledByLabels(sources.github, issue, own, suggested)) return undefined;
+  if (await isSettledByLabels(sources.forge, issue, own, suggested)) return undefined;
   return { kind: 'evidence', own, suggested, clues };
 }
 
 async function assess(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Assessment> {
   const { settings, now } = snapshot;
   const teams = teamsOfLabels(settings.teams, issue.labels);
-  if (settings.teams.length === 0 || (await isOurIssue(sources.github, issue))) return { teams };
+  if (settings.teams.length === 0 || (await isOurIssue(sources.forge, issue))) return { teams };
 
-  const choice = isRecent(issue, now) ? await readChoice(sources.github, issue, settings.teams, now) : undefined;
+  const choice = isRecent(issue, now) ? await readChoice(sources.forge, issue, settings.teams, now) : undefined;
   if (choice?.pending) return { teams: [choice.team], changedBy: 'command' };
 
   const [own] = teams;
@@ -89,6 +94,4 @@ async function assess(issue: Issue, snapshot: Snapshot, sources: Sources): Promi
   return found ? { teams: [found], changedBy: 'evidence' } : { teams };
 }
 
-export function readAssessment(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Assessment> {
-  return sources.github.once(`team of ${issue.number}`, () => assess(issue, snapshot, sources));
-}
+export const readAssessment = oncePer(assess);

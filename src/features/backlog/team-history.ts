@@ -1,11 +1,11 @@
-import { since } from '../../util/time.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { canBeLabel, hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
 import type { Item } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { COMMAND_LIFE_MS, commandIn, isAnswered } from '../shared/comment-command.js';
 import type { Team } from '../../platform/squad/team.js';
 import { teamNamed } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
+import { since } from '../../util/time.js';
+import { COMMAND_LIFE_MS, commandIn, isAnswered } from '../shared/comment-command.js';
 
 export const CHECK_TEAM_LABEL = 'tower:check-team';
 
@@ -27,18 +27,18 @@ export function teamInArguments(teams: readonly Team[], args: readonly string[])
 }
 
 export async function readChoice(
-  github: RepoReader,
+  forge: Forge,
   issue: Item,
   teams: readonly Team[],
   now: Date,
 ): Promise<Choice | undefined> {
   if (issue.commentCount === 0) return undefined;
-  const comments = await github.comments(issue);
+  const comments = await forge.issues.comments(issue);
   for (const comment of comments.toReversed()) {
     const line = commandIn(comment);
     const team = line?.name === 'team' ? teamInArguments(teams, line.args) : undefined;
-    if (!team || !canBeLabel(team.label) || !(await github.canWrite(comment.author.login))) continue;
-    const answered = await isAnswered(github, comment, comments);
+    if (!team || !canBeLabel(team.label) || !(await forge.people.canWrite(comment.author.login))) continue;
+    const answered = await isAnswered(forge, comment, comments);
     return { team, pending: !answered && since(comment.createdAt, now) <= COMMAND_LIFE_MS };
   }
   return undefined;
@@ -46,12 +46,12 @@ export async function readChoice(
 
 /** Whether a person has answered the doubt with labels: removed ours, relabelled since, or left the suggested team. */
 export async function isSettledByLabels(
-  github: RepoReader,
+  forge: Forge,
   issue: Item,
   own: Team,
   suggested: readonly Team[],
 ): Promise<boolean> {
-  const events = await github.events(issue);
+  const events = await forge.issues.events(issue);
   const flagged = lastLabelEvent(events, 'labeled', CHECK_TEAM_LABEL);
   const labelled = lastLabelEvent(events, 'labeled', own.label);
   if (flagged && labelled && events.indexOf(labelled) > events.indexOf(flagged)) return true;
@@ -59,17 +59,17 @@ export async function isSettledByLabels(
   for (const { kind, label, actor } of events) {
     if (kind !== 'unlabeled' || !sameName(label ?? '', CHECK_TEAM_LABEL)) continue;
     // With a personal token we act under a person's name, and the removal may well be theirs.
-    if (!actor.isBot || !(await github.speaksForUs(actor))) return true;
+    if (!actor.isBot || !(await forge.people.speaksForUs(actor))) return true;
   }
   return false;
 }
 
 /** The labels that we put on by ourselves vouch for nothing, even under a maintainer's token. */
-export async function isLabelledByWriter(github: RepoReader, issue: Item): Promise<boolean> {
+export async function isLabelledByWriter(forge: Forge, issue: Item): Promise<boolean> {
   const labels = issue.labels.filter((it) => !hasLabel({ labels: [CHECK_TEAM_LABEL, 'status:blocked'] }, it));
   for (const label of labels) {
-    const actor = lastLabelEvent(await github.events(issue), 'labeled', label)?.actor;
-    if (actor && (await github.canWrite(actor.login))) return true;
+    const actor = lastLabelEvent(await forge.issues.events(issue), 'labeled', label)?.actor;
+    if (actor && (await forge.people.canWrite(actor.login))) return true;
   }
   return false;
 }

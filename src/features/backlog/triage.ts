@@ -1,20 +1,22 @@
 import pMap from 'p-map';
-import { messageOf, RateLimited } from '../../util/errors.js';
+import { teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
+import { isIdle } from '../../platform/forge/idle.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import { teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
+import type { Team } from '../../platform/squad/team.js';
+import { messageOf, RateLimited } from '../../util/errors.js';
+import { oncePer } from '../../util/once.js';
+import { describeProblem } from '../../util/problem.js';
+import { shorten } from '../../util/text/words.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
-import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
-import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
-import type { Team } from '../../platform/squad/team.js';
-import { shorten } from '../../util/text/words.js';
-import { isIdle } from '../../platform/forge/idle.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { type Assessment, pullsOf, readAssessment } from './team-assessment.js';
 import { strayKeywords } from './team-clues.js';
 import { CHECK_TEAM_LABEL, isLabelledByWriter, isRecent, readChoice } from './team-history.js';
 import { describeDoubt, doubtNotice, settledNotice } from './team-wording.js';
-import { describeProblem } from '../../util/problem.js';
 
 export interface Triage {
   /** After this run. */
@@ -42,15 +44,15 @@ async function isVouched(
   issue: Issue,
   teams: readonly Team[],
   snapshot: Snapshot,
-  { github }: Sources,
+  { forge }: Sources,
 ): Promise<boolean> {
   const { settings, now } = snapshot;
-  if (await github.canWrite(issue.author.login)) return true;
+  if (await forge.people.canWrite(issue.author.login)) return true;
   // An old backlog that no team has taken must not cost a call for each issue.
   const unclaimed = settings.teams.length > 0 && teams.length === 0;
   if (unclaimed && isIdle(issue, now)) return false;
-  if (await isLabelledByWriter(github, issue)) return true;
-  return teams.length > 0 && (await readChoice(github, issue, settings.teams, now)) !== undefined;
+  if (await isLabelledByWriter(forge, issue)) return true;
+  return teams.length > 0 && (await readChoice(forge, issue, settings.teams, now)) !== undefined;
 }
 
 async function triageOf(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Triage> {
@@ -77,10 +79,10 @@ async function triageOf(issue: Issue, snapshot: Snapshot, sources: Sources): Pro
 }
 
 /** For every open issue, by its number. */
-export function readTriage(snapshot: Snapshot, sources: Sources): Promise<Map<number, Triage>> {
+export const readTriage = oncePer(async (snapshot: Snapshot, sources: Sources): Promise<Map<number, Triage>> => {
   const entryOf = async (issue: Issue) => [issue.number, await triageOf(issue, snapshot, sources)] as const;
-  return sources.github.once('triage', async () => new Map(await pMap(snapshot.issues, entryOf, READS_AT_ONCE)));
-}
+  return new Map(await pMap(snapshot.issues, entryOf, READS_AT_ONCE));
+});
 
 function noticesFor(item: Issue, { teams, doubt }: Assessment, { settings, now }: Snapshot): Notice[] {
   const topic = 'team';

@@ -1,14 +1,14 @@
-import { TowerError } from '../../util/errors.js';
-import { HOUR_MS, since } from '../../util/time.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { isIdle } from '../../platform/forge/idle.js';
 import type { Issue, Item } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import type { Snapshot } from '../shared/snapshot.js';
-import { findStandingComment } from '../shared/standing-comment.js';
+import { TowerError } from '../../util/errors.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import { HOUR_MS, since } from '../../util/time.js';
+import type { Snapshot } from '../shared/snapshot.js';
+import { findStandingComment } from '../shared/standing-comment.js';
 import type { Claim } from './claims.js';
 import { HOLD_LABEL } from './holds.js';
-import { isIdle } from '../../platform/forge/idle.js';
 
 export const STALLED_TOPIC = 'stalled';
 
@@ -25,31 +25,26 @@ export function latest(first: string, ...others: (string | undefined)[]): string
   return new Date(times.reduce((a, b) => Math.max(a, b))).toISOString();
 }
 
-async function lastComment(github: RepoReader, item: Item): Promise<string | undefined> {
+async function lastComment(forge: Forge, item: Item): Promise<string | undefined> {
   if (item.commentCount === 0) return undefined;
-  for (const { body, author, createdAt } of (await github.comments(item)).toReversed()) {
+  for (const { body, author, createdAt } of (await forge.issues.comments(item)).toReversed()) {
     // The marker matters too, since we may act under the account that the agents use.
-    if (!leadingMarker(body) || !(await github.speaksForUs(author))) return createdAt;
+    if (!leadingMarker(body) || !(await forge.people.speaksForUs(author))) return createdAt;
   }
   return undefined;
 }
 
 /** The clock starts with an assignment, and again when a hold ends: time spent waiting is no stall. */
-async function lastStart(github: RepoReader, issue: Issue): Promise<string | undefined> {
-  return (await github.events(issue)).findLast(
+async function lastStart(forge: Forge, issue: Issue): Promise<string | undefined> {
+  return (await forge.issues.events(issue)).findLast(
     ({ kind, label }) => kind === 'assigned' || (kind === 'unlabeled' && sameName(label ?? '', HOLD_LABEL)),
   )?.createdAt;
 }
 
 /** Whether our notice released the work as it now is. Talk takes no issue: an assignment, a branch or a commit does. */
-async function isReleased(
-  github: RepoReader,
-  issue: Issue,
-  claim: Claim | undefined,
-  lastWork: string,
-): Promise<boolean> {
+async function isReleased(forge: Forge, issue: Issue, claim: Claim | undefined, lastWork: string): Promise<boolean> {
   if (issue.assignees.length > 0 || issue.commentCount === 0) return false;
-  const standing = await findStandingComment(github, issue);
+  const standing = await findStandingComment(forge, issue);
   const { quietSince, branch } = standing?.sections.find(({ topic }) => topic === STALLED_TOPIC)?.facts ?? {};
   if (claim?.branch && !claim.resume && claim.branch !== branch) return false;
   return typeof quietSince === 'string' && Date.parse(quietSince) >= Date.parse(lastWork);
@@ -60,7 +55,7 @@ export async function readActivity(
   issue: Issue,
   claim: Claim | undefined,
   { now, settings }: Snapshot,
-  github: RepoReader,
+  forge: Forge,
 ): Promise<Activity> {
   if (claim?.failure) throw new TowerError(claim.failure);
   const isAssigned = issue.assignees.length > 0;
@@ -69,7 +64,7 @@ export async function readActivity(
   const pulls = claim?.pulls ?? [];
   const lastWork = latest(issue.createdAt, claim?.resume?.committedAt, ...pulls.map(({ createdAt }) => createdAt));
   if (!isQuiet(lastWork)) return { status: 'running', lastActivity: lastWork };
-  if (await isReleased(github, issue, claim, lastWork)) return { status: 'released', lastActivity: lastWork };
+  if (await isReleased(forge, issue, claim, lastWork)) return { status: 'released', lastActivity: lastWork };
   // Git does not record when a branch was cut, so one without commits may be a minute old.
   if (!isAssigned && !claim?.resume) return { status: 'running', lastActivity: lastWork };
 
@@ -78,8 +73,8 @@ export async function readActivity(
     return { status: 'stalled', lastActivity: lastChange };
   }
   const signs = await Promise.all([
-    lastStart(github, issue),
-    ...[issue, ...pulls].map((item) => lastComment(github, item)),
+    lastStart(forge, issue),
+    ...[issue, ...pulls].map((item) => lastComment(forge, item)),
   ]);
   const lastActivity = latest(lastWork, ...signs);
   return { status: isQuiet(lastActivity) ? 'stalled' : 'running', lastActivity };

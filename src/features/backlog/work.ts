@@ -1,16 +1,18 @@
 import pMap from 'p-map';
+import { readDependencies } from '../../analysis/dependencies/dependencies.js';
+import { isIdle } from '../../platform/forge/idle.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { REQUEST_LABEL } from '../../platform/squad/request-format.js';
-import { asFailure } from '../shared/each.js';
-import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import { oncePer } from '../../util/once.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import { asFailure } from '../shared/each.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { type Resume, readClaims } from './claims.js';
-import { readDependencies } from '../../analysis/dependencies/dependencies.js';
 import { HOLD_LABEL, holds } from './holds.js';
-import { isIdle } from '../../platform/forge/idle.js';
 import { readTriage } from './triage.js';
 import { type Activity, latest, readActivity } from './work-activity.js';
 import { awaited, branchNameFor, countUnblocked, stateOf, type WorkFacts, type WorkState } from './work-state.js';
@@ -43,8 +45,8 @@ function isWork(issue: Issue): boolean {
 }
 
 /** What is known of each open issue, apart from its activity, which may cost calls. */
-export function readGroundwork(snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> {
-  return sources.github.once('groundwork', async () => {
+export const readGroundwork = oncePer(
+  async (snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> => {
     const [triage, dependencies, claims] = await Promise.all([
       readTriage(snapshot, sources),
       readDependencies(snapshot, sources),
@@ -56,8 +58,8 @@ export function readGroundwork(snapshot: Snapshot, sources: Sources): Promise<Om
       dependencies: dependencies.get(issue.number),
       claim: claims.get(issue.number),
     }));
-  });
-}
+  },
+);
 
 function isIdleWork({ issue, activity }: WorkFacts, now: Date): boolean {
   return isIdle({ ...issue, updatedAt: latest(issue.updatedAt, activity.lastActivity) }, now);
@@ -71,7 +73,7 @@ export function isDueForRelease(facts: WorkFacts, { settings, repository, now }:
 
 async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFacts[]> {
   const activityOf = ({ issue, claim }: Omit<WorkFacts, 'activity'>): Promise<Activity> =>
-    readActivity(issue, claim, snapshot, sources.github).catch((error: unknown) => ({
+    readActivity(issue, claim, snapshot, sources.forge).catch((error: unknown) => ({
       status: 'running',
       lastActivity: latest(issue.updatedAt),
       ...asFailure(error),

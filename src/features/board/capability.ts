@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { readWorkAfterRun } from '../backlog/work.js';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { toIssue } from '../../platform/github/convert.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
+import { collect } from '../../util/collections.js';
+import { readWorkAfterRun } from '../backlog/work.js';
 import type { Capability } from '../shared/advice.js';
-import type { Effect } from '../../platform/forge/effects.js';
 import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
 import { failuresOfWork, readBoard } from './read.js';
@@ -16,14 +15,13 @@ const TITLE = 'Squad Tower board';
 /** It lets us find a closed board without listing every closed issue. */
 const LABEL = { name: 'tower:board', color: '1f56c9', description: 'The board that Squad Tower keeps up to date' };
 
-async function findBoard(github: RepoReader, open: readonly Issue[]): Promise<Issue | undefined> {
+async function findBoard(forge: Forge, open: readonly Issue[]): Promise<Issue | undefined> {
   const among = async (issues: readonly Issue[]): Promise<Issue | undefined> =>
-    (await findStandingIssue(github, issues, BOARD_KIND, z.object({})))?.issue;
+    (await findStandingIssue(forge, issues, BOARD_KIND, z.object({})))?.issue;
   const found = await among(open);
   if (found) return found;
   // Open ones too: it may have been reopened since the first listing.
-  const query = { ...github.name, state: 'all', labels: LABEL.name, per_page: PAGE_SIZE } as const;
-  return among((await github.octokit.paginate(github.octokit.issues.listForRepo, query)).map(toIssue));
+  return among(await collect(forge.issues.list({ state: 'all', label: LABEL.name })));
 }
 
 export const boardIssue: Capability = {
@@ -33,7 +31,7 @@ export const boardIssue: Capability = {
     if (!snapshot.settings.config.board.issue) return {};
     if (!snapshot.repository.hasIssues)
       return { hints: ['board.issue needs Issues: switch them on in the repository'] };
-    const issue = await findBoard(sources.github, snapshot.issues);
+    const issue = await findBoard(sources.forge, snapshot.issues);
     if (issue?.state === 'closed') {
       return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
     }

@@ -1,10 +1,11 @@
 import { type Dependencies, readDependencies } from '../../analysis/dependencies/dependencies.js';
+import { referenceText } from '../../platform/forge/references.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { listOf } from '../../util/text/words.js';
 import type { WorkItem } from '../backlog/work.js';
 import { awaited } from '../backlog/work-state.js';
-import { referenceText } from '../../platform/forge/references.js';
 import { type RequestStatus, surveyRequests } from '../requests/status.js';
-import type { OpenPull, Snapshot, Sources } from '../shared/snapshot.js';
-import { listOf } from '../../util/text/words.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
 

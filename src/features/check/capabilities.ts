@@ -1,8 +1,9 @@
+import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { errorsIn } from '../../util/problem.js';
 import type { Capability, Finding } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
-import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
-import type { OpenPull, Snapshot, Sources } from '../shared/snapshot.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { collisionsOf } from './collisions.js';
 import { conflictNotice, readConflicts } from './conflict-notice.js';
 import { forecastFindings } from './forecast-findings.js';
@@ -11,12 +12,12 @@ import { laneFindings } from './lane-findings.js';
 import { brokenSettingsFinding, proposedSettingsFinding, readProposedProblems } from './settings-findings.js';
 import { missingTeamLabels, teamLabelEffects } from './team-label.js';
 
-async function judge(pull: OpenPull, snapshot: Snapshot, { git, github }: Sources): Promise<Finding[]> {
+async function judge(pull: OpenPull, snapshot: Snapshot, { git, forge }: Sources): Promise<Finding[]> {
   const proposed = await readProposedProblems(git, pull);
   const aboutSettings = proposed ? [proposedSettingsFinding(pull, proposed, snapshot)] : [];
   if (errorsIn(snapshot.settings.problems).length > 0) return [brokenSettingsFinding(pull, snapshot), ...aboutSettings];
   const gates = gatesOf(pull, snapshot.settings.config);
-  const gateFacts = await readGateFacts(github, pull, gates);
+  const gateFacts = await readGateFacts(forge, pull, gates);
   return [...laneFindings(pull, snapshot), ...aboutSettings, ...gateFindings(pull, gates, gateFacts)];
 }
 
@@ -74,12 +75,12 @@ export const conflictComments: Capability = {
 export const pullTeamLabels: Capability = {
   name: 'team labels of pull requests',
   gatesChecks: false,
-  async advise({ pulls }, { github }) {
+  async advise({ pulls }, { forge }) {
     const unlabelled = pulls.filter((pull) => missingTeamLabels(pull).length > 0);
     return adviseOnEach(
       unlabelled,
       ({ number }) => `team label of #${number}`,
-      async (pull) => ({ effects: teamLabelEffects(pull, await github.events(pull)) }),
+      async (pull) => ({ effects: teamLabelEffects(pull, await forge.issues.events(pull)) }),
     );
   },
 };

@@ -1,19 +1,20 @@
+import { readOverride } from '../../analysis/lanes/override.js';
+import { type CheckEffect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
-import type { RepoReader } from '../../platform/github/reader.js';
+import { listOf } from '../../util/text/words.js';
 import type { Advice } from '../shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
-import { CHECK_NAME, type CheckEffect } from '../../platform/forge/effects.js';
-import { readOverride } from '../../analysis/lanes/override.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
-import { listOf } from '../../util/text/words.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { gatesOf } from './gates.js';
 import { readMergeGroups } from './merge-groups.js';
 import { checkFor, notJudged, type Verdict, verdictOf } from './verdict.js';
 
 /** Without a verdict, a check is written only to take back a pass that may no longer be earned. */
-async function isDue(github: RepoReader, { sha, externalId }: CheckEffect, hasVerdict: boolean): Promise<boolean> {
-  if (hasVerdict) return !(await github.showsCheck(sha, CHECK_NAME, externalId));
-  return (await github.checkRuns(sha, CHECK_NAME))[0]?.conclusion === 'success';
+async function isDue(forge: Forge, { sha, externalId }: CheckEffect, hasVerdict: boolean): Promise<boolean> {
+  if (hasVerdict) return !(await forge.changes.showsCheck(sha, externalId));
+  return (await forge.changes.ownCheck(sha))?.succeeded ?? false;
 }
 
 function subjectOf({ pulls }: Pick<CheckEffect, 'pulls'>): string {
@@ -27,7 +28,7 @@ function subjectOf({ pulls }: Pick<CheckEffect, 'pulls'>): string {
 export async function ensureChecks(
   { findings, unjudged }: Required<Advice>,
   snapshot: Snapshot,
-  { git, github }: Sources,
+  { git, forge }: Sources,
 ): Promise<Advice> {
   const { pulls, unread = [], settings } = snapshot;
   const { config } = settings;
@@ -37,7 +38,7 @@ export async function ensureChecks(
     pulls.filter(({ number }) => !unjudged.includes(number)),
     ({ number }) => subjectOf({ pulls: [number] }),
     async (pull) => {
-      const override = await readOverride(github, pull, config);
+      const override = await readOverride(forge, pull, config);
       judged.set(pull.number, verdictOf(pull, findingsOf.get(pull.number) ?? [], override, config));
       return {};
     },
@@ -56,7 +57,7 @@ export async function ensureChecks(
     const hasVerdict = check.verdict === 'failure' || check.pulls.every((number) => judged.has(number));
     if (!hasVerdict && !check.pulls.some((number) => enforced.has(number))) return {};
     try {
-      return { effects: (await isDue(github, check, hasVerdict)) ? [check] : [] };
+      return { effects: (await isDue(forge, check, hasVerdict)) ? [check] : [] };
     } catch (error) {
       // GitHub may be showing a pass, so a check that holds is written even if it repeats the last.
       const holds = check.verdict === 'failure' || check.verdict === 'pending';

@@ -1,11 +1,12 @@
-import { unique } from '../../util/collections.js';
 import type { Config } from '../../platform/config/schema.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import type { Finding } from '../shared/advice.js';
 import { CHECK_NAME } from '../../platform/forge/effects.js';
-import type { OpenPull } from '../shared/snapshot.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { OtherCheck } from '../../platform/forge/model.js';
+import { unique } from '../../util/collections.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { count, listOf, sameName } from '../../util/text/words.js';
+import type { Finding } from '../shared/advice.js';
+import type { OpenPull } from '../shared/snapshot.js';
 
 /** What the workflows of a pull request's teams ask for together: the strictest of each. */
 export interface Gates {
@@ -16,10 +17,8 @@ export interface Gates {
 
 export interface GateFacts {
   approvers: string[];
-  checks: { name: string; state: 'passed' | 'waiting' | 'failed' }[];
+  checks: OtherCheck[];
 }
-
-const PASSING = ['success', 'neutral', 'skipped'];
 
 export function gatesOf({ teams }: Pick<OpenPull, 'teams'>, { lanes, workflows }: Config): Gates {
   const asked = teams.map(({ workflow }) => (Object.hasOwn(workflows, workflow) ? workflows[workflow] : undefined));
@@ -33,29 +32,24 @@ export function gatesOf({ teams }: Pick<OpenPull, 'teams'>, { lanes, workflows }
 }
 
 /** Anyone may review a public pull request, so only those with write access count, as in GitHub's own rule. */
-async function readApprovers(github: RepoReader, pull: OpenPull): Promise<string[]> {
-  const verdicts = (await github.reviews(pull)).filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
+async function readApprovers(forge: Forge, pull: OpenPull): Promise<string[]> {
+  const verdicts = (await forge.changes.reviews(pull)).filter(
+    ({ state }) => state !== 'COMMENTED' && state !== 'PENDING',
+  );
   const approvers: string[] = [];
   for (const [login, state] of new Map(verdicts.map((review) => [review.author.login, review.state]))) {
-    if (state === 'APPROVED' && !sameName(login, pull.author.login) && (await github.canWrite(login))) {
+    if (state === 'APPROVED' && !sameName(login, pull.author.login) && (await forge.people.canWrite(login))) {
       approvers.push(login);
     }
   }
   return approvers;
 }
 
-async function readCheck(github: RepoReader, sha: string, name: string): Promise<GateFacts['checks'][number]> {
-  const runs = await github.checkRuns(sha, name);
-  const results = runs.length > 0 ? runs.map((run) => run.conclusion) : [(await github.statuses(sha)).get(name)];
-  const unpassed = results.map((result) => result ?? 'pending').filter((result) => !PASSING.includes(result));
-  if (unpassed.length === 0) return { name, state: 'passed' };
-  return { name, state: unpassed.every((result) => result === 'pending') ? 'waiting' : 'failed' };
-}
-
-export async function readGateFacts(github: RepoReader, pull: OpenPull, gates: Gates): Promise<GateFacts> {
+export async function readGateFacts(forge: Forge, pull: OpenPull, gates: Gates): Promise<GateFacts> {
+  const others = gates.checks.length > 0 ? await forge.changes.otherChecks(pull.head.sha) : [];
   return {
-    approvers: gates.approvals > 0 ? await readApprovers(github, pull) : [],
-    checks: await Promise.all(gates.checks.map((name) => readCheck(github, pull.head.sha, name))),
+    approvers: gates.approvals > 0 ? await readApprovers(forge, pull) : [],
+    checks: gates.checks.map((name) => others.find((check) => check.name === name) ?? { name, state: 'waiting' }),
   };
 }
 

@@ -1,28 +1,28 @@
-import { commitFiles } from '../../platform/git/objects.js';
-import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { type Crew, readCrew } from '../../analysis/routing/member.js';
+import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { REQUEST_LABEL, REQUEST_LABEL_DEFINITION } from '../../platform/squad/request-format.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
-import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
-import { REQUEST_LABEL, REQUEST_LABEL_DEFINITION } from '../../platform/squad/request-format.js';
 import { requestNotice } from './notice.js';
 import { type LabelHistory, place, SQUAD_LABEL } from './placement.js';
 import { isMemberLabel, type RequestStatus, subjectOf, surveyRequests } from './status.js';
 
-async function readLabelHistory(github: RepoReader, { issue, remembered }: RequestStatus): Promise<LabelHistory> {
+async function readLabelHistory(forge: Forge, { issue, remembered }: RequestStatus): Promise<LabelHistory> {
   const added = (remembered.added ?? []).filter((label) => hasLabel(issue, label));
   if (issue.state === 'closed') return { events: [], ours: added };
-  const events = await github.events(issue);
+  const events = await forge.issues.events(issue);
   const ours: string[] = [];
   for (const label of added) {
     const actor = lastLabelEvent(events, 'labeled', label)?.actor;
-    if (actor && (await github.speaksForUs(actor))) ours.push(label);
+    if (actor && (await forge.people.speaksForUs(actor))) ours.push(label);
   }
   // A run that ended between the label and the comment left no note of it.
   for (const label of issue.labels.filter((it) => isMemberLabel(it) && !hasLabel({ labels: added }, it))) {
     const actor = lastLabelEvent(events, 'labeled', label)?.actor;
-    if (actor?.isBot && actor.login === github.connection.login) ours.push(label);
+    if (actor?.isBot && actor.login === forge.people.appLogin) ours.push(label);
   }
   return { events, ours };
 }
@@ -32,8 +32,8 @@ function definitionOf(name: string): LabelDefinition {
   return { name, color: '9b8fcc', description };
 }
 
-async function handle(github: RepoReader, status: RequestStatus, crew: Crew, addSquad: boolean): Promise<Advice> {
-  const history = await readLabelHistory(github, status);
+async function handle(forge: Forge, status: RequestStatus, crew: Crew, addSquad: boolean): Promise<Advice> {
+  const history = await readLabelHistory(forge, status);
   const placement = place(status, crew, history, addSquad);
   const { number } = status.issue;
   return {
@@ -51,9 +51,9 @@ export const requests: Capability = {
   gatesChecks: false,
   async advise(snapshot, sources) {
     if (!snapshot.repository.hasIssues) return {};
-    const { github, git } = sources;
+    const { forge, git } = sources;
     const survey = await surveyRequests(snapshot, sources);
-    if (survey.statuses.length === 0 && hasLabel({ labels: await github.labelNames() }, REQUEST_LABEL)) {
+    if (survey.statuses.length === 0 && hasLabel({ labels: await forge.issues.labelNames() }, REQUEST_LABEL)) {
       return { failures: survey.failures };
     }
     const crew = await readCrew(commitFiles(git, snapshot.baseSha));
@@ -61,7 +61,7 @@ export const requests: Capability = {
     const handled = await adviseOnEach(
       survey.statuses,
       ({ issue }) => subjectOf(issue),
-      (status) => handle(github, status, crew, addSquadLabel),
+      (status) => handle(forge, status, crew, addSquadLabel),
     );
     // `squad delegate` fails where the request label is missing, so a squad needs it before its first request.
     const labels = crew.members.length > 0 ? [REQUEST_LABEL_DEFINITION] : [];

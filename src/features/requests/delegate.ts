@@ -1,18 +1,19 @@
-import { limits } from '../../util/limits.js';
-import { absentOn } from '../../platform/github/errors.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import { absentIf } from '../../platform/forge/errors.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Item, Repository } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
-import type { CommandCall, CommentCommand } from '../shared/comment-command.js';
-import type { Effect } from '../../platform/forge/effects.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { descriptionOf, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { limits } from '../../util/limits.js';
 import { code, paragraphs } from '../../util/text/markdown.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import type { CommandCall, CommentCommand } from '../shared/comment-command.js';
 import { filingEffects, filingId, findFiled } from '../shared/request-filing.js';
-import { descriptionOf, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { mayFlow } from './visibility.js';
 
 const USAGE = 'Name one repository, like this: `/tower delegate OWNER/REPO`.';
@@ -30,11 +31,11 @@ async function reach(
   name: string,
   login: string,
   sources: Sources,
-): Promise<{ github: RepoReader; repository: Repository } | undefined> {
-  const github = await sources.elsewhere(name);
-  const repository = await github?.repository().catch(absentOn(403, 404));
-  if (!github || !repository) return undefined;
-  return (await github.canWrite(login).catch(absentOn(403))) ? { github, repository } : undefined;
+): Promise<{ forge: Forge; repository: Repository } | undefined> {
+  const forge = await sources.elsewhere(name);
+  const repository = await forge?.repository().catch(absentIf('forbidden', 'missing'));
+  if (!forge || !repository) return undefined;
+  return (await forge.people.canWrite(login).catch(absentIf('forbidden'))) ? { forge, repository } : undefined;
 }
 
 function obstacle(target: Repository, { repository, settings }: Snapshot): string | undefined {
@@ -48,10 +49,10 @@ function obstacle(target: Repository, { repository, settings }: Snapshot): strin
 }
 
 /** Said once on an issue: an agent that answers each of our replies with the command would never stop. */
-async function stopAtLimit(call: CommandCall, github: RepoReader): Promise<Effect[]> {
-  for (const { body, author } of await github.comments(call.item)) {
+async function stopAtLimit(call: CommandCall, forge: Forge): Promise<Effect[]> {
+  for (const { body, author } of await forge.issues.comments(call.item)) {
     const isNotice = leadingMarker(body)?.kind === 'reply' && body.includes(AT_LIMIT);
-    if (isNotice && (await github.speaksForUs(author))) return [];
+    if (isNotice && (await forge.people.speaksForUs(author))) return [];
   }
   return [call.reply(`${AT_LIMIT} Answer it here, or close it as not planned.`)];
 }
@@ -66,7 +67,7 @@ async function delegate(call: CommandCall, snapshot: Snapshot, sources: Sources)
   const name = args.length === 1 ? asRepoName(args[0] ?? '') : undefined;
   if (!name) return [call.reply(USAGE)];
   const { hops, type } = parseRequest(item);
-  if (hops >= limits.requestHops) return stopAtLimit(call, sources.github);
+  if (hops >= limits.requestHops) return stopAtLimit(call, sources.forge);
 
   const target = await reach(fullName(name), comment.author.login, sources);
   if (!target) return [call.reply(unavailable(fullName(name)))];
@@ -77,7 +78,7 @@ async function delegate(call: CommandCall, snapshot: Snapshot, sources: Sources)
   const link = ({ number }: Pick<Reference, 'number'>): string => `${target.repository.fullName}#${number}`;
   const delegated = (filed: Pick<Reference, 'number'>): Effect[] => [call.reply(`Delegated as ${link(filed)}.`)];
   const id = filingId('delegate', source.toLowerCase(), item.number);
-  const filed = await findFiled(target.github, id, item.createdAt);
+  const filed = await findFiled(target.forge, id, item.createdAt);
   if (filed?.state === 'open') return delegated(filed);
   if (filed) return [call.reply(`Delegated as ${link(filed)}, which is closed. Reopen it to ask again.`)];
 
@@ -90,7 +91,7 @@ async function delegate(call: CommandCall, snapshot: Snapshot, sources: Sources)
     hops: hops + 1,
     filing: { id, requester: comment.author.login, source },
   };
-  return filingEffects(target.github, request, delegated);
+  return filingEffects(target.forge, request, delegated);
 }
 
 export const delegateCommand: CommentCommand = {

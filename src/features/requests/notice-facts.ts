@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { findStandingComment } from '../shared/standing-comment.js';
 
 export const REQUEST_TOPIC = 'request';
@@ -32,8 +32,8 @@ export function digestOf({ title, body }: Pick<Issue, 'title' | 'body'>): string
     .digest('hex');
 }
 
-export async function readRemembered(github: RepoReader, issue: Issue): Promise<Remembered> {
-  const standing = issue.commentCount === 0 ? undefined : await findStandingComment(github, issue);
+export async function readRemembered(forge: Forge, issue: Issue): Promise<Remembered> {
+  const standing = issue.commentCount === 0 ? undefined : await findStandingComment(forge, issue);
   const section = standing?.sections.find(({ topic }) => topic === REQUEST_TOPIC);
   return { ...requestFacts.safeParse(section?.facts).data, writtenAt: standing?.comment.updatedAt };
 }

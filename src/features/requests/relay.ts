@@ -1,29 +1,30 @@
 import { z } from 'zod';
-import { DAY_MS, since } from '../../util/time.js';
-import { absentOn } from '../../platform/github/errors.js';
+import { absentIf } from '../../platform/forge/errors.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Comment, Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
-import type { Advice, Capability } from '../shared/advice.js';
-import { commandIn } from '../shared/comment-command.js';
-import { adviseOnEach } from '../shared/each.js';
-import { deleteEchoes } from '../shared/echoes.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { answerText } from '../../platform/squad/request-format.js';
 import { GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { quote } from '../../util/text/quote.js';
 import { sameName } from '../../util/text/words.js';
-import { answerText } from '../../platform/squad/request-format.js';
+import { DAY_MS, since } from '../../util/time.js';
+import type { Advice, Capability } from '../shared/advice.js';
+import { commandIn } from '../shared/comment-command.js';
+import { adviseOnEach } from '../shared/each.js';
+import { deleteEchoes } from '../shared/echoes.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { type RequestStatus, readRequests } from './status.js';
 import { mayFlow } from './visibility.js';
 
 const relayMarker = z.object({ request: z.string() });
 
 /** A writer's copy counts too, because the Action relays under the account that owns its cross-repository token. */
-async function isRelayed(origin: RepoReader, issue: Issue, request: string): Promise<boolean> {
-  for (const { body, author } of await origin.comments(issue)) {
+async function isRelayed(origin: Forge, issue: Issue, request: string): Promise<boolean> {
+  for (const { body, author } of await origin.issues.comments(issue)) {
     if (!sameName(readMarker(body, 'relay', relayMarker)?.request ?? '', request)) continue;
-    if (await origin.mayCarryOurMarker(author)) return true;
+    if (await origin.people.mayCarryOurMarker(author)) return true;
   }
   return false;
 }
@@ -35,16 +36,16 @@ async function isRelayed(origin: RepoReader, issue: Issue, request: string): Pro
 async function isRequesterProven(
   { issue, requester }: RequestStatus,
   here: string,
-  there: RepoReader,
+  there: Forge,
   originIssue: Issue,
 ): Promise<boolean> {
   if (sameName(requester.login, issue.author.login)) return true;
-  const delegated = (await there.comments(originIssue)).some((comment) => {
+  const delegated = (await there.issues.comments(originIssue)).some((comment) => {
     const command = commandIn(comment);
     const target = command?.name === 'delegate' && asRepoName(command.args[0] ?? '');
     return target && sameName(fullName(target), here) && sameName(comment.author.login, requester.login);
   });
-  return delegated || (await there.canWrite(issue.author.login).catch(absentOn(403))) === true;
+  return delegated || (await there.people.canWrite(issue.author.login).catch(absentIf('forbidden'))) === true;
 }
 
 function relayComment(request: string, answer: Comment): string {
@@ -71,16 +72,16 @@ async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources
       hints: ['Answers cannot be quoted in other repositories: set `cross-repo-token`, or install the App there.'],
     };
   }
-  const repository = await there.repository().catch(absentOn(403, 404));
-  const originIssue = repository && (await there.issue(origin.number));
+  const repository = await there.repository().catch(absentIf('forbidden', 'missing'));
+  const originIssue = repository && (await there.issues.get(origin.number));
   if (!repository || !originIssue) return withheld('it does not exist, or our credentials cannot see it');
   if (await isRelayed(there, originIssue, request)) {
     // The origin may be a repository that we never visit for its own sake.
-    const echoes = await deleteEchoes(there, origin.number, await there.comments(originIssue));
+    const echoes = await deleteEchoes(there, origin.number, await there.issues.comments(originIssue));
     return { effects: echoes.map((effect) => ({ ...effect, repository: origin.repository })) };
   }
   // Anyone can name any origin. Without this, a request would post in a repository where its sender may not.
-  if (!(await there.canWrite(requester.login).catch(absentOn(403)))) {
+  if (!(await there.people.canWrite(requester.login).catch(absentIf('forbidden')))) {
     return withheld(`${requester.login} has no write access there`);
   }
   if (!(await isRequesterProven(status, snapshot.repository.fullName, there, originIssue))) {

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { UsageError } from '../../util/errors.js';
-import { limits, MEGABYTE } from '../../util/limits.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Comment, Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import type { Effect } from '../../platform/forge/effects.js';
 import { answerDigest, composeAnswer, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { UsageError } from '../../util/errors.js';
+import { limits, MEGABYTE } from '../../util/limits.js';
 
 export interface Answer {
   markdown: string;
@@ -27,19 +27,19 @@ export function answerFrom(response: string): Answer {
   return { markdown, digest: createHash('sha256').update(markdown).digest('hex').slice(0, 20) };
 }
 
-export async function readRequestIssue(github: RepoReader, number: number): Promise<Issue> {
-  const name = `${fullName(github.name)}#${number}`;
-  const issue = await github.issue(number);
+export async function readRequestIssue(forge: Forge, number: number): Promise<Issue> {
+  const name = `${fullName(forge.name)}#${number}`;
+  const issue = await forge.issues.get(number);
   if (!issue) throw new UsageError(`${name} was not found: check the number`);
   if (issue.isPull) throw new UsageError(`${name} is a pull request: give the number of a request's issue`);
   if (hasLabel(issue, REQUEST_LABEL)) return issue;
   throw new UsageError(`${name} is not a request: check the number, or label it ${REQUEST_LABEL}`);
 }
 
-export async function findAnswer(github: RepoReader, issue: Issue, { digest }: Answer): Promise<Comment | undefined> {
-  for (const comment of await github.comments(issue)) {
+export async function findAnswer(forge: Forge, issue: Issue, { digest }: Answer): Promise<Comment | undefined> {
+  for (const comment of await forge.issues.comments(issue)) {
     if (answerDigest(comment) !== digest) continue;
-    if (await github.mayCarryOurMarker(comment.author)) return comment;
+    if (await forge.people.mayCarryOurMarker(comment.author)) return comment;
   }
   return undefined;
 }

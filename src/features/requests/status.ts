@@ -1,18 +1,18 @@
 import pMap from 'p-map';
-import { limits } from '../../util/limits.js';
-import { DAY_MS, since } from '../../util/time.js';
 import type { Config } from '../../platform/config/schema.js';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { toIssue } from '../../platform/github/convert.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Actor, Comment, Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { failureOf, mergeAdvice } from '../shared/each.js';
-import { READS_AT_ONCE, type Snapshot, type Sources } from '../shared/snapshot.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
+import { answerText, type ParsedRequest, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { limits } from '../../util/limits.js';
+import { oncePer } from '../../util/once.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import { DAY_MS, since } from '../../util/time.js';
+import { failureOf, mergeAdvice } from '../shared/each.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { type Authority, authoriseOutsider, commentsOn, isProvablyUs, isTrusted, writesToSender } from './authorise.js';
-import { answerText, type ParsedRequest, parseRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { type Remembered, readRemembered } from './notice-facts.js';
 
 const RECENTLY_CLOSED_MS = 14 * DAY_MS;
@@ -43,11 +43,11 @@ export function isPastHopLimit({ hops }: ParsedRequest): boolean {
   return hops > limits.requestHops;
 }
 
-async function isAnswer(github: RepoReader, issue: Issue, config: Config, comment: Comment): Promise<boolean> {
+async function isAnswer(forge: Forge, issue: Issue, config: Config, comment: Comment): Promise<boolean> {
   const { author, body } = comment;
-  if (answerText(comment) !== undefined) return isProvablyUs(github, author) || isTrusted(github, config, author);
+  if (answerText(comment) !== undefined) return isProvablyUs(forge, author) || isTrusted(forge, config, author);
   if (issue.state === 'open' || leadingMarker(body) || /^\s*\/tower(?:\s|$)/i.test(body)) return false;
-  return github.canWrite(author.login);
+  return forge.people.canWrite(author.login);
 }
 
 function isRequestersRemark(comment: Comment, requester: Actor): boolean {
@@ -61,22 +61,17 @@ function isAfterword(comment: Comment, earlier: readonly Comment[], issue: Issue
   return earlier.length > 0 && issue.closedAt !== null && comment.createdAt > issue.closedAt;
 }
 
-async function readAnswer(
-  github: RepoReader,
-  issue: Issue,
-  config: Config,
-  requester: Actor,
-): Promise<Comment | undefined> {
+async function readAnswer(forge: Forge, issue: Issue, config: Config, requester: Actor): Promise<Comment | undefined> {
   const answers: Comment[] = [];
-  for (const comment of (await commentsOn(github, issue)).toReversed()) {
-    if (!(await isAnswer(github, issue, config, comment))) continue;
+  for (const comment of (await commentsOn(forge, issue)).toReversed()) {
+    if (!(await isAnswer(forge, issue, config, comment))) continue;
     answers.unshift(comment);
     // Each author costs a call, and earlier ones matter only if the last may be an afterword.
     if (answers.length === 1 && !isRequestersRemark(comment, requester)) break;
   }
   if (answers.length === 0 || (answers.length === 1 && issue.state === 'closed')) return answers[0];
   // Reopening a request says that the answers until then did not settle it.
-  const reopened = (await github.events(issue)).findLast(({ kind }) => kind === 'reopened')?.createdAt ?? '';
+  const reopened = (await forge.issues.events(issue)).findLast(({ kind }) => kind === 'reopened')?.createdAt ?? '';
   const standing = answers.filter(({ createdAt }) => createdAt > reopened);
   const answer = standing.findLast((each, index) => !isAfterword(each, standing.slice(0, index), issue, requester));
   return answer ?? (issue.state === 'closed' ? answers.at(-1) : undefined);
@@ -88,21 +83,21 @@ export async function readRequestStatus(
   config: Config,
   now: Date,
 ): Promise<RequestStatus> {
-  const { github } = sources;
+  const { forge } = sources;
   const request = parseRequest(issue);
-  const remembered = await readRemembered(github, issue);
+  const remembered = await readRemembered(forge, issue);
   const trusted =
-    (request.filing !== undefined && isProvablyUs(github, issue.author)) ||
-    (await isTrusted(github, config, issue.author)) ||
+    (request.filing !== undefined && isProvablyUs(forge, issue.author)) ||
+    (await isTrusted(forge, config, issue.author)) ||
     (await writesToSender(sources, config, issue.author));
   const filing = trusted ? request.filing : undefined;
   const authority: Authority = trusted
     ? { verdict: 'authorised', facts: {} }
-    : await authoriseOutsider(github, issue, config, remembered, now);
+    : await authoriseOutsider(forge, issue, config, remembered, now);
   const authorised = authority.verdict === 'authorised';
   const declined = issue.state === 'closed' && ['not_planned', 'duplicate'].includes(issue.stateReason ?? '');
   const requester = filing ? { login: filing.requester, isBot: filing.requester.endsWith('[bot]') } : issue.author;
-  const answer = declined ? undefined : await readAnswer(github, issue, config, requester);
+  const answer = declined ? undefined : await readAnswer(forge, issue, config, requester);
   const dueAt = new Date(Date.parse(authority.approvedAt ?? issue.createdAt) + config.requests.overdueDays * DAY_MS);
 
   function stateOf(): RequestStatus['state'] {
@@ -128,16 +123,12 @@ export async function readRequestStatus(
 }
 
 /** The query has no `since`, which would change with every run and defeat its ETag. */
-async function readRecentlyClosed(github: RepoReader, { repository, now }: Snapshot): Promise<Issue[]> {
-  if (!repository.hasIssues || !hasLabel({ labels: await github.labelNames() }, REQUEST_LABEL)) return [];
-  const { octokit, name } = github;
-  const query = { state: 'closed', labels: REQUEST_LABEL, sort: 'updated', direction: 'desc' } as const;
-  const pages = octokit.paginate.iterator(octokit.issues.listForRepo, { ...name, ...query, per_page: PAGE_SIZE });
+async function readRecentlyClosed(forge: Forge, { repository, now }: Snapshot): Promise<Issue[]> {
+  if (!repository.hasIssues || !hasLabel({ labels: await forge.issues.labelNames() }, REQUEST_LABEL)) return [];
   const closed: Issue[] = [];
-  for await (const { data } of pages) {
-    const recent = data.map(toIssue).filter(({ updatedAt }) => since(updatedAt, now) <= RECENTLY_CLOSED_MS);
-    closed.push(...recent.filter(({ isPull }) => !isPull));
-    if (recent.length < data.length) break;
+  for await (const issue of forge.issues.list({ state: 'closed', label: REQUEST_LABEL, newestBy: 'updated' })) {
+    if (since(issue.updatedAt, now) > RECENTLY_CLOSED_MS) break;
+    if (!issue.isPull) closed.push(issue);
   }
   return closed;
 }
@@ -147,15 +138,12 @@ export function subjectOf({ number }: Issue): string {
   return `request #${number}`;
 }
 
-export function surveyRequests(
-  snapshot: Snapshot,
-  sources: Sources,
-): Promise<{ statuses: RequestStatus[]; failures: string[] }> {
-  const { github } = sources;
-  return github.once('requests', async () => {
+export const surveyRequests = oncePer(
+  async (snapshot: Snapshot, sources: Sources): Promise<{ statuses: RequestStatus[]; failures: string[] }> => {
+    const { forge } = sources;
     const open = snapshot.issues.filter((issue) => hasLabel(issue, REQUEST_LABEL));
     // One that was closed between the two listings is in both, and the later one is right.
-    const issues = new Map([...open, ...(await readRecentlyClosed(github, snapshot))].map((it) => [it.number, it]));
+    const issues = new Map([...open, ...(await readRecentlyClosed(forge, snapshot))].map((it) => [it.number, it]));
     const results = await pMap(
       issues.values(),
       (issue) =>
@@ -166,8 +154,8 @@ export function surveyRequests(
       statuses: results.filter((result) => 'issue' in result),
       failures: mergeAdvice(results.flatMap((result) => ('issue' in result ? [] : result))).failures,
     };
-  });
-}
+  },
+);
 
 /** Open and recently closed requests. One that cannot be read is left out, and the `requests` capability reports it. */
 export async function readRequests(snapshot: Snapshot, sources: Sources): Promise<RequestStatus[]> {

@@ -1,6 +1,7 @@
-import type { Item } from '../../platform/forge/model.js';
 import type { Annotation, Effect, LabelDefinition } from '../../platform/forge/effects.js';
-import type { Snapshot, Sources } from './snapshot.js';
+import type { Item } from '../../platform/forge/model.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import type { Snapshot } from './snapshot.js';
 
 /** One part of a pull request's check. */
 export interface Finding {

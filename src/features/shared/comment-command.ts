@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { DAY_MS } from '../../util/time.js';
-import type { Comment, Item } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { readMarker, writeMarker } from '../../util/text/marker.js';
 import type { Effect } from '../../platform/forge/effects.js';
-import type { Snapshot, Sources } from './snapshot.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Comment, Item } from '../../platform/forge/model.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { readMarker, writeMarker } from '../../util/text/marker.js';
+import { DAY_MS } from '../../util/time.js';
+import type { Snapshot } from './snapshot.js';
 
 /** An older command is ignored. */
 export const COMMAND_LIFE_MS = 7 * DAY_MS;
@@ -50,9 +51,9 @@ function repliedTo(body: string): number | undefined {
   return readMarker(body, 'reply', replyMarker)?.to;
 }
 
-export async function isAnswered(github: RepoReader, command: Comment, comments: readonly Comment[]): Promise<boolean> {
+export async function isAnswered(forge: Forge, command: Comment, comments: readonly Comment[]): Promise<boolean> {
   for (const { body, author } of comments) {
-    if (repliedTo(body) === command.id && (await github.speaksForUs(author))) return true;
+    if (repliedTo(body) === command.id && (await forge.people.speaksForUs(author))) return true;
   }
   return false;
 }

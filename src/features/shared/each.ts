@@ -1,7 +1,7 @@
 import pMap from 'p-map';
+import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
 import type { Advice } from './advice.js';
-import { READS_AT_ONCE } from './snapshot.js';
 
 export function mergeAdvice(all: readonly Advice[]): Required<Advice> {
   return {

@@ -1,8 +1,8 @@
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Actor, Comment } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
-import type { Effect } from '../../platform/forge/effects.js';
 
 type Deletion = Extract<Effect, { kind: 'delete-comment' }>;
 
@@ -22,9 +22,10 @@ function roleOf({ body }: Comment): string | undefined {
  * Whether we wrote both. Where we do not know our own name any bot passes for us, and under a person's token a text
  * may be that person's own, so these must be the same author's, and a person's must be the same text.
  */
-export async function isOurRepeat(github: RepoReader, original: Text, later: Text): Promise<boolean> {
-  if (!(await github.speaksForUs(original.author)) || !(await github.speaksForUs(later.author))) return false;
-  if (github.connection.login !== undefined && later.author.isBot) return true;
+export async function isOurRepeat(forge: Forge, original: Text, later: Text): Promise<boolean> {
+  if (!(await forge.people.speaksForUs(original.author)) || !(await forge.people.speaksForUs(later.author)))
+    return false;
+  if (forge.people.appLogin !== undefined && later.author.isBot) return true;
   return sameName(original.author.login, later.author.login) && (later.author.isBot || later.body === original.body);
 }
 
@@ -32,11 +33,7 @@ export async function isOurRepeat(github: RepoReader, original: Text, later: Tex
  * GitHub has no idempotent create, and a listing can lag behind our own write, so a comment can be made twice.
  * The oldest stays. So does an edited one, since we edit only the oldest and the words may be someone else's.
  */
-export async function deleteEchoes(
-  github: RepoReader,
-  number: number,
-  comments: readonly Comment[],
-): Promise<Deletion[]> {
+export async function deleteEchoes(forge: Forge, number: number, comments: readonly Comment[]): Promise<Deletion[]> {
   const seen = new Map<string, Comment[]>();
   const deletions: Deletion[] = [];
   for (const comment of comments.toSorted((a, b) => a.id - b.id)) {
@@ -48,7 +45,7 @@ export async function deleteEchoes(
     seen.set(role, [...earlier, comment]);
     if (comment.createdAt !== comment.updatedAt) continue;
     for (const original of earlier) {
-      if (!(await isOurRepeat(github, original, comment))) continue;
+      if (!(await isOurRepeat(forge, original, comment))) continue;
       deletions.push({ kind: 'delete-comment', number, commentId: comment.id });
       break;
     }

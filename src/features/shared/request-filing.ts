@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { toIssue } from '../../platform/github/convert.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import type { Effect } from '../../platform/forge/effects.js';
 import {
   composeRequest,
   type Filing,
@@ -25,22 +23,17 @@ export function filingId(...parts: readonly (string | number)[]): string {
  * The request filed under `id` at some time after `since`, even if it was closed or lost its label. A listing is used
  * because GitHub's search lags behind its writes.
  */
-export async function findFiled(target: RepoReader, id: string, since: string): Promise<Issue | undefined> {
-  const { octokit, name } = target;
-  const query = { ...name, state: 'all', since, sort: 'created', direction: 'desc', per_page: PAGE_SIZE } as const;
-  for await (const page of octokit.paginate.iterator(octokit.issues.listForRepo, query)) {
-    for (const issue of page.data.map(toIssue)) {
-      if (issue.isPull || filingIn(issue.body)?.id !== id) continue;
-
-      if (await target.mayCarryOurMarker(issue.author)) return issue;
-    }
+export async function findFiled(target: Forge, id: string, since: string): Promise<Issue | undefined> {
+  for await (const issue of target.issues.list({ state: 'all', changedSince: since })) {
+    if (issue.isPull || filingIn(issue.body)?.id !== id) continue;
+    if (await target.people.mayCarryOurMarker(issue.author)) return issue;
   }
   return undefined;
 }
 
 /** The writes that file a request. The caller has authorised it, and `findFiled` has found none. */
 export async function filingEffects(
-  target: RepoReader,
+  target: Forge,
   request: NewRequest & { filing: Filing },
   followUp?: (created: Reference) => Effect[],
 ): Promise<Effect[]> {
@@ -52,7 +45,7 @@ export async function filingEffects(
     labels: [REQUEST_LABEL],
     followUp,
   };
-  const labels = await target.labelNames();
+  const labels = await target.issues.labelNames();
   return hasLabel({ labels }, REQUEST_LABEL)
     ? [create]
     : [{ kind: 'create-label', repository, ...REQUEST_LABEL_DEFINITION }, create];

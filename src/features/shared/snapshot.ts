@@ -1,10 +1,8 @@
-import type { Settings } from '../../platform/config/settings.js';
-import type { Git } from '../../platform/git/git.js';
-import type { Branch } from '../../platform/git/mirror.js';
-import type { Issue, Pull, Repository } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import type { TeamSource } from '../../analysis/lanes/change-team.js';
 import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import type { TeamSource } from '../../analysis/lanes/change-team.js';
+import type { Settings } from '../../platform/config/settings.js';
+import type { Issue, Pull, Repository } from '../../platform/forge/model.js';
+import type { Branch } from '../../platform/git/mirror.js';
 import type { Team } from '../../platform/squad/team.js';
 
 export interface OpenPull extends Pull {
@@ -36,17 +34,3 @@ export interface Snapshot {
   /** Where results are remembered from one run to the next. */
   cacheFolder?: string;
 }
-
-/** Where a capability reads what only it needs, before it calls its pure rules. */
-export interface Sources {
-  github: RepoReader;
-  /** The mirror. */
-  git: Git;
-  /** Another repository, by `owner/name`. `undefined` when this door has no credentials for it. */
-  elsewhere: (repository: string) => Promise<RepoReader | undefined>;
-  /** True on the timer's run and in a terminal: the time for costly or unhurried work. */
-  thorough: boolean;
-}
-
-/** How many reads one capability has under way at once. */
-export const READS_AT_ONCE = { concurrency: 8 } as const;

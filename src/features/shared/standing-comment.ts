@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Comment, Item } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { fit, GITHUB_TEXT_BYTES } from '../../util/text/markdown.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import type { Notice } from './advice.js';
-import type { Effect } from '../../platform/forge/effects.js';
 
 const RULE = '\n\n---\n';
 /** Enough to say that the text was left out. */
@@ -50,10 +50,10 @@ export function renderSections(sections: readonly Section[]): string {
 }
 
 /** The oldest, since a later one can only be an echo of it. */
-export async function findStandingComment(github: RepoReader, item: Item): Promise<StandingComment | undefined> {
-  for (const comment of await github.comments(item)) {
+export async function findStandingComment(forge: Forge, item: Item): Promise<StandingComment | undefined> {
+  for (const comment of await forge.issues.comments(item)) {
     const sections = parseSections(comment.body);
-    if (sections.length > 0 && (await github.speaksForUs(comment.author))) return { comment, sections };
+    if (sections.length > 0 && (await forge.people.speaksForUs(comment.author))) return { comment, sections };
   }
   return undefined;
 }

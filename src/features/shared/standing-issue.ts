@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { readMarker } from '../../util/text/marker.js';
 import type { Effect } from '../../platform/forge/effects.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Issue } from '../../platform/forge/model.js';
+import { readMarker } from '../../util/text/marker.js';
 
 /** The first of `issues` that is ours of this kind. Anyone can copy a marker, so its author counts too. */
 export async function findStandingIssue<T>(
-  github: RepoReader,
+  forge: Forge,
   issues: readonly Issue[],
   kind: string,
   schema: z.ZodType<T>,
@@ -15,7 +15,7 @@ export async function findStandingIssue<T>(
     const facts = issue.isPull ? undefined : readMarker(issue.body, kind, schema);
     if (facts === undefined) continue;
 
-    if (await github.mayCarryOurMarker(issue.author)) return { issue, facts };
+    if (await forge.people.mayCarryOurMarker(issue.author)) return { issue, facts };
   }
   return undefined;
 }

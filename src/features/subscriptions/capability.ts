@@ -1,18 +1,19 @@
-import { CONFIG_FILE } from '../../platform/config/schema.js';
 import { scopeTest } from '../../analysis/lanes/scope.js';
-import { filingEffects } from '../shared/request-filing.js';
+import { CONFIG_FILE } from '../../platform/config/schema.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { composeRequest } from '../../platform/squad/request-format.js';
+import { listOf } from '../../util/text/words.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
-import { listOf } from '../../util/text/words.js';
+import { filingEffects } from '../shared/request-filing.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { type Contract, keyOf, subscribedAt } from './contract.js';
 import { changesSince, commitAsOf, isEmpty, type Point, pointAt } from './contract-changes.js';
 import { contractRequest, type Filed, filedAfter, idAfter, lastFiled } from './contract-request.js';
 import { type Source, withSource } from './source.js';
 
 async function follow(contract: Contract, source: Source, snapshot: Snapshot, sources: Sources): Promise<Advice> {
-  const { github } = sources;
+  const { forge } = sources;
   const { sha, repository } = source;
   const git = source.git.isolated();
   const key = keyOf(contract);
@@ -32,12 +33,12 @@ async function follow(contract: Contract, source: Source, snapshot: Snapshot, so
   async function file(start: Point, id: string): Promise<Advice> {
     const request = contractRequest(contract, repository, await changesSince(git, start, sha, isSubscribed), {
       id,
-      requester: (await github.ownLogin()) ?? 'github-actions[bot]',
+      requester: (await forge.people.ownLogin()) ?? forge.people.workflowLogin,
       source: repository.fullName,
       contract: { v: 1, key, start, end },
     });
     // The second pass routes it.
-    return { effects: await filingEffects(github, request), again: true };
+    return { effects: await filingEffects(forge, request), again: true };
   }
 
   async function after(last: Filed | undefined): Promise<Advice> {
@@ -49,11 +50,11 @@ async function follow(contract: Contract, source: Source, snapshot: Snapshot, so
         ? last.filing.contract.end
         : await pointAt(git, await commitAsOf(git, sha, since), isSubscribed);
     if (start.digest === end.digest) return {};
-    const next = await filedAfter(github, key, last, since);
+    const next = await filedAfter(forge, key, last, since);
     return next ? after(next) : file(start, idAfter(key, last));
   }
 
-  const advice = await after(await lastFiled(github, key));
+  const advice = await after(await lastFiled(forge, key));
   if (!isEmpty(end)) return advice;
   const paths = listOf(contract.paths, 5, 'or');
   return {

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { toIssue } from '../../platform/github/convert.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Issue, Repository } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
-import { filingId, findFiled } from '../shared/request-filing.js';
 import { type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { collect } from '../../util/collections.js';
+import { oncePer } from '../../util/once.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { readMarker } from '../../util/text/marker.js';
 import { count, listOf, shorten } from '../../util/text/words.js';
+import { filingId, findFiled } from '../shared/request-filing.js';
 import type { Contract } from './contract.js';
 import { type Changes, pointSchema } from './contract-changes.js';
 
@@ -38,33 +38,31 @@ export function idAfter(key: string, last: Filed | undefined): string {
   return filingId(key, last?.issue.number ?? 0);
 }
 
+const closedRequests = oncePer(({ issues }: Forge) => collect(issues.list({ state: 'closed', label: REQUEST_LABEL })));
+
 /** The subscription's newest request, among the open issues and those with the request label. */
-export async function lastFiled(github: RepoReader, key: string): Promise<Filed | undefined> {
-  const closed = await github.once('all closed requests', async () => {
-    const query = { ...github.name, state: 'closed', labels: REQUEST_LABEL, per_page: PAGE_SIZE } as const;
-    return (await github.octokit.paginate(github.octokit.issues.listForRepo, query)).map(toIssue);
-  });
-  const candidates = [...closed, ...(await github.openItems())]
+export async function lastFiled(forge: Forge, key: string): Promise<Filed | undefined> {
+  const candidates = [...(await closedRequests(forge)), ...(await forge.issues.open())]
     .flatMap((issue) => asFiled(issue) ?? [])
     .filter(({ filing }) => filing.contract.key === key)
     .sort((a, b) => b.issue.number - a.issue.number);
   for (const filed of candidates) {
     // Anyone can copy a marker, and would silence the subscription with it.
     const { author } = filed.issue;
-    if (await github.mayCarryOurMarker(author)) return filed;
+    if (await forge.people.mayCarryOurMarker(author)) return filed;
   }
   return undefined;
 }
 
 /** The request that follows `last`, should it have lost its label. This reads every issue since, so ask it last. */
 export async function filedAfter(
-  github: RepoReader,
+  forge: Forge,
   key: string,
   last: Filed | undefined,
   subscribedAt: number,
 ): Promise<Filed | undefined> {
   const since = last?.issue.createdAt ?? new Date(subscribedAt * 1000).toISOString();
-  const issue = await findFiled(github, idAfter(key, last), since);
+  const issue = await findFiled(forge, idAfter(key, last), since);
   return issue && asFiled(issue);
 }
 

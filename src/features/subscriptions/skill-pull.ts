@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { PAGE_SIZE } from '../../platform/github/client.js';
-import { toPull } from '../../platform/github/convert.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Pull, Repository } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import { bullets, code, fit, paragraphs } from '../../util/text/markdown.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { safeName } from './skill-branch.js';
@@ -46,14 +44,10 @@ export function offeredBy({ body }: Pull): string | undefined {
 }
 
 /** The closed and merged pull requests from a branch. Anyone can open one, so only ours and writers' count. */
-export async function endedPulls(github: RepoReader, branch: string): Promise<Pull[]> {
-  const { octokit, name } = github;
-  const query = { ...name, state: 'closed', head: `${name.owner}:${branch}`, per_page: PAGE_SIZE } as const;
+export async function endedPulls(forge: Forge, branch: string): Promise<Pull[]> {
   const ended: Pull[] = [];
-  for (const pull of (await octokit.paginate(octokit.pulls.list, query)).map(toPull)) {
-    if (pull.fromFork || pull.head.ref !== branch) continue;
-    const { author } = pull;
-    if (pull.mergedAt || (await github.mayCarryOurMarker(author))) ended.push(pull);
+  for (const pull of await forge.changes.closedFrom(branch)) {
+    if (pull.mergedAt || (await forge.people.mayCarryOurMarker(pull.author))) ended.push(pull);
   }
   return ended;
 }

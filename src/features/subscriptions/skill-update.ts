@@ -1,12 +1,13 @@
-import { unique } from '../../util/collections.js';
-import { TowerError } from '../../util/errors.js';
+import type { Effect } from '../../platform/forge/effects.js';
+import type { Pull } from '../../platform/forge/model.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import type { Git } from '../../platform/git/git.js';
 import { isAncestor, missingObjects } from '../../platform/git/objects.js';
 import { HEADS } from '../../platform/git/refs.js';
-import type { Pull } from '../../platform/forge/model.js';
+import { unique } from '../../util/collections.js';
+import { TowerError } from '../../util/errors.js';
 import type { Advice } from '../shared/advice.js';
-import type { Effect } from '../../platform/forge/effects.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { branchFor, commitSkill, readBranch } from './skill-branch.js';
 import {
   filesIn,
@@ -57,7 +58,7 @@ export async function adviseOnSkill(
   { folder, record }: FollowedSkill,
   source: Source,
   { baseSha, branches, pulls, repository }: Snapshot,
-  { git: mirror, github }: Sources,
+  { git: mirror, forge }: Sources,
 ): Promise<Advice> {
   const git = mirror.isolated();
   const head = branchFor(folder);
@@ -74,7 +75,7 @@ export async function adviseOnSkill(
   if (before && sameFiles(before, theirs)) return withdraw(git, open, tip, baseSha);
 
   const to = await lastChange(source.git, source.sha, record.path);
-  const ended = await endedPulls(github, head);
+  const ended = await endedPulls(forge, head);
   if (!open) {
     // The text can be edited, or be a step behind the branch, so the branch is asked too.
     const endedAtTip = tip !== undefined && ended.some((pull) => pull.head.sha === tip);

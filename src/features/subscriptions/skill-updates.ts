@@ -1,7 +1,8 @@
+import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { foldersWith, RECORD_FILE } from './skill-files.js';
 import { readRecord } from './skill-record.js';
 import { adviseOnSkill, type FollowedSkill } from './skill-update.js';

@@ -1,17 +1,18 @@
 import { join } from 'node:path';
-import { TowerError } from '../../util/errors.js';
-import { parseYaml, readDataFile } from '../../platform/data-files/data-file.js';
 import { CONFIG_FILE, configSchema } from '../../platform/config/schema.js';
+import { parseYaml, readDataFile } from '../../platform/data-files/data-file.js';
+import { absentIf } from '../../platform/forge/errors.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Repository } from '../../platform/forge/model.js';
+import { parseRepoName } from '../../platform/forge/repo-name.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
 import type { Git } from '../../platform/git/git.js';
 import { withMirror } from '../../platform/git/mirror.js';
 import { commitFiles } from '../../platform/git/objects.js';
-import { absentOn } from '../../platform/github/errors.js';
-import type { Repository } from '../../platform/forge/model.js';
-import { RepoReader } from '../../platform/github/reader.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
-import type { Snapshot, Sources } from '../shared/snapshot.js';
-import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
+import { TowerError } from '../../util/errors.js';
 import { sameName } from '../../util/text/words.js';
+import type { Snapshot } from '../shared/snapshot.js';
 
 /** Another repository's default branch. */
 export interface Source {
@@ -41,15 +42,11 @@ export async function sharesWith({ git, sha }: Pick<Source, 'git' | 'sha'>, subs
   return file?.value?.subscriptions.shareWith.some((name) => sameName(name, subscriber)) ?? false;
 }
 
-async function locate(name: string, sources: Sources): Promise<{ repository: Repository; token?: string } | undefined> {
-  const { github } = sources;
-  // Any token may read what is public, so no door is asked for credentials that are not needed.
-  const seen = await github.once(`public source ${name.toLowerCase()}`, () =>
-    new RepoReader(github.connection, parseRepoName(name)).repository().catch(absentOn(403, 404)),
-  );
-  if (seen?.visibility === 'public') return { repository: seen, token: github.connection.token };
-  const reader = await sources.elsewhere(name);
-  return reader && { repository: await reader.repository(), token: reader.connection.token };
+async function locate(name: string, { forge, elsewhere }: Sources): Promise<Forge | undefined> {
+  // Any token may read what is public, so credentials are asked for only where they are needed.
+  const sibling = forge.sibling(parseRepoName(name));
+  const seen = await sibling.repository().catch(absentIf('forbidden', 'missing'));
+  return seen?.visibility === 'public' ? sibling : elsewhere(name);
 }
 
 /**
@@ -73,11 +70,11 @@ export async function withSource<T>(
       unavailable: `Subscriptions to ${repository} are unavailable, since it is private or does not exist: check the name, and install the App there or give the Action the input cross-repo-token.`,
     };
   }
-  const remote = { url: found.repository.cloneUrl, token: found.token };
-  return withMirror(remote, join(cacheFolder, SOURCES_FOLDER), async (mirror) => {
-    const tip = (await mirror.branches()).find(({ name }) => name === found.repository.defaultBranch);
+  const there = await found.repository();
+  return withMirror(await found.remote(), join(cacheFolder, SOURCES_FOLDER), async (mirror) => {
+    const tip = (await mirror.branches()).find(({ name }) => name === there.defaultBranch);
     if (!tip) return { unavailable: `Subscriptions to ${repository} are unavailable, since it has no commits yet.` };
-    const source = { git: mirror.git, sha: tip.sha, repository: found.repository };
+    const source = { git: mirror.git, sha: tip.sha, repository: there };
     if (needsConsent(source.repository, subscriber) && !(await sharesWith(source, subscriber.fullName))) {
       return {
         unavailable: `Subscriptions to ${repository} are unavailable, since it is not public: its own ${CONFIG_FILE} must be valid and list ${subscriber.fullName} under subscriptions.shareWith.`,

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { DAY_MS, dayOf } from '../../util/time.js';
-import type { Issue } from '../../platform/forge/model.js';
-import type { RepoReader } from '../../platform/github/reader.js';
 import type { Effect } from '../../platform/forge/effects.js';
-import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
+import type { Forge } from '../../platform/forge/forge.js';
+import type { Issue } from '../../platform/forge/model.js';
 import { code, GITHUB_TEXT_BYTES, paragraphs, table } from '../../util/text/markdown.js';
 import { writeMarker } from '../../util/text/marker.js';
 import { count } from '../../util/text/words.js';
+import { DAY_MS, dayOf } from '../../util/time.js';
+import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
 import type { BranchVerdict } from './types.js';
 
 export const ANNOUNCEMENT_KIND = 'stale-branches';
@@ -25,8 +25,8 @@ export interface Announcement {
   entries: Announced[];
 }
 
-export async function readAnnouncement(github: RepoReader): Promise<Announcement> {
-  const found = await findStandingIssue(github, await github.openItems(), ANNOUNCEMENT_KIND, marker);
+export async function readAnnouncement(forge: Forge): Promise<Announcement> {
+  const found = await findStandingIssue(forge, await forge.issues.open(), ANNOUNCEMENT_KIND, marker);
   return found ? { issue: found.issue, entries: found.facts.branches } : { entries: [] };
 }
 

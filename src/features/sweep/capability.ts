@@ -1,5 +1,5 @@
-import type { Capability } from '../shared/advice.js';
 import type { PushEffect } from '../../platform/forge/effects.js';
+import type { Capability } from '../shared/advice.js';
 import { announce } from './announcement.js';
 import { afterRefusal, batchesOf, type Deletion, PUSHES_PER_RUN, pushOf, RETRIES_PER_RUN } from './pushes.js';
 import { survey } from './survey.js';
@@ -7,10 +7,10 @@ import { survey } from './survey.js';
 export const branchSweep: Capability = {
   name: 'branchSweep',
   gatesChecks: false,
-  async advise({ now, repository, baseSha, branches, settings }, { git, github, thorough }) {
+  async advise({ now, repository, baseSha, branches, settings }, { git, forge, thorough }) {
     if (!thorough || !settings.config.sweep.auto) return {};
     const base = { name: repository.defaultBranch, sha: baseSha };
-    const found = await survey({ now, git, github, base, branches, settings });
+    const found = await survey({ now, git, forge, base, branches, settings });
     if (found.limit) throw found.limit;
 
     const { announcement, toAnnounce, graceDays, failures } = found;

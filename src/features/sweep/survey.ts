@@ -1,18 +1,18 @@
 import { isUtf8 } from 'node:buffer';
-import { messageOf, RateLimited } from '../../util/errors.js';
-import type { Files } from '../../util/files.js';
-import { dayOf } from '../../util/time.js';
+import { readHistory, readWork } from '../../analysis/branches/read-work.js';
 import type { Settings } from '../../platform/config/settings.js';
+import type { Forge } from '../../platform/forge/forge.js';
 import type { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import type { Branch, Ref } from '../../platform/git/refs.js';
-import type { RepoReader } from '../../platform/github/reader.js';
+import { messageOf, RateLimited } from '../../util/errors.js';
+import type { Files } from '../../util/files.js';
+import { dayOf } from '../../util/time.js';
 import { type Announcement, dueAt, entryFor, readAnnouncement } from './announcement.js';
 import { restoredAt } from './archive.js';
 import { readFederation } from './federation.js';
 import { watchTipsInPulls } from './pull-refs.js';
 import { readHost } from './read-host.js';
-import { readHistory, readWork } from '../../analysis/branches/read-work.js';
 import { exemptions } from './scope.js';
 import type { BranchFacts, BranchVerdict, SweepFacts } from './types.js';
 import { inUse, judge } from './verdicts.js';
@@ -21,7 +21,7 @@ export interface Ground {
   now: Date;
   /** The mirror. */
   git: Git;
-  github?: RepoReader;
+  forge?: Forge;
   base: { name: string; sha: string };
   branches: readonly Branch[];
   settings: Settings;
@@ -64,7 +64,7 @@ async function readTowerRefs(git: Git): Promise<Ref[]> {
 }
 
 export async function survey(ground: Ground): Promise<Survey> {
-  const { now, git, github, base, branches, settings, checkedOut = [], workingTree } = ground;
+  const { now, git, forge, base, branches, settings, checkedOut = [], workingTree } = ground;
   const { staleDays, deleteStale, graceDays } = settings.config.sweep;
   const trouble: Pick<Survey, 'failures' | 'limit'> = { failures: [] };
   function noting(subject: string): (error: unknown) => undefined {
@@ -85,13 +85,13 @@ export async function survey(ground: Ground): Promise<Survey> {
   const candidates = branches.filter(({ name }) => exemption(name) === undefined);
   const work = await readWork(git, { sha: base.sha, history }, candidates, branches);
   const host =
-    github && candidates.length > 0
-      ? await readHost(github, git, { name: base.name, history }, candidates).catch(
+    forge && candidates.length > 0
+      ? await readHost(forge, git, { name: base.name, history }, candidates).catch(
           noting('pull requests and protection'),
         )
       : 'absent';
   const facts: SweepFacts = { now, defaultBranch: base.name, staleDays, exemption, host: host ?? 'failed' };
-  const tipsInPulls = github || candidates.length === 0 ? undefined : await watchTipsInPulls(git);
+  const tipsInPulls = forge || candidates.length === 0 ? undefined : await watchTipsInPulls(git);
   const inPulls = await tipsInPulls?.();
   async function lookAgain(doomed: readonly BranchVerdict[]): Promise<void> {
     const open = typeof host === 'object' ? await host.openNow() : [];
@@ -110,10 +110,10 @@ export async function survey(ground: Ground): Promise<Survey> {
     judge(known.get(branch.name) ?? { ...branch, work: 'unlanded', heldBy: [] }, facts),
   );
 
-  const hasIssues = github !== undefined && (await github.repository()).hasIssues;
+  const hasIssues = forge !== undefined && (await forge.repository()).hasIssues;
   // After a failed look-up nothing is stale, which must not wipe the dates of earlier announcements.
   const announcement =
-    hasIssues && host ? await readAnnouncement(github).catch(noting('the issue of stale branches')) : undefined;
+    hasIssues && host ? await readAnnouncement(forge).catch(noting('the issue of stale branches')) : undefined;
   const dueDateOf = (branch: BranchVerdict): Date | undefined => {
     const entry = deleteStale && announcement && entryFor(announcement, branch);
     return entry ? dueAt(announcement, entry, graceDays) : undefined;

@@ -1,11 +1,13 @@
 import { BYTES } from '../../analysis/forecast/paths.js';
 import { unionPaths } from '../../analysis/forecast/union.js';
 import { withWorkspace } from '../../analysis/forecast/workspace.js';
+import { mergeBaseInto } from '../../analysis/resolve/merge.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { oncePer } from '../../util/once.js';
 import type { Advice, Capability, Finding } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
-import type { OpenPull, Snapshot, Sources } from '../shared/snapshot.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { ensureStandingComment, findStandingComment } from '../shared/standing-comment.js';
-import { mergeBaseInto } from '../../analysis/resolve/merge.js';
 import { branchesBeingUpdated, refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
 
 const TOPIC = 'update';
@@ -14,13 +16,11 @@ function conflictsOf({ change }: OpenPull): string[] {
   return (change?.baseConflicts ?? []).map((path) => Buffer.from(path).toString(BYTES));
 }
 
-/** Asked once for each base, so that a pull request with a conflict in code costs no merge. */
-function markedPaths({ base }: Tips, { pulls }: Snapshot, { git, github }: Sources): Promise<Set<string>> {
-  return github.once(`union paths of ${base.name}`, () => {
-    const paths = new Set(pulls.filter(({ baseRef }) => baseRef === base.name).flatMap(conflictsOf));
-    return withWorkspace(git, (workspace) => unionPaths(workspace, base.sha, paths));
-  });
-}
+/** By base, so that a pull request with a conflict in code costs no merge. */
+const unionPathsOf = oncePer((base: Tips['base'], { pulls }: Snapshot, { git }: Sources) => {
+  const paths = new Set(pulls.filter(({ baseRef }) => baseRef === base.name).flatMap(conflictsOf));
+  return withWorkspace(git, (workspace) => unionPaths(workspace, base.sha, paths));
+});
 
 function suggestion({ number }: OpenPull): Finding {
   const markdown =
@@ -30,10 +30,10 @@ function suggestion({ number }: OpenPull): Finding {
 
 async function updateUnasked(pull: OpenPull, tips: Tips, commit: string, sources: Sources): Promise<Advice> {
   // Anyone may open a pull request between two of our branches, and must not get one merged into the other by it.
-  if (!pull.author.isBot && !(await sources.github.canWrite(pull.author.login))) return {};
-  const standing = pull.commentCount === 0 ? undefined : await findStandingComment(sources.github, pull);
+  if (!pull.author.isBot && !(await sources.forge.people.canWrite(pull.author.login))) return {};
+  const standing = pull.commentCount === 0 ? undefined : await findStandingComment(sources.forge, pull);
   const refusedAt = standing?.sections.find(({ topic }) => topic === TOPIC)?.facts?.['refusedAt'];
-  const updating = await branchesBeingUpdated(sources);
+  const updating = branchesBeingUpdated(sources);
   if (refusedAt === tips.branch.sha || updating.has(tips.branch.name)) return {};
   updating.add(tips.branch.name);
   const notice = { item: pull, topic: TOPIC, opens: true, facts: { refusedAt: tips.branch.sha } };
@@ -52,7 +52,7 @@ async function adviseOn(pull: OpenPull, snapshot: Snapshot, sources: Sources): P
     const markdown = 'This branch no longer conflicts with its base.';
     return auto ? { notices: [{ item: pull, topic: TOPIC, opens: false, markdown }] } : {};
   }
-  const marked = await markedPaths(tips, snapshot, sources);
+  const marked = await unionPathsOf(tips.base, snapshot, sources);
   if (!conflicts.every((path) => marked.has(path))) return {};
   const result = await mergeBaseInto(sources.git, tips.branch, tips.base);
   if (result.kind !== 'merged' || result.unioned.length === 0) return {};
@@ -72,6 +72,6 @@ export const unionUpdates: Capability = {
       (pull) => adviseOn(pull, snapshot, sources),
     );
     // This run's checks and notices speak of the tips from before the pushes.
-    return { ...advice, again: (await branchesBeingUpdated(sources)).size > 0 };
+    return { ...advice, again: branchesBeingUpdated(sources).size > 0 };
   },
 };

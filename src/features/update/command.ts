@@ -1,8 +1,8 @@
+import { mergeBaseInto, type RealConflict } from '../../analysis/resolve/merge.js';
 import type { Git } from '../../platform/git/git.js';
-import type { CommentCommand } from '../shared/comment-command.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { count } from '../../util/text/words.js';
-import { mergeBaseInto, type RealConflict } from '../../analysis/resolve/merge.js';
+import type { CommentCommand } from '../shared/comment-command.js';
 import { branchesBeingUpdated, refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
 
 const NOT_PUSHABLE = {
@@ -59,7 +59,7 @@ export const updateCommand: CommentCommand = {
       case 'conflicts':
         return [call.reply(conflictsText(base, result.conflicts))];
       case 'merged':
-        (await branchesBeingUpdated(sources)).add(tips.branch.name);
+        branchesBeingUpdated(sources).add(tips.branch.name);
         return [
           updatePush(pull, tips, result.commit, (reason) => [call.reply(refusalText(tips, reason))]),
           call.reply(mergedText(base, result.commit, result.unioned)),

@@ -1,8 +1,10 @@
-import { HEADS } from '../../platform/git/refs.js';
-import type { Effect, PushEffect } from '../../platform/forge/effects.js';
-import type { OpenPull, Snapshot, Sources } from '../shared/snapshot.js';
-import { code, paragraphs, plain } from '../../util/text/markdown.js';
 import type { Tip } from '../../analysis/resolve/merge.js';
+import type { Effect, PushEffect } from '../../platform/forge/effects.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import { HEADS } from '../../platform/git/refs.js';
+import { oncePer } from '../../util/once.js';
+import { code, paragraphs, plain } from '../../util/text/markdown.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 
 export interface Tips {
   branch: Tip;
@@ -18,9 +20,7 @@ export function tipsOf(pull: OpenPull, { branches, repository }: Snapshot): Tips
 }
 
 /** The branches for which this run plans a push, so that a command and `update.auto` do not both make one. */
-export function branchesBeingUpdated({ github }: Sources): Promise<Set<string>> {
-  return github.once('branches being updated', async () => new Set<string>());
-}
+export const branchesBeingUpdated = oncePer((_run: Sources) => new Set<string>());
 
 /** The commit's first parent is the leased tip, so the push is a fast-forward or nothing. */
 export function updatePush(

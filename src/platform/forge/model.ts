@@ -1,4 +1,5 @@
-/** What we keep of GitHub's replies. Plain data, with times as ISO text. */
+/** What we keep of a forge's replies. Plain data, with times as ISO text. */
+import type { Reference } from './references.js';
 
 export interface Actor {
   login: string;
@@ -49,6 +50,11 @@ export interface Pull extends Item {
   fromFork: boolean;
 }
 
+/** Only what a branch's history needs, since a repository can have very many. */
+export interface ClosedPull extends Pick<Pull, 'number' | 'head' | 'baseRef' | 'fromFork' | 'mergedAt'> {
+  mergeCommit: string | undefined;
+}
+
 export interface Comment {
   id: number;
   url: string;
@@ -71,10 +77,19 @@ export interface Review {
   state: string;
 }
 
-export interface CheckRun {
-  id: number;
-  name: string;
-  /** `null` until it has finished. */
-  conclusion: string | null;
+export interface OwnCheck {
+  succeeded: boolean;
   externalId: string | null;
+}
+
+/** A check or status of someone else's, such as the repository's CI. Neutral and skipped ones have passed. */
+export interface OtherCheck {
+  name: string;
+  state: 'passed' | 'waiting' | 'failed';
+}
+
+export interface NativeLinks {
+  references: Reference[];
+  /** Those that the forge counts and does not show to us. */
+  hidden: number;
 }

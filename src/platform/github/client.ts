@@ -1,10 +1,21 @@
 import { Octokit } from '@octokit/rest';
+import type { Once } from '../../util/once.js';
 import { version } from '../../util/version.js';
+import type { RepoName } from '../forge/repo-name.js';
 import type { Connection } from './connection.js';
 import { explainFailure, type FailedRequest } from './errors.js';
 
 export const PAGE_SIZE = 100;
 const REQUEST_TIMEOUT_MS = 30_000;
+
+/** What the parts of the adapter share during one view of a repository. */
+export interface RepoClient {
+  octokit: Octokit;
+  connection: Connection;
+  name: RepoName;
+  listing: RepoName & { per_page: number };
+  once: Once;
+}
 
 function ignore(): void {}
 

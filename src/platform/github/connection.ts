@@ -2,11 +2,16 @@ import { type Environment, githubToken } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import type { ResponseCache } from './response-cache.js';
 
+/** The job in the workflow that `init` writes. */
+export const WORKFLOW_JOB = 'reconcile';
+
 export interface Connection {
   apiUrl: string;
   token: string;
   /** Whom the token acts as, where the door knows it. */
   login?: string;
+  /** The workflow job that we run in, whose check cannot pass before we finish. */
+  job?: string;
   cache?: ResponseCache;
   /** `status` is 0 when no reply came. `remaining` is what is left of the hourly quota. */
   onReply?: (reply: { method: string; status: number; remaining?: number }) => void;
@@ -22,5 +27,5 @@ export function connectionFrom(env: Environment): Connection {
   const token = githubToken(env);
   if (!token)
     throw new UsageError('this needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN (`gh auth token` prints one)');
-  return { apiUrl: apiUrlFrom(env), token };
+  return { apiUrl: apiUrlFrom(env), token, job: env['GITHUB_JOB'] };
 }

@@ -1,9 +1,10 @@
 import type { RestEndpointMethodTypes as Rest } from '@octokit/rest';
 import { sameName } from '../../util/text/words.js';
-import type { Actor, Comment, Issue, Item, Pull, Repository } from '../forge/model.js';
+import type { Actor, ClosedPull, Comment, Issue, Item, Pull, Repository } from '../forge/model.js';
 
 type RawIssue = Rest['issues']['get']['response']['data'];
-type RawPull = Rest['pulls']['list']['response']['data'][number];
+type RawPull = Rest['pulls']['list']['response']['data'][number] | Rest['pulls']['get']['response']['data'];
+export type RawRepository = Rest['repos']['get']['response']['data'];
 type RawComment = Rest['issues']['getComment']['response']['data'];
 
 /** GitHub shows a deleted account as `ghost`. */
@@ -11,7 +12,7 @@ export function toActor(user: { login: string; type: string } | null | undefined
   return { login: user?.login ?? 'ghost', isBot: user?.type === 'Bot' };
 }
 
-export function toRepository(raw: Rest['repos']['get']['response']['data']): Repository {
+export function toRepository(raw: RawRepository): Repository {
   const restricted = raw.visibility === 'internal' ? 'internal' : 'private';
   return {
     fullName: raw.full_name,
@@ -73,4 +74,14 @@ export function toComment(raw: RawComment): Comment {
     createdAt: raw.created_at,
     updatedAt: raw.updated_at,
   };
+}
+
+export function toClosedPull(raw: RawPull): ClosedPull {
+  const { number, head, baseRef, fromFork, mergedAt } = toPull(raw);
+  return { number, head, baseRef, fromFork, mergedAt, mergeCommit: raw.merge_commit_sha ?? undefined };
+}
+
+/** An item that moves between two pages while we read them is listed twice. */
+export function oncePerNumber<T extends Item>(items: readonly T[]): T[] {
+  return [...new Map(items.map((item) => [item.number, item])).values()].sort((a, b) => a.number - b.number);
 }

@@ -1,12 +1,15 @@
 import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
+import { ForgeError, type Refusal } from '../forge/errors.js';
 
-export class GitHubError extends TowerError {
+const REFUSALS: Record<number, Refusal> = { 403: 'forbidden', 404: 'missing', 451: 'missing' };
+
+export class GitHubError extends ForgeError {
   /** `status` is 0 when no reply came, so a write may or may not have taken effect. */
   constructor(
     message: string,
     readonly status: number,
   ) {
-    super(message);
+    super(message, REFUSALS[status]);
   }
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { withRepository } from '../../../src/engine/open-forge.js';
 import { scanGitHub } from '../../../src/engine/queries/scan-github.js';
-import { readSnapshot, withRepository } from '../../../src/engine/read-snapshot.js';
+import { readSnapshot } from '../../../src/engine/read-snapshot.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
 

@@ -6,8 +6,8 @@ import { diagnose } from '../../../src/entrypoints/doctor/diagnose.js';
 import { APP_PERMISSIONS } from '../../../src/entrypoints/doctor/permissions.js';
 import { checkRequired } from '../../../src/entrypoints/doctor/repository.js';
 import { checkWorkflow } from '../../../src/entrypoints/doctor/workflow.js';
-import { RepoReader } from '../../../src/platform/github/reader.js';
 import { WORKFLOW_FILE, workflowProposal } from '../../../src/entrypoints/init/workflow.js';
+import { openGitHub } from '../../../src/platform/github/forge.js';
 import { tower } from '../../support/cli.js';
 import type { FakeGitHub } from '../../support/github/index.js';
 import { scratchFolder } from '../../support/scratch.js';
@@ -71,7 +71,7 @@ test('a refused token fails, and what depends on it is not checked', async () =>
 
 test.each(['ruleset', 'protection'] as const)('the check may be required by %s', async (by) => {
   const { repo, asApp } = await useShop();
-  const verdict = () => checkRequired(new RepoReader(asApp, SHOP));
+  const verdict = () => checkRequired(openGitHub(asApp, SHOP));
   repo.requireCheck('build', by);
   expect(await verdict()).toMatchObject([{ status: 'warning' }]);
   repo.requireCheck('Squad Tower', by);
@@ -83,7 +83,7 @@ test('on a plan without rulesets, whether the check is required stays open', asy
   hub.intercept(({ path }) =>
     path.includes('/rules/') ? { status: 403, body: { message: 'Upgrade to GitHub Pro' } } : undefined,
   );
-  expect(await checkRequired(new RepoReader(asApp, SHOP))).toMatchObject([{ status: 'not-checked' }]);
+  expect(await checkRequired(openGitHub(asApp, SHOP))).toMatchObject([{ status: 'not-checked' }]);
 });
 
 test('the App and its installation are judged apart', async () => {

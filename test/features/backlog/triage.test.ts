@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { sourcesOf, withRepository } from '../../../src/engine/open-forge.js';
+import { readSnapshot } from '../../../src/engine/read-snapshot.js';
 import { readTriage } from '../../../src/features/backlog/triage.js';
 import { DAY_MS } from '../../../src/util/time.js';
-import { readSnapshot, withRepository } from '../../../src/engine/read-snapshot.js';
-import { sourcesOf } from '../../../src/engine/sources.js';
 import { tower } from '../../support/cli.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { SHOP_FILES, useShop } from '../../support/shop.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withRepository } from '../../../src/engine/read-snapshot.js';
+import { withRepository } from '../../../src/engine/open-forge.js';
 import { sweepGitHub } from '../../../src/engine/sweep.js';
 import { restoreBranch } from '../../../src/features/sweep/restore.js';
 import type { FakeRequest } from '../../support/github/index.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withRepository } from '../../../src/engine/read-snapshot.js';
+import { withRepository } from '../../../src/engine/open-forge.js';
 import { sweepGitHub } from '../../../src/engine/sweep.js';
 import { restoreBranch } from '../../../src/features/sweep/restore.js';
 import { git } from '../../support/repository.js';

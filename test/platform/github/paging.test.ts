@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RepoReader } from '../../../src/platform/github/reader.js';
+import { openGitHub } from '../../../src/platform/github/forge.js';
 import { ResponseCache } from '../../../src/platform/github/response-cache.js';
 import { useShop } from '../../support/shop.js';
 
@@ -9,7 +9,7 @@ test.each([100, 200, 300])('a list of exactly %i issues ends, and shows the next
   const { hub, repo, asApp } = await useShop();
   for (let index = 0; index < size; index++) repo.openIssue();
   const connection = { ...asApp, cache: new ResponseCache() };
-  const list = () => new RepoReader(connection, name).openItems();
+  const list = () => openGitHub(connection, name).issues.open();
   // Ends a client that would page for ever.
   hub.intercept(() => (hub.requests.length > 12 ? 'drop' : undefined));
 
@@ -27,6 +27,6 @@ test('an issue that closes between two pages hides no other', async () => {
   const { hub, repo, asApp } = await useShop();
   for (let index = 0; index < 101; index++) repo.openIssue();
   hub.intercept(({ query }) => (query.has('after') ? repo.closeIssue(1) : undefined));
-  expect((await new RepoReader(asApp, name).openItems()).at(-1)?.number).toBe(101);
+  expect((await openGitHub(asApp, name).issues.open()).at(-1)?.number).toBe(101);
   expect(repo.issue(1).state).toBe('closed');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RepoReader } from '../../../src/platform/github/reader.js';
+import { openGitHub } from '../../../src/platform/github/forge.js';
 import { useShop } from '../../support/shop.js';
 
 test('a transferred issue keeps the number by which it was asked for', async () => {
@@ -12,6 +12,6 @@ test('a transferred issue keeps the number by which it was asked for', async () 
       ? { status: 301, headers: { location: `${hub.url}/repos/acme/other/issues/1` }, body: { message: 'Moved' } }
       : undefined,
   );
-  const reader = new RepoReader(asApp, { owner: 'acme', repo: 'shop' });
-  expect(await reader.issue(7)).toMatchObject({ number: 7, title: 'Moved' });
+  const reader = openGitHub(asApp, { owner: 'acme', repo: 'shop' });
+  expect(await reader.issues.get(7)).toMatchObject({ number: 7, title: 'Moved' });
 });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { withRepository } from '../../../engine/open-forge.js';
 import { targetNamed } from '../../../engine/queries/github-target.js';
-import { withRepository } from '../../../engine/read-snapshot.js';
 import { restoreInClone, sweepGit, sweepGitHub } from '../../../engine/sweep.js';
 import { type Restoration, restoreBranch } from '../../../features/sweep/restore.js';
 import { renderRestoration, renderSweep } from '../../../features/sweep/terminal.js';

@@ -1,0 +1,115 @@
+import type { Files } from '../../util/files.js';
+import type { Effect, PushEffect } from './effects.js';
+import type {
+  Actor,
+  ClosedPull,
+  Comment,
+  Issue,
+  Item,
+  ItemEvent,
+  NativeLinks,
+  OtherCheck,
+  OwnCheck,
+  Pull,
+  Repository,
+  Review,
+} from './model.js';
+import type { RepoName } from './repo-name.js';
+
+/**
+ * One run's view of one repository on the service that hosts it. Each question is asked once. A failure is thrown, as
+ * a `ForgeError` or `RateLimited`, and never reads as "none". An adapter that cannot do something throws an error that
+ * says so.
+ */
+export interface Forge {
+  readonly name: RepoName;
+  repository(): Promise<Repository>;
+  /** Where git fetches and pushes, and with which token. */
+  remote(): Promise<{ url: string; token: string }>;
+  readonly changes: Changes;
+  readonly issues: Issues;
+  readonly people: People;
+  readonly writes: Writes;
+  /** The default branch, for a look that is not worth a clone. */
+  readonly files: ListedFiles;
+  /** A new view, which asks everything again except `repository()`. */
+  fresh(): Forge;
+  /** Another repository, read with the same credentials. */
+  sibling(name: RepoName): Forge;
+}
+
+export interface ListedFiles extends Files {
+  namesIn(folder: string): Promise<string[]>;
+}
+
+export interface Changes {
+  /** By number. */
+  open(): Promise<Pull[]>;
+  get(number: number): Promise<Pull | undefined>;
+  /** Every closed or merged pull request, oldest first. */
+  closed(): Promise<ClosedPull[]>;
+  /** The closed and merged pull requests from one branch of this repository. */
+  closedFrom(branch: string): Promise<Pull[]>;
+  /** For a fork, the open pull requests from its branches in the repository that it was forked from. */
+  openUpstream(): Promise<(Pull & { repository: string })[]>;
+  protectedBranches(): Promise<string[]>;
+  /** The checks that a merge into the branch needs. A list is `undefined` where it is not shown to us. */
+  requiredChecks(branch: string): Promise<{ byRules: string[] | undefined; byProtection: string[] | undefined }>;
+  /** Oldest first. */
+  reviews(pull: Pull): Promise<Review[]>;
+  /** Our newest check on the commit, whichever entry point wrote it. */
+  ownCheck(sha: string): Promise<OwnCheck | undefined>;
+  /** Whether our newest check on the commit is the one that this id stands for. */
+  showsCheck(sha: string, externalId: string): Promise<boolean>;
+  /** One for each name, without our own check and the job that runs us. */
+  otherChecks(sha: string): Promise<OtherCheck[]>;
+}
+
+export interface IssueFilter {
+  state: 'closed' | 'all';
+  label?: string;
+  changedSince?: string;
+  /** Default: `created`. */
+  newestBy?: 'created' | 'updated';
+}
+
+/** Pull requests count as issues here: they share numbers, labels, comments and events. */
+export interface Issues {
+  /** By number. */
+  open(): Promise<Issue[]>;
+  /** `undefined` when it does not exist, was deleted, or is hidden from us. */
+  get(number: number): Promise<Issue | undefined>;
+  /** Newest first. Not remembered, and read only as far as the caller goes. */
+  list(filter: IssueFilter): AsyncIterable<Issue>;
+  labelNames(): Promise<string[]>;
+  /** Oldest first. On an open item, only markers and `/tower` commands are sure to come with their text. */
+  comments(item: Item): Promise<Comment[]>;
+  /** The repository's newest comments by item, which is the one cheap view of items that have been closed since. */
+  newestComments(): Promise<Map<number, Comment[]>>;
+  /** Oldest first. */
+  events(item: Item): Promise<ItemEvent[]>;
+  /** The forge's own "blocked by" links. */
+  blockedBy(issue: Issue): Promise<NativeLinks>;
+}
+
+export interface People {
+  /** Our account when we run as an installed app, which serves many owners. */
+  readonly appLogin: string | undefined;
+  /** The account that the repository's own CI acts as. */
+  readonly workflowLogin: string;
+  /** Whom our credentials act as. `undefined` where they may not ask. */
+  ownLogin(): Promise<string | undefined>;
+  canWrite(login: string): Promise<boolean>;
+  /**
+   * Whether a marked text by this author is ours, from any entry point. Only the App knows its own name, so the others
+   * take any bot's word for it. That is enough to find a comment again, and too little to authorise anything.
+   */
+  speaksForUs(author: Actor): Promise<boolean>;
+  /** Anyone can copy a marker. A writer's counts, since another entry point may have used that writer's token. */
+  mayCarryOurMarker(author: Actor): Promise<boolean>;
+}
+
+export interface Writes {
+  /** Makes one write, and returns those that follow from it. Only the executor calls this, and git makes the pushes. */
+  make(effect: Exclude<Effect, PushEffect>): Promise<Effect[]>;
+}

@@ -1,0 +1,88 @@
+import { TowerError } from '../../util/errors.js';
+import { limits } from '../../util/limits.js';
+import type { Changes } from '../forge/forge.js';
+import type { Pull } from '../forge/model.js';
+import { fullName } from '../forge/repo-name.js';
+import { checksOf } from './checks.js';
+import { PAGE_SIZE, type RepoClient } from './client.js';
+import { oncePerNumber, type RawRepository, toActor, toClosedPull, toPull } from './convert.js';
+import { absentOn } from './errors.js';
+
+export function changesOf(client: RepoClient, repository: () => Promise<RawRepository>): Changes {
+  const { octokit, name, listing, once } = client;
+  // The early pages then seldom change, and cost nothing to ask for again.
+  const oldestFirst = { ...listing, sort: 'created', direction: 'asc' } as const;
+  return {
+    ...checksOf(client),
+
+    open: () =>
+      once('open pulls', async () => {
+        const pulls: Pull[] = [];
+        for await (const page of octokit.paginate.iterator(octokit.pulls.list, { ...oldestFirst, state: 'open' })) {
+          pulls.push(...page.data.map(toPull));
+          if (pulls.length > limits.openChanges) {
+            throw new TowerError(`${fullName(name)} is past the limit of ${limits.openChanges} open changes`);
+          }
+        }
+        return oncePerNumber(pulls);
+      }),
+
+    get: (number) =>
+      once(`pull ${number}`, async () => {
+        const reply = await octokit.pulls.get({ ...name, pull_number: number }).catch(absentOn(404, 410));
+        return reply && toPull(reply.data);
+      }),
+
+    closed: () =>
+      once('closed pulls', () =>
+        octokit.paginate(octokit.pulls.list, { ...oldestFirst, state: 'closed' }, ({ data }) => data.map(toClosedPull)),
+      ),
+
+    closedFrom: (branch) =>
+      once(`closed pulls from ${branch}`, async () => {
+        const query = { ...listing, state: 'closed', head: `${name.owner}:${branch}` } as const;
+        const pulls = (await octokit.paginate(octokit.pulls.list, query)).map(toPull);
+        return pulls.filter(({ fromFork, head }) => !fromFork && head.ref === branch);
+      }),
+
+    openUpstream: () =>
+      once('upstream pulls', async () => {
+        const { id, parent } = await repository();
+        if (!parent) return [];
+        const query = { owner: parent.owner.login, repo: parent.name, per_page: PAGE_SIZE, state: 'open' } as const;
+        const pulls = (await octokit.paginate(octokit.pulls.list, query).catch(absentOn(404))) ?? [];
+        return pulls
+          .filter(({ head }) => (head.repo as typeof head.repo | null)?.id === id)
+          .map((raw) => ({ ...toPull(raw), repository: parent.full_name }));
+      }),
+
+    protectedBranches: () =>
+      once('protected branches', async () => {
+        const branches = await octokit.paginate(octokit.repos.listBranches, { ...listing, protected: true });
+        return branches.filter((branch) => branch.protected).map((branch) => branch.name);
+      }),
+
+    requiredChecks: (branch) =>
+      once(`required checks ${branch}`, async () => {
+        const [classic, rules] = await Promise.all([
+          octokit.repos.getBranch({ ...name, branch }).catch(absentOn(403, 404)),
+          octokit.paginate(octokit.repos.getBranchRules, { ...listing, branch }).catch(absentOn(403, 404)),
+        ]);
+        const required = classic?.data.protection?.required_status_checks;
+        return {
+          byRules: rules
+            ?.flatMap(
+              (rule) => (rule.type === 'required_status_checks' && rule.parameters?.required_status_checks) || [],
+            )
+            .map(({ context }) => context),
+          byProtection: classic && (required && required.enforcement_level !== 'off' ? required.contexts : []),
+        };
+      }),
+
+    reviews: ({ number }) =>
+      once(`reviews ${number}`, async () => {
+        const reviews = await octokit.paginate(octokit.pulls.listReviews, { ...listing, pull_number: number });
+        return reviews.map((review) => ({ author: toActor(review.user), state: review.state }));
+      }),
+  };
+}

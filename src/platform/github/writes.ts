@@ -1,0 +1,90 @@
+import { messageOf } from '../../util/errors.js';
+import { CHECK_NAME, type CheckEffect, type CreatePullEffect, type Effect } from '../forge/effects.js';
+import type { Writes } from '../forge/forge.js';
+import { fullName } from '../forge/repo-name.js';
+import type { RepoClient } from './client.js';
+import { absentOn, hasStatus } from './errors.js';
+
+/** Always a new run: an update would append its annotations, and only the App that made a run may update it. */
+function createCheck(
+  { octokit, name }: RepoClient,
+  { sha, externalId, verdict, title, summary, annotations }: CheckEffect,
+): Promise<unknown> {
+  return octokit.checks.create({
+    ...name,
+    name: CHECK_NAME,
+    head_sha: sha,
+    external_id: externalId,
+    ...(verdict === 'pending' ? { status: 'in_progress' } : { status: 'completed', conclusion: verdict }),
+    output: {
+      title,
+      summary,
+      annotations: annotations.map(({ path, line, level, message }) => ({
+        path,
+        start_line: line,
+        end_line: line,
+        annotation_level: level,
+        message,
+      })),
+    },
+  });
+}
+
+async function createPull({ octokit, name }: RepoClient, { head, base, title, body }: CreatePullEffect): Promise<void> {
+  await octokit.pulls.create({ ...name, head, base, title, body }).catch((error: unknown) => {
+    // The listing that we read did not show it yet.
+    if (!(hasStatus(error, 422) && /already exists/i.test(messageOf(error)))) throw error;
+  });
+}
+
+function write(
+  effect: Exclude<Effect, { kind: 'check' | 'push' | 'create-issue' | 'create-pull' }>,
+  { octokit, name }: RepoClient,
+): Promise<unknown> {
+  if (effect.kind === 'create-label') {
+    const { color, description } = effect;
+    // 422: someone created it since we looked.
+    return octokit.issues.createLabel({ ...name, name: effect.name, color, description }).catch(absentOn(422));
+  }
+  const item = { ...name, issue_number: effect.number };
+  switch (effect.kind) {
+    case 'comment':
+      return octokit.issues.createComment({ ...item, body: effect.body });
+    case 'edit-comment':
+      return octokit.issues.updateComment({ ...name, comment_id: effect.commentId, body: effect.body });
+    case 'delete-comment':
+      return octokit.issues.deleteComment({ ...name, comment_id: effect.commentId }).catch(absentOn(404));
+    case 'close-duplicate': {
+      // One call, so that no crash can leave it open and unmarked.
+      const body = `Squad Tower opened this twice. It goes on in #${effect.original}.`;
+      return octokit.issues.update({ ...item, body, labels: [], state: 'closed', state_reason: 'not_planned' });
+    }
+    case 'add-label':
+      return octokit.issues.addLabels({ ...item, labels: [effect.label] });
+    case 'remove-label':
+      return octokit.issues.removeLabel({ ...item, name: effect.label }).catch(absentOn(404));
+    case 'unassign':
+      return octokit.issues.removeAssignees({ ...item, assignees: effect.assignees });
+    case 'edit-issue':
+      return octokit.issues.update({ ...item, body: effect.body });
+    case 'close-issue':
+      return octokit.issues.update({ ...item, state: 'closed', state_reason: effect.reason });
+  }
+}
+
+export function writesOf(client: RepoClient): Writes {
+  const { octokit, name } = client;
+  return {
+    async make(effect) {
+      if (effect.kind === 'create-issue') {
+        const { title, body, labels } = effect;
+        const { data } = await octokit.issues.create({ ...name, title, body, labels });
+        return effect.followUp?.({ repository: fullName(name), number: data.number }) ?? [];
+      }
+      if (effect.kind === 'check') await createCheck(client, effect);
+      else if (effect.kind === 'create-pull') await createPull(client, effect);
+      else await write(effect, client);
+      return [];
+    },
+  };
+}
