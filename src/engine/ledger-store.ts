@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { LedgerEntries } from '../platform/forge/ledger.js';
-import { commitAlone } from '../platform/git/commit-alone.js';
+import { commitAlone } from '../platform/git/commit.js';
 import type { Git } from '../platform/git/git.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';

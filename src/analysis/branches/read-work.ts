@@ -1,10 +1,11 @@
+import type { Git } from '../../platform/git/git.js';
+import { readCommits, readParents } from '../../platform/git/objects.js';
+import type { Branch } from '../../platform/git/refs.js';
 import { addTo, unique } from '../../util/collections.js';
-import { readChanges } from '../forecast/changes.js';
+import { readChanges } from '../forecast/contenders.js';
 import { lineages } from '../forecast/history.js';
 import { diffTrees } from '../forecast/tree-diffs.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
-import type { Git } from '../../platform/git/git.js';
-import type { Branch } from '../../platform/git/refs.js';
 
 /** What a branch holds that the default branch lacks, by git's evidence. */
 type Work =
@@ -20,14 +21,13 @@ export interface BranchWork extends Branch {
   heldBy: Branch[];
 }
 
-const MERGE_SUBJECT = /^\w+ Merge (?:remote-tracking )?branch '(\S+)'/;
+const MERGE_SUBJECT = /^Merge (?:remote-tracking )?branch '(\S+)'/;
 
 /** Every commit of the default branch, with its parents. */
 export type History = ReadonlyMap<string, string[]>;
 
-export async function readHistory(git: Git, baseSha: string): Promise<History> {
-  const rows = await git.isolated().lines(['rev-list', '--parents', baseSha, '--']);
-  return new Map(rows.map((row) => row.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+export function readHistory(git: Git, baseSha: string): Promise<History> {
+  return readParents(git.isolated(), [baseSha]);
 }
 
 interface MergedTip {
@@ -53,16 +53,14 @@ async function mergedTips(
     for (const tip of merged) if (tips.has(tip)) merges.set(tip, [before, commit]);
   }
   if (merges.size === 0) return new Map();
-  const input = [...merges.values()].map(([, commit]) => `${commit}\n`).join('');
-  const [diffs, subjects] = await Promise.all([
-    diffTrees(workspace, [...merges.values()]),
-    workspace.git.lines(['log', '--no-walk', '--stdin', '--format=%H %s'], { input }),
-  ]);
-  const namedBy = new Map(subjects.map((line) => [line.split(' ', 1)[0], MERGE_SUBJECT.exec(line)?.[1]]));
+  const steps = [...merges.values()];
+  const shas = steps.map(([, commit]) => commit);
+  const [diffs, commits] = await Promise.all([diffTrees(workspace, steps), readCommits(workspace.git, shas)]);
+  const namedBy = (commit: string): string | undefined => MERGE_SUBJECT.exec(commits.get(commit)?.subject ?? '')?.[1];
   return new Map(
     [...merges].map(([tip, [, commit]], index) => [
       tip,
-      { work: diffs[index]?.length ? 'landed' : 'no-files', named: namedBy.get(commit) },
+      { work: diffs[index]?.length ? 'landed' : 'no-files', named: namedBy(commit) },
     ]),
   );
 }
@@ -98,7 +96,7 @@ export function readWork(
       const change = changeOf.get(branch.name);
       if (!change) return 'unrelated';
       if (change.files.length === 0) return 'no-files';
-      return change.landed && change.merge.clean ? 'landed' : 'unlanded';
+      return change.landed ? 'landed' : 'unlanded';
     }
     return candidates.map((branch) => ({
       ...branch,

@@ -80,7 +80,7 @@ export class BlobMerges {
       const batch = distinct.slice(start, start + FILES_PER_MERGE);
       const merge = await this.session.merge(...sideBySide(this.workspace, batch));
       const blobs = this.workspace.readTree(answered(merge.tree || undefined));
-      const conflicts = new Set([...merge.conflicts].map(Number));
+      const conflicts = new Set(merge.conflicts.map(Number));
       for (const [index, file] of batch.entries()) {
         const blob = answered(blobs[index]);
         this.results.set(keyOf(file), conflicts.has(index) ? null : blob);

@@ -1,29 +1,15 @@
 import { addTo, unique } from '../../util/collections.js';
 import { foldersAbove } from '../../util/paths.js';
 import { answered, inBatches } from './batches.js';
-import { DIFFS_PER_PROCESS } from './changes.js';
 import { mergeBases } from './history.js';
-import type { StoredVerdict } from './memory.js';
+import type { ChangeFacts } from './memory.js';
 import { mergeAll } from './merges.js';
 import { diffTrees, type Entry } from './tree-diffs.js';
 import type { Trials } from './trials.js';
 
-/** What follows from a head and the base alone. */
-export interface ChangeFacts {
-  /** None means that it shares no history with the base. */
-  mergeBases: string[];
-  /** From its merge base to its head. */
-  edits: Entry[];
-  /** It has several merge bases, or git must guess where the base moved something of its. */
-  tangled: boolean;
-  /** For a change that only edits text in files that the base still has: the base's blob of each of `edits`. */
-  atBase?: string[];
-  /** For any other: its merge into the base, and what that merge alters. */
-  whole?: StoredVerdict & { effect: Entry[] };
-}
-
 /** A stale branch can be a whole repository away from the base, so few such diffs are held at once. */
 const DRIFTS_PER_PROCESS = 32;
+const DIFFS_PER_PROCESS = 500;
 const MOST_UNSETTLED = 2000;
 
 export async function readFacts(trials: Trials, heads: readonly string[]): Promise<(head: string) => ChangeFacts> {
@@ -36,17 +22,14 @@ export async function readFacts(trials: Trials, heads: readonly string[]): Promi
   const related = found.filter(({ facts }) => facts.mergeBases.length > 0);
   const edits = await diffAll(trials, related, ({ head, facts }) => [answered(facts.mergeBases[0]), head]);
   for (const [{ facts }, entries] of edits) facts.edits = entries;
-  await compareWithDrift(
-    trials,
-    related.map(({ facts }) => facts),
-  );
+  await compareWithDrift(trials, related);
 
   const others = related.filter(({ facts }) => !facts.atBase);
   const merged = await mergeAll(workspace, others, ({ head }) => [base, head]);
   for (const [{ head }, { tree }] of merged) trials.landings.set(head, workspace.commit(tree, [base, head]));
   const effects = await diffAll(trials, merged, ([{ head }]) => [base, trials.landingOf(head)]);
   for (const [[{ facts }, { clean, conflicts }], effect] of effects) {
-    facts.whole = { clean, conflicts: [...conflicts], effect };
+    facts.whole = { clean, conflicts, effect };
   }
   for (const { head, facts } of found) memory.changes.set(base + head, facts);
   return (head) => answered(memory.changes.get(base + head));
@@ -61,11 +44,12 @@ function diffAll<Item>(
 }
 
 /** Sets `tangled` and `atBase`, from what the base has done since each change left it. */
-async function compareWithDrift({ workspace, base }: Trials, changes: readonly ChangeFacts[]): Promise<void> {
+async function compareWithDrift(
+  { workspace, base }: Trials,
+  changes: readonly { facts: ChangeFacts }[],
+): Promise<void> {
   const cutFrom = new Map<string, ChangeFacts[]>();
-  for (const change of changes) {
-    if (change.mergeBases.length === 1) addTo(cutFrom, answered(change.mergeBases[0]), change);
-  }
+  for (const { facts } of changes) if (!facts.tangled) addTo(cutFrom, answered(facts.mergeBases[0]), facts);
   await inBatches([...cutFrom], DRIFTS_PER_PROCESS, async (batch) => {
     const steps = batch.map(([mergeBase]) => [mergeBase, base] as const);
     const drifts = await diffTrees(workspace, steps);

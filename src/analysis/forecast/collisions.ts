@@ -2,7 +2,6 @@ import { addTo } from '../../util/collections.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
 import { readUnsettled } from './change-facts.js';
-import { toStored } from './commit-chain.js';
 import type { Contender } from './contenders.js';
 import { conflictingVersions } from './file-merges.js';
 import { MERGES_PER_PROCESS, tryAll } from './merges.js';
@@ -48,7 +47,7 @@ export async function findCollisions(
     for (const second of meetings.whole) wholePairs.push({ first, second });
     for (const file of meetings.files) files.push(file);
     if (files.length < FILES_AT_ONCE && first !== changes.at(-1)) continue;
-    const conflicting = await conflictingVersions(trials.workspace, files, trials);
+    const conflicting = await conflictingVersions(trials, files);
     found.push(conflicting.map((file) => ({ first: file.first, second: file.second, paths: [file.path] })));
     files = [];
   }
@@ -69,7 +68,7 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
   }
   await trials.land(missing.map(({ first }) => first.sha));
   for (const [pair, verdict] of await tryAll(trials.workspace, missing, sides, report)) {
-    merges.set(keyOf(pair), toStored(verdict));
+    merges.set(keyOf(pair), verdict);
   }
   return pairs.flatMap((pair) => {
     const { first, second } = pair;

@@ -1,12 +1,7 @@
 import { createHash } from 'node:crypto';
 import { answered } from './batches.js';
-import type { StoredVerdict } from './memory.js';
-import { tryAll, type Verdict } from './merges.js';
+import { type MergeOutcome, tryAll } from './merges.js';
 import type { Trials } from './trials.js';
-
-export function toStored(verdict: Verdict): StoredVerdict | 'crashed' {
-  return verdict === 'crashed' ? verdict : { clean: verdict.clean, conflicts: [...verdict.conflicts] };
-}
 
 /** The base with some heads merged into it in turn. The commits are made only when a verdict is not remembered. */
 export class CommitChain {
@@ -28,7 +23,7 @@ export class CommitChain {
     return child;
   }
 
-  known(head: string): StoredVerdict | 'crashed' | undefined {
+  known(head: string): MergeOutcome | 'crashed' | undefined {
     return this.trials.memory.merges.get(this.with(head).key);
   }
 
@@ -36,9 +31,9 @@ export class CommitChain {
   async merge(head: string): Promise<void> {
     const { session, workspace, memory } = this.trials;
     const tip = await this.tip();
-    const merge = await session.merge(tip, head);
-    memory.merges.set(this.with(head).key, toStored(merge));
-    if (merge.clean) this.with(head).commit = workspace.commit(merge.tree, [tip, head]);
+    const { tree, clean, conflicts } = await session.merge(tip, head);
+    memory.merges.set(this.with(head).key, { clean, conflicts });
+    if (clean) this.with(head).commit = workspace.commit(tree, [tip, head]);
   }
 
   /** As `merge` for many heads, each on its own. */
@@ -47,7 +42,7 @@ export class CommitChain {
     if (missing.length === 0) return;
     const tip = await this.tip();
     for (const [head, verdict] of await tryAll(this.trials.workspace, missing, (sha) => [tip, sha])) {
-      this.trials.memory.merges.set(this.with(head).key, toStored(verdict));
+      this.trials.memory.merges.set(this.with(head).key, verdict);
     }
   }
 

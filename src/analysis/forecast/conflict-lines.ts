@@ -1,9 +1,9 @@
 import type { Git } from '../../platform/git/git.js';
 import { readBlobs } from '../../platform/git/objects.js';
+import { BYTES, readablePath } from '../../platform/git/paths.js';
 import { answered } from './batches.js';
 import { diffBlobs, type Hunk, type Span } from './hunks.js';
 import { mergeAll } from './merges.js';
-import { BYTES, readablePath } from './paths.js';
 import { diffTrees } from './tree-diffs.js';
 import type { LineRange } from './types.js';
 import { type Workspace, withWorkspace } from './workspace.js';
@@ -71,29 +71,18 @@ async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: s
   );
   const marked = merges.flatMap(([trial, { conflicts }], index) =>
     answered(diffs[index])
-      .filter(({ path, isFolder, action }) => !isFolder && action === 'edited' && conflicts.has(path))
+      .filter(({ path, isFolder, action }) => !isFolder && action === 'edited' && conflicts.includes(path))
       .map(({ path, before, after }) => ({ trial, path: readablePath(path), before, after }))
       .filter(({ path }) => trial.found.get(path)?.length === 0),
   );
-  const texts = await readBlobs(
-    workspace.git,
-    marked.map((entry) => entry.after),
-  );
-  const files = marked.map(({ trial, path, before }, index) => {
+  const blobs = marked.map((entry) => entry.after);
+  const texts = await readBlobs(workspace.git, blobs);
+  const files = marked.map(({ trial, path, before: mine }, index) => {
     const { lines, spans } = keepMySide(answered(texts[index]).toString(BYTES), trial);
-    return {
-      trial,
-      path,
-      spans,
-      length: lines.length,
-      resolved: workspace.write('blob', lines.join('')),
-      mine: before,
-    };
+    return { trial, path, spans, mine, length: lines.length, resolved: workspace.write('blob', lines.join('')) };
   });
-  const hunksOf = await diffBlobs(
-    workspace,
-    files.map(({ resolved, mine }): [string, string] => [resolved, mine]),
-  );
+  const steps = files.map(({ resolved, mine }): [string, string] => [resolved, mine]);
+  const hunksOf = await diffBlobs(workspace, steps);
   for (const { trial, path, spans, length, resolved, mine } of files) {
     const hunks = hunksOf(resolved, mine);
     const moved = spans.map(({ from, to }) => ({ from: follow(from, hunks, 'from'), to: follow(to, hunks, 'to') }));

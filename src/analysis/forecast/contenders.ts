@@ -2,21 +2,36 @@ import { unique } from '../../util/collections.js';
 import { foldersAbove } from '../../util/paths.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
-import { type ChangeFacts, readFacts } from './change-facts.js';
-import type { Change } from './changes.js';
-import { lineages } from './history.js';
-import type { Merge } from './merges.js';
+import { readFacts } from './change-facts.js';
+import { type Lineage, lineages } from './history.js';
+import type { ChangeFacts } from './memory.js';
 import type { Entry } from './tree-diffs.js';
-import type { Trials } from './trials.js';
+import { Trials } from './trials.js';
 import type { Head } from './types.js';
+import type { Workspace } from './workspace.js';
 
-/** A change as the forecast sees it. Its merge into the base may be known without having been made. */
-export interface Contender extends Omit<Change, 'merge' | 'landing'> {
-  merge: Omit<Merge, 'tree'>;
-  tangled: boolean;
+/** All that is known of one change on its own. Its merge into the base may be known without having been made. */
+export interface Contender extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits' | 'tangled'> {
+  /** Its place among the changes, which are sorted by ref. */
+  rank: number;
+  lineage: Lineage;
+  /** As bytes, like every path here: `readablePaths` gives them as people read them. */
+  files: string[];
+  /** Into the base. */
+  merge: { clean: boolean; conflicts: Set<string> };
+  /** What that merge alters, and so what the next change to land would meet. */
+  effect: Entry[];
+  landed: boolean;
 }
 
 type Outcome = Pick<Contender, 'merge' | 'effect'>;
+
+/** `readContenders`, for a caller that needs no pairs. */
+export async function readChanges(workspace: Workspace, base: string, heads: readonly Head[]): Promise<Contender[]> {
+  if (heads.length === 0) return [];
+  const trials = new Trials(workspace, base);
+  return readContenders(trials, heads).finally(() => trials.session.close());
+}
 
 /** Sorted by ref, without those that share no history with the base. */
 export async function readContenders(trials: Trials, heads: readonly Head[]): Promise<Contender[]> {

@@ -3,7 +3,7 @@ import { FILES_PER_MERGE, sideBySide, uncontested, type Versions } from './blob-
 import { diffBlobs } from './hunks.js';
 import { tryAll } from './merges.js';
 import { foresee, type Outline, outlineOf } from './outline.js';
-import { Trials } from './trials.js';
+import type { Trials } from './trials.js';
 import type { Workspace } from './workspace.js';
 
 /**
@@ -11,9 +11,8 @@ import type { Workspace } from './workspace.js';
  * conflict is enough for each group.
  */
 export async function conflictingVersions<File extends Versions>(
-  workspace: Workspace,
+  trials: Trials,
   files: readonly File[],
-  trials = new Trials(workspace, ''),
   groupOf?: (file: File) => unknown,
 ): Promise<File[]> {
   const contested = files.filter((file) => uncontested(file) === undefined);
@@ -78,6 +77,6 @@ async function readOutlines(
 async function mergeSideBySide(workspace: Workspace, files: readonly Versions[]): Promise<boolean[]> {
   const [, merge] = answered((await tryAll(workspace, [files], () => sideBySide(workspace, files)))[0]);
   if (merge === 'crashed') return files.map(() => true);
-  const conflicts = new Set([...merge.conflicts].map(Number));
+  const conflicts = new Set(merge.conflicts.map(Number));
   return files.map((_, index) => conflicts.has(index));
 }

@@ -1,11 +1,11 @@
-import { unique } from '../../util/collections.js';
 import type { Git } from '../../platform/git/git.js';
+import { readablePaths } from '../../platform/git/paths.js';
+import { unique } from '../../util/collections.js';
 import { type Collision, findCollisions } from './collisions.js';
 import { readContenders } from './contenders.js';
 import { findLandingOrder } from './landing-order.js';
 import { withMemory } from './memory.js';
 import { listPairs, listPathless } from './pairs.js';
-import { readablePaths } from './paths.js';
 import { Trials } from './trials.js';
 import type { Forecast, ForecastOptions, Head } from './types.js';
 import { unionPaths } from './union.js';

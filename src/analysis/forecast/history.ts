@@ -1,3 +1,4 @@
+import { readParents } from '../../platform/git/objects.js';
 import { inBatches } from './batches.js';
 import type { Workspace } from './workspace.js';
 
@@ -30,9 +31,7 @@ export async function lineages(
   base: string,
   heads: readonly string[],
 ): Promise<Map<string, Lineage>> {
-  const input = `${[`^${base}`, ...heads].join('\n')}\n`;
-  const rows = await workspace.git.lines(['rev-list', '--parents', '--stdin'], { input });
-  const parentsOf = new Map(rows.map((row) => row.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+  const parentsOf = await readParents(workspace.git, [`^${base}`, ...heads]);
   const isHead = new Set(heads);
 
   function trace(head: string): Lineage {

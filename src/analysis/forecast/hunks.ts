@@ -1,5 +1,5 @@
+import { BYTES } from '../../platform/git/paths.js';
 import { answered, inBatches } from './batches.js';
-import { BYTES } from './paths.js';
 import type { Workspace } from './workspace.js';
 
 /** Lines `from` up to but not including `to`, counted from 0. Empty at the place of an insertion or deletion. */
@@ -15,6 +15,8 @@ export interface Hunk {
 
 const DIFFS_PER_PROCESS = 2000;
 
+/** Shortening the ids in each header would add about a third to the time. */
+const PATCH = ['diff-tree', '-p', '--full-index', '--no-renames'];
 /** The diff that a merge makes. Any other algorithm, or `-U0`, can place an edit among repeated lines elsewhere. */
 const AS_A_MERGE_DIFFS = ['--histogram', '--no-indent-heuristic', '-U1'];
 
@@ -33,15 +35,7 @@ export async function diffBlobs(
   }
   const diffs = await inBatches(distinct, DIFFS_PER_PROCESS, async (batch) => {
     const trees = [batch.map(([from]) => from), batch.map(([, to]) => to)].map((side) => workspace.numberedTree(side));
-    // Shortening the ids in each header would add about a third to the time.
-    const { stdout } = await workspace.git.run([
-      'diff-tree',
-      '-p',
-      '--full-index',
-      '--no-renames',
-      ...AS_A_MERGE_DIFFS,
-      ...trees,
-    ]);
+    const { stdout } = await workspace.git.run([...PATCH, ...AS_A_MERGE_DIFFS, ...trees]);
     return parsePatch(stdout, batch.length);
   });
   for (const [[from, to], hunks] of diffs) known.get(from)?.set(to, hunks);

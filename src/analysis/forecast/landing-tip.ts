@@ -74,7 +74,7 @@ export class LandingTip {
   /** Those that could not land next. The tip must not rest on guesses. */
   async stuck(changes: readonly Contender[]): Promise<Set<Contender>> {
     const files = changes.flatMap((change) => this.contestedFiles(change));
-    const conflicting = await conflictingVersions(this.trials.workspace, files, this.trials, (file) => file.change);
+    const conflicting = await conflictingVersions(this.trials, files, (file) => file.change);
     const stuck = new Set(conflicting.map((file) => file.change));
     const whole = changes.filter((change) => this.parts.whole.has(change) && !stuck.has(change));
     await this.chain.tryEach(whole.map((change) => change.sha));

@@ -1,14 +1,24 @@
 import { join } from 'node:path';
+import type { Git } from '../../platform/git/git.js';
 import { DiskCache } from '../../util/disk-cache.js';
 import { MEGABYTE } from '../../util/limits.js';
-import type { Git } from '../../platform/git/git.js';
-import type { ChangeFacts } from './change-facts.js';
+import type { MergeOutcome } from './merges.js';
 import type { Outline } from './outline.js';
+import type { Entry } from './tree-diffs.js';
 import type { ForecastOptions } from './types.js';
 
-export interface StoredVerdict {
-  clean: boolean;
-  conflicts: string[];
+/** What follows from a head and the base alone. */
+export interface ChangeFacts {
+  /** None means that it shares no history with the base. */
+  mergeBases: string[];
+  /** From its merge base to its head. */
+  edits: Entry[];
+  /** It has several merge bases, or git must guess where the base moved something of its. */
+  tangled: boolean;
+  /** For a change that only edits text in files that the base still has: the base's blob of each of `edits`. */
+  atBase?: string[];
+  /** For any other: its merge into the base, and what that merge alters. */
+  whole?: MergeOutcome & { effect: Entry[] };
 }
 
 /** Each key is made of the object ids that decide its value, so nothing here can go stale. */
@@ -24,7 +34,7 @@ interface Facts {
   /** By three blobs: the merged blob, or `null` for a conflict. */
   fileMerges: string | null;
   /** By the base and the heads that are merged into it, in order. */
-  merges: StoredVerdict | 'crashed';
+  merges: MergeOutcome | 'crashed';
   /** By base and path. */
   union: boolean;
 }
@@ -98,15 +108,8 @@ export async function withMemory<T>(
   const memory = newMemory(await cache.load(group));
   const result = await use(memory);
   if (Object.values(memory).some((table) => table.changed)) {
-    await cache.save(group, {
-      changes: memory.changes.worthKeeping(),
-      unsettled: memory.unsettled.worthKeeping(),
-      hunks: memory.hunks.worthKeeping(),
-      fileVerdicts: memory.fileVerdicts.worthKeeping(),
-      fileMerges: memory.fileMerges.worthKeeping(),
-      merges: memory.merges.worthKeeping(),
-      union: memory.union.worthKeeping(),
-    });
+    const tables = Object.entries(memory).map(([name, table]) => [name, table.worthKeeping()]);
+    await cache.save(group, Object.fromEntries(tables));
   }
   return result;
 }

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { GitError } from '../../platform/git/git.js';
+import { BYTES } from '../../platform/git/paths.js';
 import { isCrash, MERGE_COMMAND, MERGES_PER_PROCESS, type Merge, parseMerge } from './merges.js';
-import { BYTES } from './paths.js';
 import type { Workspace } from './workspace.js';
 
 /** Twice the output buffer of most C libraries. */
@@ -34,7 +34,7 @@ export class MergeSession {
     } catch (error) {
       if (!isCrash(error)) throw error;
       await this.close();
-      return { tree: '', clean: false, conflicts: new Set() };
+      return { tree: '', clean: false, conflicts: [] };
     } finally {
       clearInterval(timer);
     }

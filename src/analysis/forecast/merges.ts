@@ -1,26 +1,30 @@
-import { type Git, GitError } from '../../platform/git/git.js';
+import { type Git, GitError, inputOf } from '../../platform/git/git.js';
+import { BYTES } from '../../platform/git/paths.js';
+import { unique } from '../../util/collections.js';
 import { answered, inBatches } from './batches.js';
-import { BYTES } from './paths.js';
 import type { Workspace } from './workspace.js';
 
-export interface Merge {
-  tree: string;
+export interface MergeOutcome {
   /** Can be false with no path to name, as when a folder was split in two. */
   clean: boolean;
-  conflicts: Set<string>;
+  conflicts: string[];
+}
+
+export interface Merge extends MergeOutcome {
+  tree: string;
   /** Git gave no answer. `tree` is then ours, and `conflicts` has every file that theirs changes. */
   crashed?: true;
 }
 
 export const MERGE_COMMAND = ['merge-tree', '--stdin', '--name-only', '--no-messages', '-z'];
 
+const CHANGED_FILES = ['diff', '--name-only', '--no-renames', '--ignore-submodules=none', '-z'];
+
 /** Git's memory grows with every merge that one process makes. */
 export const MERGES_PER_PROCESS = 500;
 
 /** Where a file meets a folder git moves it to `path~SIDE`, and our sides are always commit ids. */
 const SIDE_SUFFIX = /~([0-9a-f]{40}|[0-9a-f]{64})$/;
-
-export type Verdict = Omit<Merge, 'tree'> | 'crashed';
 
 type Commits = [ours: string, theirs: string];
 type Sides<Item> = (item: Item) => Commits;
@@ -44,11 +48,11 @@ export function mergeAll<Item>(
 
 /** What git cannot merge is not known to be clean anywhere. */
 async function unmerged(git: Git, [ours, theirs]: Commits): Promise<Merge> {
-  const [tree, { stdout }] = await Promise.all([
+  const [tree, conflicts] = await Promise.all([
     git.text(['rev-parse', '--verify', `${ours}^{tree}`]),
-    git.run(['diff', '--name-only', '--no-renames', '--ignore-submodules=none', '-z', `${ours}...${theirs}`, '--']),
+    git.rawFields([...CHANGED_FILES, `${ours}...${theirs}`, '--']),
   ]);
-  return { tree, clean: false, conflicts: new Set(stdout.toString(BYTES).split('\0').slice(0, -1)), crashed: true };
+  return { tree, clean: false, conflicts, crashed: true };
 }
 
 /** As `mergeAll`, for when only the verdicts matter. There is none for a merge on which git crashes. */
@@ -57,14 +61,14 @@ export function tryAll<Item>(
   items: readonly Item[],
   sides: Sides<Item>,
   onTried?: (count: number) => void,
-): Promise<[Item, Verdict][]> {
+): Promise<[Item, MergeOutcome | 'crashed'][]> {
   let count = 0;
   workspace.onMerge?.(items.length);
   return inBatches(items, MERGES_PER_PROCESS, async (batch) => {
     const merges = await workspace.forgetting((git) => tryBatch(workspace, git, batch.map(sides)));
     count += batch.length;
     onTried?.(count);
-    return merges;
+    return merges.map((merge) => (merge === 'crashed' ? merge : { clean: merge.clean, conflicts: merge.conflicts }));
   });
 }
 
@@ -76,7 +80,7 @@ export function isCrash(error: unknown): boolean {
 async function tryBatch(workspace: Workspace, git: Git, merges: readonly Commits[]): Promise<(Merge | 'crashed')[]> {
   for (const [ours, theirs] of merges) workspace.sides.add(ours).add(theirs);
   try {
-    const { stdout } = await git.run(MERGE_COMMAND, { input: merges.map((sides) => `${sides.join(' ')}\n`).join('') });
+    const { stdout } = await git.run(MERGE_COMMAND, { input: inputOf(merges.map((sides) => sides.join(' '))) });
     const answers = stdout.toString(BYTES).split('\0\0').slice(0, -1);
     return answers.map((answer) => parseMerge(answer, workspace.sides));
   } catch (error) {
@@ -91,10 +95,10 @@ async function tryBatch(workspace: Workspace, git: Git, merges: readonly Commits
 /** One answer of `merge-tree --stdin`, whose status is 1 for a clean merge. */
 export function parseMerge(answer: string, sides: ReadonlySet<string>): Merge {
   const [status, tree = '', ...paths] = answer.split('\0');
-  return { tree, clean: status === '1', conflicts: new Set(paths.map((path) => withoutSides(path, sides))) };
+  return { tree, clean: status === '1', conflicts: unique(paths.map((path) => withoutSides(path, sides))) };
 }
 
-function withoutSides(path: string, sides: ReadonlySet<string>): string {
+export function withoutSides(path: string, sides: ReadonlySet<string>): string {
   const suffix = SIDE_SUFFIX.exec(path);
   return suffix && sides.has(answered(suffix[1])) ? withoutSides(path.slice(0, suffix.index), sides) : path;
 }

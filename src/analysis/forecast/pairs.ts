@@ -1,7 +1,7 @@
+import { readablePaths } from '../../platform/git/paths.js';
 import { addTo } from '../../util/collections.js';
 import { type Collision, isBehind } from './collisions.js';
 import type { Contender } from './contenders.js';
-import { readablePaths } from './paths.js';
 import type { Forecast, PairForecast } from './types.js';
 
 interface Overlap {

@@ -1,4 +1,3 @@
-import { BYTES } from './paths.js';
 import type { Workspace } from './workspace.js';
 
 /** A file or folder that differs. A file that became a folder is two entries: one deleted, one added. */
@@ -22,10 +21,9 @@ export async function diffTrees(
 ): Promise<Entry[][]> {
   const command = ['diff-tree', '--stdin', '--always', '-r', '-t', '-z', '--no-renames', '--ignore-submodules=none'];
   const input = steps.map(([from, to]) => `${to} ${from}\n`).join('');
-  const { stdout } = await workspace.git.run([...command, ...options], { input });
-  const fields = stdout.toString(BYTES).split('\0');
+  const fields = await workspace.git.rawFields([...command, ...options], { input });
   const diffs: Entry[][] = [];
-  for (let at = 0; at < fields.length - 1; at++) {
+  for (let at = 0; at < fields.length; at++) {
     const field = fields[at] ?? '';
     if (field.startsWith(':')) diffs.at(-1)?.push(parseEntry(field, fields[++at] ?? ''));
     else diffs.push([]);

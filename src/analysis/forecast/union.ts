@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { BYTES } from './paths.js';
+import { BYTES } from '../../platform/git/paths.js';
 import type { Workspace } from './workspace.js';
 
 /** Those of the paths that the commit's `.gitattributes` files mark `merge=union`, as git itself reads them. */
@@ -7,13 +7,14 @@ export async function unionPaths(workspace: Workspace, commit: string, paths: Se
   if (paths.size === 0) return new Set();
   // Git 2.39 reads attributes only from a checkout or an index. This index is apart, so that no merge sees it.
   const git = workspace.git.withEnv({ GIT_INDEX_FILE: join(workspace.folder, 'attributes-index') });
-  async function ask(command: string[], fields: Iterable<string> = []): Promise<string[]> {
+  function ask(command: string[], fields: Iterable<string>): Promise<string[]> {
     const input = Buffer.from([...fields].map((field) => `${field}\0`).join(''), BYTES);
-    return (await git.run(command, { input })).stdout.toString(BYTES).split('\0');
+    return git.rawFields(command, { input });
   }
-  const { stdout } = await git.run(['ls-tree', '-r', '-z', commit]);
-  const listing = stdout.includes('.gitattributes') ? stdout.toString(BYTES).split('\0') : [];
-  const attributeFiles = listing.filter((row) => row.startsWith('100') && /[\t/]\.gitattributes$/.test(row));
+  const listing = await git.rawFields(['ls-tree', '-r', '-z', commit]);
+  const attributeFiles = listing.filter(
+    (row) => row.endsWith('.gitattributes') && /^100.*[\t/]\.gitattributes$/s.test(row),
+  );
   if (attributeFiles.length === 0) return new Set();
   await ask(['update-index', '-z', '--index-info'], attributeFiles);
   const answers = await ask(['check-attr', '--cached', '-z', '--stdin', 'merge'], paths);

@@ -3,10 +3,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, unlinkSync
 import { copyFile, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
-import { removeFolder, withScratchFolder } from '../../util/scratch.js';
-import { Git } from '../../platform/git/git.js';
+import type { Git } from '../../platform/git/git.js';
+import { BYTES } from '../../platform/git/paths.js';
+import { withScratchRepository } from '../../platform/git/scratch-repository.js';
+import { removeFolder } from '../../util/scratch.js';
 import { answered } from './batches.js';
-import { BYTES } from './paths.js';
 
 /** Later than any real commit, because git's search for merge bases expects children to be younger than parents. */
 const SIGNATURE = 'Squad Tower <squad-tower@noreply.invalid> 4000000000 +0000';
@@ -20,16 +21,18 @@ const UNCOMPRESSED = { level: 0, memLevel: 1, windowBits: 9, chunkSize: 1024 };
  */
 export class Workspace {
   readonly git: Git;
+  readonly folder: string;
   onMerge: ((count: number) => void) | undefined;
   /** Every commit that has been a side of a merge here, and so may have become part of a file's name. */
   readonly sides = new Set<string>();
   private readonly written = new Set<string>();
 
   constructor(
-    readonly folder: string,
+    git: Git,
     private readonly objectFormat: string,
   ) {
-    this.git = new Git(folder).isolated().withEnv({ GIT_DIR: folder });
+    this.git = git.isolated();
+    this.folder = git.folder;
   }
 
   commit(tree: string, parents: readonly string[] = []): string {
@@ -88,21 +91,11 @@ export class Workspace {
 export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const question = ['rev-parse', '--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
   const [format, objects, shallow] = await source.isolated().lines(question);
-  return withScratchFolder(async (folder) => {
-    await mkdir(join(folder, 'objects', 'info'), { recursive: true });
-    const shallowFile = resolve(source.folder, answered(shallow));
-    await Promise.all([
-      mkdir(join(folder, 'refs')),
-      writeFile(join(folder, 'HEAD'), 'ref: refs/heads/unborn\n'),
-      writeFile(join(folder, 'config'), settings(answered(format))),
-      writeFile(join(folder, 'objects', 'info', 'alternates'), `${resolve(source.folder, answered(objects))}\n`),
-      existsSync(shallowFile) && copyFile(shallowFile, join(folder, 'shallow')),
-    ]);
-    try {
-      return await use(new Workspace(folder, answered(format)));
-    } finally {
-      await dropLooseObjects(join(folder, 'objects'));
-    }
+  const objectFormat = answered(format);
+  const shallowFile = resolve(source.folder, answered(shallow));
+  return withScratchRepository({ objectFormat, borrows: [resolve(source.folder, answered(objects))] }, async (git) => {
+    if (existsSync(shallowFile)) await copyFile(shallowFile, join(git.folder, 'shallow'));
+    return use(new Workspace(git, objectFormat)).finally(() => dropLooseObjects(join(git.folder, 'objects')));
   });
 }
 
@@ -117,16 +110,4 @@ async function dropLooseObjects(objects: string): Promise<void> {
   } catch {
     // Whatever is left falls to `rm`, which retries and reports.
   }
-}
-
-function settings(objectFormat: string): string {
-  return `[core]
-repositoryFormatVersion = 1
-bare = true
-compression = 0
-fsync = none
-warnAmbiguousRefs = false
-[extensions]
-objectFormat = ${objectFormat}
-`;
 }

@@ -1,5 +1,7 @@
-import { BYTES } from '../forecast/paths.js';
 import type { Git } from '../../platform/git/git.js';
+import { isPlainFile } from '../../platform/git/objects.js';
+import { fieldsOf } from '../../platform/git/paths.js';
+import { withoutSides } from '../forecast/merges.js';
 
 export interface Version {
   mode: string;
@@ -28,10 +30,10 @@ const STAGES = { 1: 'ancestor', 2: 'branch', 3: 'base' } as const;
 export async function plainMerge(git: Git, branch: string, base: string): Promise<PlainMerge> {
   const command = ['merge-tree', '--write-tree', '--messages', '-z', branch, base];
   const { exitCode, stdout } = await git.run(command, { okCodes: [0, 1] });
-  const [tree = '', ...fields] = stdout.toString(BYTES).split('\0');
+  const [tree = '', ...fields] = fieldsOf(stdout);
   const conflicts = new Map<string, Conflict>();
   function conflictAt(name: string): Conflict {
-    const path = name.replace(new RegExp(`~(${branch}|${base})$`), '');
+    const path = withoutSides(name, new Set([branch, base]));
     const conflict = conflicts.get(path) ?? { path, kinds: [] };
     conflicts.set(path, conflict);
     return conflict;
@@ -56,7 +58,7 @@ export function obstacleTo({ ancestor, branch, base, kinds }: Conflict, markedUn
   if (kinds.includes('modify/delete')) return 'deleted on one side and changed on the other';
   if (kinds.includes('binary')) return 'a binary file that both sides changed';
   if (!branch || !base || kinds.some((kind) => kind !== 'contents')) return 'moved or replaced on one side';
-  if (![branch, base].every(({ mode }) => mode.startsWith('100'))) return 'a link that both sides changed';
+  if (![branch, base].every(isPlainFile)) return 'a link that both sides changed';
   if (!markedUnion) return 'both sides changed the same lines';
   return !ancestor && branch.mode !== base.mode ? 'added by both sides, and executable on only one' : undefined;
 }

@@ -1,11 +1,13 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { isCrash } from '../forecast/merges.js';
-import { BYTES, readablePath, readablePaths } from '../forecast/paths.js';
-import { unionPaths } from '../forecast/union.js';
-import { withWorkspace, type Workspace } from '../forecast/workspace.js';
+import pMap from 'p-map';
+import { type FileEdit, mergeText, writeBlob, writeCommit } from '../../platform/git/commit.js';
 import type { Git } from '../../platform/git/git.js';
-import { type Conflict, obstacleTo, plainMerge } from './conflicts.js';
+import { readBlob } from '../../platform/git/objects.js';
+import { BYTES, readablePath, readablePaths } from '../../platform/git/paths.js';
+import { TowerError } from '../../util/errors.js';
+import { isCrash } from '../forecast/merges.js';
+import { unionPaths } from '../forecast/union.js';
+import { type Workspace, withWorkspace } from '../forecast/workspace.js';
+import { type Conflict, obstacleTo, type PlainMerge, plainMerge, type Version } from './conflicts.js';
 
 export interface Tip {
   name: string;
@@ -23,38 +25,25 @@ export type BaseMerge =
   | { kind: 'conflicts'; conflicts: RealConflict[] }
   | { kind: 'merged'; commit: string; unioned: string[] };
 
-/** Writes a blob with both sides' lines, and returns its row for `update-index`. */
-async function unite(workspace: Workspace, { path, ancestor, branch, base }: Conflict): Promise<string> {
-  const { git, folder } = workspace;
-  const sides = Object.entries({ branch, ancestor, base });
-  for (const [side, version] of sides) {
-    await writeFile(join(folder, side), version ? (await git.run(['cat-file', 'blob', version.blob])).stdout : '');
-  }
+/** The file with both sides' lines. */
+async function unite(git: Git, { path, ancestor, branch, base }: Conflict): Promise<FileEdit> {
+  const read = async (version?: Version): Promise<Buffer> => (version ? readBlob(git, version.blob) : Buffer.alloc(0));
+  const sides = { ours: await read(branch), ancestor: await read(ancestor), theirs: await read(base) };
   // Without --diff3, lines that two new entries have in common ("Status: accepted") are kept in only one of them.
-  const { stdout } = await git.run(['merge-file', '--stdout', '--union', '--diff3', ...sides.map(([side]) => side)]);
+  const text = await mergeText(git, sides, '--union', '--diff3');
   const mode = branch?.mode === ancestor?.mode ? base?.mode : branch?.mode;
-  return `${mode} ${workspace.write('blob', stdout.toString(BYTES))}\t${path}\0`;
+  if (!text || !mode) throw new TowerError(`git could not keep both sides' lines of ${readablePath(path)}`);
+  return [Buffer.from(path, BYTES), { mode, id: await writeBlob(git, text) }];
 }
 
-async function resolvedTree(workspace: Workspace, tree: string, conflicts: readonly Conflict[]): Promise<string> {
-  if (conflicts.length === 0) return tree;
-  const rows: string[] = [];
-  for (const conflict of conflicts) rows.push(await unite(workspace, conflict));
-  const git = workspace.git.withEnv({ GIT_INDEX_FILE: join(workspace.folder, 'update-index') });
-  await git.run(['read-tree', tree]);
-  await git.run(['update-index', '-z', '--index-info'], { input: Buffer.from(rows.join(''), BYTES) });
-  return git.text(['write-tree']);
-}
-
-/** Dated by its parents and not by the clock, so that every run makes the same commit. */
-async function commitMerge(git: Git, tree: string, branch: Tip, base: Tip): Promise<string> {
-  const times = await git.lines(['rev-list', '--no-walk', '--timestamp', branch.sha, base.sha]);
-  const date = `@${Math.max(...times.map((row) => Number.parseInt(row, 10))) + 1} +0000`;
+async function commitMerge(git: Git, { tree, conflicts }: PlainMerge, branch: Tip, base: Tip): Promise<string> {
+  const parents = [branch.sha, base.sha];
+  const files = await pMap(conflicts, (conflict) => unite(git, conflict), { concurrency: 4 });
+  // Dated by its parents and not by the clock, so that every run makes the same commit.
+  const times = await git.lines(['rev-list', '--no-walk', '--timestamp', ...parents]);
+  const time = Math.max(...times.map((row) => Number.parseInt(row, 10))) + 1;
   // No branch is named: a name such as `fixes#7` would close an issue when the commit lands.
-  return git.text(['commit-tree', '-p', branch.sha, '-p', base.sha, tree], {
-    input: `Merge the base branch at ${base.sha.slice(0, 12)}\n`,
-    env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
-  });
+  return writeCommit(git, { message: `Merge the base branch at ${base.sha.slice(0, 12)}`, parents, tree, files, time });
 }
 
 async function merge(workspace: Workspace, branch: Tip, base: Tip): Promise<BaseMerge> {
@@ -62,7 +51,8 @@ async function merge(workspace: Workspace, branch: Tip, base: Tip): Promise<Base
   const fork = await git.text(['merge-base', branch.sha, base.sha], { okCodes: [0, 1] });
   if (fork === '') return { kind: 'unrelated' };
   if (fork === base.sha) return { kind: 'current' };
-  const { tree, clean, conflicts } = await plainMerge(git, branch.sha, base.sha);
+  const plain = await plainMerge(git, branch.sha, base.sha);
+  const { clean, conflicts } = plain;
   const paths = new Set(conflicts.map(({ path }) => path));
   const marked = await unionPaths(workspace, base.sha, paths);
   const real = conflicts.flatMap((conflict) => {
@@ -70,7 +60,7 @@ async function merge(workspace: Workspace, branch: Tip, base: Tip): Promise<Base
     return reason ? { path: readablePath(conflict.path), reason } : [];
   });
   if (real.length > 0 || (!clean && paths.size === 0)) return { kind: 'conflicts', conflicts: real };
-  const commit = await commitMerge(git, await resolvedTree(workspace, tree, conflicts), branch, base);
+  const commit = await commitMerge(git, plain, branch, base);
   return { kind: 'merged', commit, unioned: readablePaths(paths) };
 }
 

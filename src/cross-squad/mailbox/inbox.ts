@@ -1,12 +1,12 @@
 import pMap from 'p-map';
+import { commitAlone } from '../../platform/git/commit.js';
+import { LeaseLost, pushLeased } from '../../platform/git/push.js';
+import { listRefs, type Store } from '../../platform/git/remote.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { describeProblem } from '../../util/problem.js';
-import { commitAlone } from '../../platform/git/commit-alone.js';
-import { LeaseLost, pushLeased } from '../../platform/git/push.js';
-import { listRefs, type Store } from '../../platform/git/side-refs.js';
 import { knownSquads, ownSquad, withCloneUrl } from '../squads/resolve.js';
-import type { Home } from '../../util/environment.js';
 import type { Inbox, Incoming, Squad, SquadRequest } from '../types.js';
 import { isAddressedTo } from './addressee.js';
 import { claimNameOf, keyOf, RESPONSE_REFS, RESPONSES_FOLDER, type RequestFile, safeName, toYaml } from './format.js';

@@ -1,10 +1,10 @@
 import { pathToFileURL } from 'node:url';
-import { describeProblem } from '../../util/problem.js';
 import { commitFiles, listFiles } from '../../platform/git/objects.js';
-import { isUrl } from '../../platform/git/remote.js';
-import { fetchCommits, listRefs, type Store } from '../../platform/git/side-refs.js';
-import { withSquadFiles } from '../squads/open-squad.js';
+import { isUrl, listRefs, type Store } from '../../platform/git/remote.js';
+import { fetchCommits } from '../../platform/git/side-refs.js';
 import type { Home } from '../../util/environment.js';
+import { describeProblem } from '../../util/problem.js';
+import { withSquadFiles } from '../squads/open-squad.js';
 import type { Squad } from '../types.js';
 import { isYamlIn, type Parsed, REQUEST_REFS, REQUESTS_FOLDER, type RequestFile, readRequestFile } from './format.js';
 

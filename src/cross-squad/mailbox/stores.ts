@@ -1,16 +1,17 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { Git } from '../../platform/git/git.js';
+import { readLocal } from '../../platform/git/local.js';
+import { cachedAt } from '../../platform/git/mirror.js';
+import { isUrl, type Store, withoutCredentials } from '../../platform/git/remote.js';
+import { bareAt, createBare } from '../../platform/git/scratch-repository.js';
+import { storeOf } from '../../platform/git/side-refs.js';
+import type { Home } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
 import { withLock } from '../../util/lock.js';
 import { writingIn } from '../../util/unwritable.js';
-import { Git } from '../../platform/git/git.js';
-import { readLocal } from '../../platform/git/local.js';
-import { isUrl, remoteEnvironment, withoutCredentials } from '../../platform/git/remote.js';
-import { type Store, storeOf } from '../../platform/git/side-refs.js';
 import { remoteAt } from '../squads/address.js';
-import type { Home } from '../../util/environment.js';
 import type { Squad } from '../types.js';
 
 /** Where this repository's requests, responses and claims go, with the clone's own settings and credentials. */
@@ -24,19 +25,15 @@ export async function ownStore(home: Home): Promise<Store> {
 export async function storeOfSquad(squad: Squad, home: Home): Promise<Store> {
   const url = await addressOf(squad, home);
   const address = withoutCredentials(url);
-  const key = createHash('sha256').update(address).digest('hex').slice(0, 24);
-  const folder = resolve(home.cacheFolder, 'mailboxes-v1', `${key}.git`);
-  const git = new Git(folder, { ...remoteEnvironment(remoteAt(url, home.env)), GIT_DIR: folder });
-  if (!existsSync(join(folder, 'objects'))) {
+  const folder = cachedAt(home.cacheFolder, 'mailboxes-v1', url);
+  const isMade = (): boolean => existsSync(join(folder, 'objects'));
+  if (!isMade()) {
     await writingIn(home.cacheFolder, 'SQUAD_TOWER_CACHE', async () => {
       await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
-      await withLock(folder, async () => {
-        await mkdir(folder, { recursive: true });
-        await git.isolated().run(['init', '--quiet', '--bare', '--template=']);
-      });
+      await withLock(folder, async () => isMade() || createBare(folder, {}));
     });
   }
-  return { git, remote: address, address };
+  return { git: bareAt(folder, remoteAt(url, home.env)), remote: address, address };
 }
 
 async function addressOf({ name, path, url }: Squad, home: Home): Promise<string> {

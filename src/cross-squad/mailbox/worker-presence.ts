@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { commitAlone } from '../../platform/git/commit-alone.js';
+import { commitAlone } from '../../platform/git/commit.js';
 import type { Git } from '../../platform/git/git.js';
 import { LeaseLost, pushLeased } from '../../platform/git/push.js';
-import { listRefs, readRecords, storeOf } from '../../platform/git/side-refs.js';
+import { listRefs } from '../../platform/git/remote.js';
+import { readRecords, storeOf } from '../../platform/git/side-refs.js';
 import type { Home } from '../../util/environment.js';
 import type { Squad } from '../types.js';
 import { storeOfSquad } from './stores.js';

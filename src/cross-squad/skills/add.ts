@@ -2,7 +2,6 @@ import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import {
-  contentOf,
   foldersWith,
   lastChange,
   offeredFiles,
@@ -16,6 +15,7 @@ import { needsConsent, sharesWith } from '../../features/subscriptions/source.js
 import { CONFIG_FILE } from '../../platform/config/schema.js';
 import { absentIf } from '../../platform/forge/errors.js';
 import type { Git } from '../../platform/git/git.js';
+import { readBlob } from '../../platform/git/objects.js';
 import { isUrl } from '../../platform/git/remote.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
@@ -103,7 +103,7 @@ async function writeSkill(target: string, git: Git, files: SkillFiles, record: S
     for (const [path, entry] of files) {
       await mkdir(dirname(join(staged, path)), { recursive: true });
       const mode = entry.mode === '100755' ? 0o777 : 0o666;
-      await writeFile(join(staged, path), await contentOf(git, entry), { mode, flag: 'wx' });
+      await writeFile(join(staged, path), await readBlob(git, entry.id), { mode, flag: 'wx' });
     }
     await writeFile(join(staged, RECORD_FILE), recordText(record));
     await rename(staged, target);

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
-import { yamlDocument } from '../../util/text/yaml.js';
-import { limits } from '../../util/limits.js';
+import { foldersWith, SKILL_FILE } from '../../features/subscriptions/skill-files.js';
+import { readBlob } from '../../platform/git/objects.js';
 import type { Home } from '../../util/environment.js';
+import { limits } from '../../util/limits.js';
+import { yamlDocument } from '../../util/text/yaml.js';
 import type { Squad } from '../types.js';
-import { contentOf, foldersWith, SKILL_FILE } from '../../features/subscriptions/skill-files.js';
 import { withShelf } from './shelf.js';
 
 export interface ListedSkill {
@@ -23,7 +24,7 @@ export function listSkills(squad: Squad, home: Home): Promise<ListedSkill[]> {
   return withShelf(squad, home, async ({ git, sha }) => {
     const skills: ListedSkill[] = [];
     for (const [path, entry] of await foldersWith(git, sha, SKILL_FILE)) {
-      const description = entry.bytes > limits.dataFileBytes ? null : descriptionIn(await contentOf(git, entry));
+      const description = entry.bytes > limits.dataFileBytes ? null : descriptionIn(await readBlob(git, entry.id));
       skills.push({ name: posix.basename(path), path, description });
     }
     return skills;

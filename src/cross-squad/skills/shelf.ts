@@ -4,8 +4,10 @@ import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
 import type { Repository } from '../../platform/forge/model.js';
 import { parseRepoName } from '../../platform/forge/repo-name.js';
 import type { Git } from '../../platform/git/git.js';
-import { readLocal, withBorrowedObjects } from '../../platform/git/local.js';
+import { readLocal } from '../../platform/git/local.js';
 import { type Remote, withMirror } from '../../platform/git/mirror.js';
+import { resolveCommit } from '../../platform/git/objects.js';
+import { withScratchRepository } from '../../platform/git/scratch-repository.js';
 import { connectionFrom } from '../../platform/github/connection.js';
 import { openGitHub } from '../../platform/github/forge.js';
 import { githubToken, type Home } from '../../util/environment.js';
@@ -33,8 +35,7 @@ export function lookUp(name: string, { env }: Home): Promise<Repository> {
 }
 
 async function commitNamed(git: Git, ref: string, squad: string): Promise<string> {
-  const args = ['rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`];
-  const sha = await git.text(args, { okCodes: [0, 1] });
+  const sha = await resolveCommit(git, ref);
   if (!sha) throw new UsageError(`squad "${squad}" has no commit at ${ref}: skills are read from its commits`);
   return sha;
 }
@@ -54,7 +55,7 @@ export function withRemoteShelf<T>(
 
 /** Git takes stock of a plain folder too, so that links and file modes are judged in one way. */
 function withFolderShelf<T>(folder: string, use: (shelf: Shelf) => Promise<T>): Promise<T> {
-  return withBorrowedObjects([], 'sha1', async (scratch) => {
+  return withScratchRepository({}, async (scratch) => {
     const git = scratch.isolated();
     const roots = SKILL_ROOTS.filter((root) => existsSync(join(folder, root)));
     if (roots.length > 0) await git.run(['-C', folder, '--work-tree=.', 'add', '--force', '--', ...roots]);

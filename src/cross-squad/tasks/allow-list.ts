@@ -4,7 +4,7 @@ import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
 import { splitCommand } from './allow-list-split.js';
 
-export type Verdict = { allowed: true; argv: string[] } | { allowed: false; reason: string };
+export type Permission = { allowed: true; argv: string[] } | { allowed: false; reason: string };
 
 const SHOWN_CHARACTERS = 120;
 const SHOWN_PATTERNS = 10;
@@ -98,7 +98,7 @@ function faultsUnder(argv: readonly string[], pattern: readonly string[]): strin
 }
 
 /** The verdict is the same on every platform, so the machine that adds a task can foresee it. */
-export function judgeCommand(command: string, patterns: readonly string[]): Verdict {
+export function judgeCommand(command: string, patterns: readonly string[]): Permission {
   const split = splitCommand(command);
   if ('fault' in split) return { allowed: false, reason: `the command ${split.fault}` };
   if (patterns.length === 0) return { allowed: false, reason: 'the allow-list is empty, so it allows nothing' };

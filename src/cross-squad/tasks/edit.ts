@@ -1,11 +1,10 @@
-import { randomBytes, randomInt } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { randomBytes } from 'node:crypto';
+import { claim, readClaim } from '../../platform/git/claim.js';
+import { LeaseLost, PushRefused, pushLeased, retryLostRaces } from '../../platform/git/push.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { assertSize } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
 import { describeProblem } from '../../util/problem.js';
-import { claim, readClaim } from '../../platform/git/claim.js';
-import { LeaseLost, PushRefused, pushLeased } from '../../platform/git/push.js';
 import { sameName } from '../../util/text/words.js';
 import { judgeCommand } from './allow-list.js';
 import { knownMachines, switchedOff, unknownTarget } from './diagnose.js';
@@ -37,7 +36,6 @@ export interface Edited {
   warnings: string[];
 }
 
-const RACES = 30;
 const MACHINE_NAME = /^[\p{L}\p{N}_]([\p{L}\p{N}_. -]*[\p{L}\p{N}_])?$/u;
 
 /** On the default branch, an id such as `fixes #1` or `closes GH-1` would close an issue, and `@name` would mention. */
@@ -61,15 +59,8 @@ export async function addTask(queue: Queue, request: TaskRequest): Promise<Edite
       const taken = state.tasks.find((other) => sameName(other.id, id))?.file ?? fileNamed(state, id);
       if (taken) throw new UsageError(`the id "${id}" is taken by ${taken}: choose another, or leave out --id`);
       await pushLeased(queue.git, [await queue.commitOn(state, { [file]: text }, subject('Add', id))]);
-      return {
-        id,
-        file,
-        branch: state.branch,
-        target,
-        status: 'pending',
-        attempt: 1,
-        warnings: obstacles(state, task),
-      };
+      const warnings = obstacles(state, task);
+      return { id, file, branch: state.branch, target, status: 'pending', attempt: 1, warnings };
     },
   );
 }
@@ -199,20 +190,11 @@ async function closeAttempt(
 }
 
 /** `change` decides anew on every reading, since whoever won the race may have changed the same task. */
-async function untilPushed<State extends QueueState>(
-  read: () => Promise<State>,
-  change: (state: State) => Promise<Edited>,
-): Promise<Edited> {
-  for (let race = 1; ; race++) {
-    const state = await read();
-    try {
-      return await change(state);
-    } catch (error) {
-      if (error instanceof PushRefused) throw refusedPush(state, error);
-      if (!(error instanceof LeaseLost)) throw error;
-      if (race === RACES)
-        throw new TowerError(`${state.branch} changed under each of ${RACES} pushes, and nothing was saved: try again`);
-      await sleep(randomInt(50 * race));
-    }
-  }
+function untilPushed(read: () => Promise<QueueView>, change: (view: QueueView) => Promise<Edited>): Promise<Edited> {
+  return retryLostRaces('the queue', async () => {
+    const view = await read();
+    return change(view).catch((error: unknown) => {
+      throw error instanceof PushRefused ? refusedPush(view, error) : error;
+    });
+  });
 }

@@ -1,11 +1,8 @@
-import { type Claim, claim, listClaims } from '../../platform/git/claim.js';
+import { type Claim, type ClaimRecord, claim, listClaims } from '../../platform/git/claim.js';
 import type { Queue } from './queue.js';
 import { claimName, type Task } from './task.js';
 
-export interface TaskClaim {
-  state: 'held' | 'expired' | 'finished';
-  holder: string;
-}
+export type TaskClaim = Pick<ClaimRecord, 'state' | 'holder'>;
 
 /** Every claim on the remote, by `claimName`. */
 export async function readTaskClaims({ git }: Pick<Queue, 'git'>): Promise<Map<string, TaskClaim>> {
@@ -14,5 +11,5 @@ export async function readTaskClaims({ git }: Pick<Queue, 'git'>): Promise<Map<s
 
 /** An expired claim is never taken over, since its holder may have run the task. A repeat is a new attempt. */
 export function claimTask({ git }: Queue, task: Task, holder: string, leaseMs?: number): Promise<Claim | undefined> {
-  return claim(git, claimName(task), holder, { takeOver: false, remote: 'origin', ...(leaseMs && { leaseMs }) });
+  return claim(git, claimName(task), holder, { takeOver: false, remote: 'origin', leaseMs });
 }

@@ -1,8 +1,8 @@
+import type { Git } from '../../platform/git/git.js';
+import { listTree, readBlobs, type TreeEntry } from '../../platform/git/objects.js';
 import { assertSize, decodeText, UnreadableFile } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
-import type { Problem } from '../../util/problem.js';
-import type { Git } from '../../platform/git/git.js';
-import { readBlobs } from '../../platform/git/objects.js';
+import { type Problem, warning } from '../../util/problem.js';
 import {
   parseResult,
   parseTask,
@@ -29,12 +29,6 @@ export interface QueueFiles {
   problems: Problem[];
 }
 
-interface Entry {
-  file: string;
-  blob: string;
-  bytes: number;
-}
-
 interface Parsed {
   task?: Task;
   result?: Partial<TaskResult>;
@@ -59,15 +53,16 @@ export class QueueReader {
   constructor(private readonly git: Git) {}
 
   async read(commit: string): Promise<QueueFiles> {
-    const entries = await this.list(commit);
-    const wanted = entries.filter(({ file }) => isYamlIn(TASKS_FOLDER, file) || isYamlIn(RESULTS_FOLDER, file));
-    const keyOf = ({ blob, file }: Entry): string => `${blob} ${file}`;
-    const blobs = await this.load(
-      wanted.filter((entry) => !this.parsed.has(keyOf(entry)) && entry.bytes <= limits.dataFileBytes),
-    );
+    const listed = await listTree(this.git, commit, [`${QUEUE_FOLDER}/`], ['-r', '-l']);
+    const entries = listed.filter(({ type }) => type === 'blob');
+    const wanted = entries.filter(({ path }) => isYamlIn(TASKS_FOLDER, path) || isYamlIn(RESULTS_FOLDER, path));
+    const keyOf = ({ id, path }: TreeEntry): string => `${id} ${path}`;
+    const unread = wanted.filter((entry) => !this.parsed.has(keyOf(entry)) && entry.bytes <= limits.dataFileBytes);
+    const ids = unread.map(({ id }) => id);
+    const blobs = new Map((await readBlobs(this.git, ids)).map((content, index) => [ids[index], content]));
     const read = wanted.map((entry) => ({
       entry,
-      parsed: this.parsed.get(keyOf(entry)) ?? parseEntry(entry, blobs.get(entry.blob) ?? Buffer.alloc(0)),
+      parsed: this.parsed.get(keyOf(entry)) ?? parseEntry(entry, blobs.get(entry.id) ?? Buffer.alloc(0)),
     }));
     this.parsed = new Map(read.map(({ entry, parsed }) => [keyOf(entry), parsed]));
 
@@ -82,16 +77,16 @@ export class QueueReader {
         problems.push({ severity: 'error', file: task.file, message });
       } else tasks.set(task.id.toLowerCase(), { ...task, hasResult: false, resultFiles: [] });
     }
-    for (const { entry, parsed } of read.filter((each) => isIn(RESULTS_FOLDER, each.entry.file))) {
-      const name = entry.file.slice(RESULTS_FOLDER.length + 1).replace(YAML_ENDING, '');
+    for (const { entry, parsed } of read.filter((each) => isIn(RESULTS_FOLDER, each.entry.path))) {
+      const name = entry.path.slice(RESULTS_FOLDER.length + 1).replace(YAML_ENDING, '');
       const task = tasks.get(name.toLowerCase());
       if (!task) continue;
       task.hasResult = true;
-      task.resultFiles.push(entry.file);
+      task.resultFiles.push(entry.path);
       task.result ??= parsed.result;
     }
     await this.addDates(commit, [...tasks.values()]);
-    return { tasks: [...tasks.values()], files: entries.map(({ file }) => file), problems };
+    return { tasks: [...tasks.values()], files: entries.map(({ path }) => path), problems };
   }
 
   private async addDates(commit: string, tasks: readonly QueuedTask[]): Promise<void> {
@@ -108,38 +103,17 @@ export class QueueReader {
     }
     for (const task of undated) task.committedAt = this.dates.get(task.file);
   }
-
-  private async list(commit: string): Promise<Entry[]> {
-    const rows = await this.git.fields(['ls-tree', '-r', '-z', '-l', '--full-tree', commit, '--', `${QUEUE_FOLDER}/`]);
-    return rows.flatMap((row) => {
-      const [, blob, bytes, file] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
-      return blob && file ? [{ file, blob, bytes: Number(bytes) }] : [];
-    });
-  }
-
-  private async load(entries: readonly Entry[]): Promise<Map<string, Buffer | undefined>> {
-    const contents = await readBlobs(
-      this.git,
-      entries.map(({ blob }) => blob),
-    );
-    return new Map(entries.map(({ blob }, index) => [blob, contents[index]]));
-  }
 }
 
-function parseEntry(entry: Entry, content: Buffer): Parsed {
-  if (isIn(TASKS_FOLDER, entry.file)) return parseWith(parseTask, entry, content);
+function parseEntry(entry: TreeEntry, content: Buffer): Parsed {
+  if (isIn(TASKS_FOLDER, entry.path)) return parseWith(parseTask, entry, content);
   const { result, problems } = parseWith(parseResult, entry, content);
-  return {
-    result,
-    problems: problems.map((problem) => ({
-      ...problem,
-      severity: 'warning',
-      message: `${problem.message} (it still counts as the task's result)`,
-    })),
-  };
+  const note = "(it still counts as the task's result)";
+  return { result, problems: problems.map(({ file, message, line }) => warning(file, `${message} ${note}`, line)) };
 }
 
-function parseWith(parse: (file: string, text: string) => Parsed, { file, bytes }: Entry, content: Buffer): Parsed {
+function parseWith(parse: (file: string, text: string) => Parsed, entry: TreeEntry, content: Buffer): Parsed {
+  const { path: file, bytes } = entry;
   try {
     assertSize(file, bytes, limits.dataFileBytes);
     return parse(file, decodeText(file, content));

@@ -1,20 +1,19 @@
-import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import PQueue from 'p-queue';
+import { writeCommit } from '../../platform/git/commit.js';
+import { type Git, GitError } from '../../platform/git/git.js';
+import { readLocal } from '../../platform/git/local.js';
+import { withMirror } from '../../platform/git/mirror.js';
+import { commitFiles } from '../../platform/git/objects.js';
+import { PushRefused, type RefUpdate } from '../../platform/git/push.js';
+import { pushRemoteOf, remoteOfClone } from '../../platform/git/push-remote.js';
+import { fetchFrom, originOf, withoutCredentials } from '../../platform/git/remote.js';
+import { withScratchRepository } from '../../platform/git/scratch-repository.js';
 import { unique } from '../../util/collections.js';
 import type { Environment } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { foldersAbove } from '../../util/paths.js';
 import type { Problem } from '../../util/problem.js';
-import { remoteOfClone } from '../../platform/git/clone-remote.js';
-import { FETCH_ONLY } from '../../platform/git/fetch.js';
-import { type Git, GitError, TOWER_IDENTITY } from '../../platform/git/git.js';
-import { readLocal, withBorrowedObjects } from '../../platform/git/local.js';
-import { withMirror } from '../../platform/git/mirror.js';
-import { commitFiles } from '../../platform/git/objects.js';
-import { PushRefused, type RefUpdate } from '../../platform/git/push.js';
-import { pushRemoteOf } from '../../platform/git/push-remote.js';
-import { remoteEnvironment, runRemote, withoutCredentials } from '../../platform/git/remote.js';
 import { unsharedFinder } from './diagnose-clone.js';
 import { type QueuedTask, QueueReader } from './queue-reader.js';
 import { readTaskSettings, SETTINGS_FILE, SQUAD_SETTINGS_FILE, type TaskSettings } from './settings.js';
@@ -74,33 +73,24 @@ export async function withQueue<T>(options: QueueOptions, use: (queue: Queue) =>
     });
   const { folder, defaultBranch } = await updateMirror();
 
-  return withBorrowedObjects([folder], objectFormat, async (scratch) => {
-    const git = scratch.withEnv(remoteEnvironment(access));
-    await git.run(['config', 'remote.origin.url', withoutCredentials(url)]);
-    await git.run(['config', 'core.hooksPath', '/dev/null']);
+  return withScratchRepository({ objectFormat, borrows: [join(folder, 'objects')], remote: access }, async (git) => {
     const readRemote = stateReader(git, url, defaultBranch, options.branch);
     const findUnshared = unsharedFinder(clone.withEnv({ GIT_OPTIONAL_LOCKS: '0' }), root, git);
     const read = async (): Promise<QueueState> => {
       const state = await readRemote();
       return { ...state, problems: [...state.problems, ...(await findUnshared(state))] };
     };
-    let turn: Promise<unknown> = Promise.resolve();
-    return use({
-      git,
-      root,
-      refresh() {
-        // Two fetches at once would fight over the same refs.
-        const state = turn.then(read).catch(async (error: unknown) => {
-          if (!(error instanceof GitError)) throw error;
-          // The cache may be deleted at any time, and the borrowed objects with it.
-          await updateMirror();
-          return read();
-        });
-        turn = state.catch(() => {});
-        return state;
-      },
-      commitOn: (state, edits, message) => commitOn(git, state, edits, message),
-    });
+    async function readOrRecover(): Promise<QueueState> {
+      return read().catch(async (error: unknown) => {
+        if (!(error instanceof GitError)) throw error;
+        // The cache may be deleted at any time, and the borrowed objects with it.
+        await updateMirror();
+        return read();
+      });
+    }
+    // Two fetches at once would fight over the same refs.
+    const turns = new PQueue({ concurrency: 1 });
+    return use({ git, root, refresh: () => turns.add(readOrRecover), commitOn: (...args) => commitOn(git, ...args) });
   });
 }
 
@@ -113,7 +103,7 @@ function stateReader(git: Git, url: string, defaultBranch: string, chosen?: stri
     if (!checked.has(branch)) await assertBranchName(git, branch);
     checked.add(branch);
     // A pattern, unlike a name, may match nothing.
-    await runRemote(git, url, [...FETCH_ONLY, '--prune', 'origin', `+refs/heads/${branch}*:${FETCHED}${branch}*`]);
+    await fetchFrom(originOf(git, url), [`+refs/heads/${branch}*:${FETCHED}${branch}*`], { flags: ['--prune'] });
     return (await git.text(['rev-parse', '--quiet', '--verify', `${FETCHED}${branch}`], { okCodes: [0, 1] })) || null;
   }
 
@@ -141,31 +131,10 @@ async function commitOn(
   edits: Record<string, string | null>,
   message: string,
 ): Promise<RefUpdate> {
-  const nonce = randomUUID();
-  const index = join(git.folder, `index-${nonce}`);
-  const staging = git.withEnv({ GIT_INDEX_FILE: index, ...TOWER_IDENTITY });
-  try {
-    if (tip) await staging.run(['read-tree', tip]);
-    const rows: string[] = [];
-    for (const [path, text] of Object.entries(edits)) {
-      if (text !== null) {
-        const blob = await git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: text });
-        rows.push(`100644 ${blob}\t${path}\0`);
-      } else if (tip) rows.push(`0 ${'0'.repeat(tip.length)}\t${path}\0`);
-    }
-    // Without this, a file or link where a folder is needed would be replaced silently.
-    if (tip) await assertFolders(git, tip, Object.keys(edits));
-    await staging.run(['update-index', '-z', '--index-info'], { input: rows.join('') });
-    const tree = await staging.text(['write-tree']);
-    // The nonce keeps two machines from making the same commit, which both would push with success.
-    const to = await staging.text(
-      ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '--no-gpg-sign', ...(tip ? ['-p', tip] : []), tree],
-      { input: `${message}\n\nNonce: ${nonce}\n` },
-    );
-    return { ref: `refs/heads/${branch}`, from: tip, to };
-  } finally {
-    await rm(index, { force: true });
-  }
+  // Without this, a file or link where a folder is needed would be replaced silently.
+  if (tip) await assertFolders(git, tip, Object.keys(edits));
+  const to = await writeCommit(git, { message, parents: tip ? [tip] : [], files: Object.entries(edits), unique: true });
+  return { ref: `refs/heads/${branch}`, from: tip, to };
 }
 
 async function assertFolders(git: Git, tip: string, paths: readonly string[]): Promise<void> {

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { TowerError } from '../../util/errors.js';
-import { LeaseLost, pushLeased } from '../../platform/git/push.js';
+import { pushLeased, retryLostRaces } from '../../platform/git/push.js';
+import { mostUrgentFirst } from '../../util/priority.js';
 import { count } from '../../util/text/words.js';
 import type { KeptResult } from './outbox.js';
 import type { Queue, QueueState } from './queue.js';
+import { isFor, type Machine } from './settings.js';
 import { type Task, withFields } from './task.js';
 
 export interface Start {
@@ -29,9 +29,7 @@ export interface Published {
   repeated: Task[];
 }
 
-const MOST_RACES = 60;
-
-export function isOpen({ status, hasResult }: QueueState['tasks'][number]): boolean {
+function isOpen({ status, hasResult }: QueueState['tasks'][number]): boolean {
   return !hasResult && (status === 'pending' || status === 'executing');
 }
 
@@ -40,21 +38,14 @@ export function startOf(task: Task, machine: string): Start {
   return { task, marked: withFields(task, mark) };
 }
 
-export async function publish(queue: Queue, first: QueueState, batch: Batch): Promise<Published> {
-  let state = first;
-  for (let race = 1; race <= MOST_RACES; race++) {
+export function publish(queue: Queue, first: QueueState, batch: Batch): Promise<Published> {
+  return retryLostRaces(first.branch, async (isRetry) => {
+    const state = isRetry ? await queue.refresh() : first;
     const { edits, ...published } = planBatch(state, batch);
     if (Object.keys(edits).length === 0) return published;
-    try {
-      await pushLeased(queue.git, [await queue.commitOn(state, edits, messageFor(batch, published))]);
-      return published;
-    } catch (error) {
-      if (!(error instanceof LeaseLost)) throw error;
-    }
-    await sleep(Math.random() * Math.min(100 * 2 ** race, 3000));
-    state = await queue.refresh();
-  }
-  throw new TowerError(`${state.branch} moved ${MOST_RACES} times while we tried to push to it`);
+    await pushLeased(queue.git, [await queue.commitOn(state, edits, messageFor(batch, published))]);
+    return published;
+  });
 }
 
 function planBatch(state: QueueState, batch: Batch): Published & { edits: Record<string, string> } {
@@ -99,4 +90,16 @@ function messageFor({ results }: Batch, { started, repeated }: Published): strin
     repeated.length > 0 && `repeat ${count(repeated.length, 'interrupted task')}`,
   ];
   return `Cross-machine tasks: ${parts.filter(Boolean).join(', ')} [skip ci]`;
+}
+
+/** The unfinished tasks that a machine answers to: by priority, then oldest first, then those without a date. */
+export function openTasksFor({ tasks }: QueueState, machine: Machine): Task[] {
+  return tasks
+    .filter((task) => isOpen(task) && isFor(task, machine))
+    .sort((a, b) => mostUrgentFirst(a.priority, b.priority) || timeOf(a) - timeOf(b) || (a.file < b.file ? -1 : 1));
+}
+
+function timeOf({ createdAt = '' }: Task): number {
+  const time = Date.parse(createdAt);
+  return Number.isNaN(time) ? Number.MAX_SAFE_INTEGER : time;
 }

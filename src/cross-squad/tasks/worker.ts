@@ -1,9 +1,9 @@
 import pTimeout from 'p-timeout';
+import type { Claim } from '../../platform/git/claim.js';
+import { PushRefused } from '../../platform/git/push.js';
 import type { Environment } from '../../util/environment.js';
 import { messageOf, RateLimited, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem, errorsIn } from '../../util/problem.js';
-import type { Claim } from '../../platform/git/claim.js';
-import { PushRefused } from '../../platform/git/push.js';
 import { allowListWarnings } from './allow-list.js';
 import { diagnose } from './diagnose.js';
 import { claimTask, readTaskClaims, type TaskClaim } from './leases.js';
@@ -12,8 +12,7 @@ import { readPinned } from './pinned.js';
 import { type Queue, type QueueState, refusedPush } from './queue.js';
 import { machineNames } from './settings.js';
 import { claimName, type Task } from './task.js';
-import { type Batch, type Published, publish, type Start, startOf } from './worker-batch.js';
-import { openTasksFor } from './worker-choice.js';
+import { type Batch, openTasksFor, type Published, publish, type Start, startOf } from './worker-batch.js';
 import { withWorkerHome } from './worker-home.js';
 import { type RanTask, Running } from './worker-running.js';
 

@@ -1,12 +1,13 @@
+import { readClaimAt } from '../../platform/git/claim.js';
+import { commitAlone } from '../../platform/git/commit.js';
+import { commitFiles, listFiles } from '../../platform/git/objects.js';
+import { LeaseLost, pushLeased } from '../../platform/git/push.js';
+import { isUrl, listRefs, type Store, withoutCredentials } from '../../platform/git/remote.js';
+import { fetchRefs } from '../../platform/git/side-refs.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { describeProblem } from '../../util/problem.js';
-import { readClaimAt } from '../../platform/git/claim.js';
-import { commitAlone } from '../../platform/git/commit-alone.js';
-import { commitFiles, listFiles } from '../../platform/git/objects.js';
-import { LeaseLost, pushLeased } from '../../platform/git/push.js';
-import { isUrl, withoutCredentials } from '../../platform/git/remote.js';
-import { fetchRefs, listRefs, type Store } from '../../platform/git/side-refs.js';
 import {
   claimNameOf,
   isYamlIn,
@@ -22,7 +23,6 @@ import {
   toYaml,
 } from '../mailbox/format.js';
 import { ownStore, storeOfSquad } from '../mailbox/stores.js';
-import type { Home } from '../../util/environment.js';
 import type { Delivery, Sent, Squad, SquadRequest, Transport } from '../types.js';
 
 /** Each side writes only to its own remote, and reads the other's. */

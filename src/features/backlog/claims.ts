@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import { readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
-import { readChanges } from '../../analysis/forecast/changes.js';
-import { readablePaths } from '../../analysis/forecast/paths.js';
+import { readChanges } from '../../analysis/forecast/contenders.js';
 import { withWorkspace } from '../../analysis/forecast/workspace.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
 import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { readCommits } from '../../platform/git/objects.js';
+import { readablePaths } from '../../platform/git/paths.js';
 import type { Branch } from '../../platform/git/refs.js';
 import { groupBy } from '../../util/collections.js';
 import { asFailure } from '../shared/each.js';

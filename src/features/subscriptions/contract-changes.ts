@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { unique } from '../../util/collections.js';
-import type { Git } from '../../platform/git/git.js';
-import { isAncestor, missingObjects } from '../../platform/git/objects.js';
 import type { PathTest } from '../../analysis/lanes/scope.js';
+import type { Git } from '../../platform/git/git.js';
+import { isInHistory, listTree } from '../../platform/git/objects.js';
+import { unique } from '../../util/collections.js';
 import { filingId } from '../shared/request-filing.js';
 
 /** A state of the source. `time` and `digest` stand in for the commit once a force push has taken it away. */
@@ -30,12 +30,8 @@ export interface Changes {
 
 /** Mode and content id, by path. */
 async function filesAt(git: Git, sha: string | null, isSubscribed: PathTest): Promise<Map<string, string>> {
-  const entries = sha === null ? [] : await git.fields(['ls-tree', '-r', '-z', '--full-tree', sha]);
-  return new Map(
-    entries
-      .map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.slice(0, entry.indexOf('\t'))] as const)
-      .filter(([path]) => isSubscribed(path)),
-  );
+  const entries = sha === null ? [] : (await listTree(git, sha)).filter(({ path }) => isSubscribed(path));
+  return new Map(entries.map(({ path, mode, type, id }) => [path, `${mode} ${type} ${id}`]));
 }
 
 function digestOf(files: ReadonlyMap<string, string>): string {
@@ -76,13 +72,9 @@ async function commitsBetween(
   }));
 }
 
-async function isInBranch(git: Git, sha: string | null, tip: string): Promise<boolean> {
-  return sha === null || ((await missingObjects(git, [sha])).size === 0 && isAncestor(git, sha, tip));
-}
-
 /** A commit that left the branch is not used even where a mirror still has it, so that every door says the same. */
 export async function changesSince(git: Git, start: Point, tip: string, isSubscribed: PathTest): Promise<Changes> {
-  const rewritten = !(await isInBranch(git, start.sha, tip));
+  const rewritten = start.sha !== null && !(await isInHistory(git, start.sha, tip));
   const base = rewritten ? await commitAsOf(git, tip, start.time) : start.sha;
   const [before, after] = [await filesAt(git, base, isSubscribed), await filesAt(git, tip, isSubscribed)];
   const baseIsExact = digestOf(before) === start.digest;

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { z } from 'zod';
-import { unique } from '../../util/collections.js';
-import { withScratchFolder } from '../../util/scratch.js';
+import { type FileEdit, writeCommit } from '../../platform/git/commit.js';
 import { type Git, TOWER_IDENTITY } from '../../platform/git/git.js';
 import { missingObjects } from '../../platform/git/objects.js';
+import { unique } from '../../util/collections.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { slugOf } from '../../util/text/words.js';
 import { filesIn, type SkillFiles, sameEntry } from './skill-files.js';
@@ -51,18 +51,9 @@ export interface SkillCommit {
 /** A commit that gives the folder these files, and moves no ref. */
 export async function commitSkill(git: Git, { parent, folder, files, subject, kept }: SkillCommit): Promise<string> {
   const present = await filesIn(git, parent, folder);
-  const rows = unique([...present.keys(), ...files.keys()])
+  const edits = unique([...present.keys(), ...files.keys()])
     .filter((path) => !sameEntry(present.get(path), files.get(path)))
-    .map((path) => {
-      const { mode, id } = files.get(path) ?? { mode: '0', id: '0'.repeat(parent.length) };
-      return `${mode} ${id}\t${folder}/${path}\0`;
-    });
-  const tree = await withScratchFolder(async (scratch) => {
-    const indexed = git.withEnv({ GIT_INDEX_FILE: join(scratch, 'index') });
-    await indexed.run(['read-tree', parent]);
-    await indexed.run(['update-index', '-z', '--index-info'], { input: rows.join('') });
-    return indexed.text(['write-tree']);
-  });
-  const note = kept.length > 0 ? `\n${writeMarker(KEPT_KIND, { paths: kept })}\n` : '';
-  return git.text(['commit-tree', '-p', parent, tree], { input: `${subject}\n${note}` });
+    .map((path): FileEdit => [`${folder}/${path}`, files.get(path) ?? null]);
+  const note = kept.length > 0 ? `\n\n${writeMarker(KEPT_KIND, { paths: kept })}` : '';
+  return writeCommit(git, { message: subject + note, parents: [parent], files: edits });
 }

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { Git } from '../../platform/git/git.js';
+import { isPlainFile, listTree, type TreeEntry } from '../../platform/git/objects.js';
 import { TowerError } from '../../util/errors.js';
 import { MEGABYTE } from '../../util/limits.js';
-import type { Git } from '../../platform/git/git.js';
 
 export const SKILL_ROOTS: readonly string[] = ['.squad/skills', '.ai-team/skills', '.copilot/skills', '.github/skills'];
 export const SKILL_FILE = 'SKILL.md';
@@ -14,21 +15,13 @@ const MOST_BYTES = 20 * MEGABYTE;
 const UNSAFE_NAME =
   /^$|^\.git$|^git~\d+$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)|[. ]$|[\\:<>"|?*\p{Cc}\p{Cf}\ufffd]/iu;
 
-export interface Entry {
-  mode: string;
-  id: string;
-  bytes: number;
-}
+export type Entry = Pick<TreeEntry, 'mode' | 'id' | 'bytes'>;
 
 /** By the path inside the skill's folder. */
 export type SkillFiles = Map<string, Entry>;
 
 export function isSkillFolder(path: string): boolean {
   return SKILL_ROOTS.includes(posix.dirname(path)) && !UNSAFE_NAME.test(posix.basename(path));
-}
-
-export function isPlainFile({ mode }: Entry): boolean {
-  return mode.startsWith('100');
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
@@ -47,22 +40,7 @@ export function clash(a: string, b: string): boolean {
 
 async function entriesUnder(git: Git, commit: string, folders: readonly string[]): Promise<[string, Entry][]> {
   const paths = folders.map((folder) => `${folder}/`);
-  const rows = await git.fields([
-    '--literal-pathspecs',
-    'ls-tree',
-    '-r',
-    '-z',
-    '-l',
-    '--full-tree',
-    commit,
-    '--',
-    ...paths,
-  ]);
-  return rows.map((row) => {
-    const tab = row.indexOf('\t');
-    const [mode = '', , id = '', size] = row.slice(0, tab).split(/ +/);
-    return [row.slice(tab + 1), { mode, id, bytes: Number(size) || 0 }];
-  });
+  return (await listTree(git, commit, paths, ['-r', '-l'])).map((entry) => [entry.path, entry]);
 }
 
 /** The skill folders that hold this file at their top, in the order of `SKILL_ROOTS`. */
@@ -100,10 +78,6 @@ export async function offeredFiles(
     else leftOut.push(path);
   }
   return { files, leftOut };
-}
-
-export async function contentOf(git: Git, { id }: Entry): Promise<Buffer> {
-  return (await git.run(['cat-file', 'blob', id])).stdout;
 }
 
 /** The commit that last changed the folder on this line of history. Work elsewhere in the source does not move it. */

@@ -1,12 +1,8 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { unique } from '../../util/collections.js';
-import { withScratchFolder } from '../../util/scratch.js';
+import { mergeText, writeBlob } from '../../platform/git/commit.js';
 import type { Git } from '../../platform/git/git.js';
-import { clash, contentOf, type Entry, isPlainFile, type SkillFiles, sameEntry } from './skill-files.js';
-
-/** `git merge-file` exits with its count of conflicts, or with 255 for a binary file. */
-const MERGE_ANSWERS = [...Array(128).keys(), 255];
+import { isPlainFile, readBlob } from '../../platform/git/objects.js';
+import { unique } from '../../util/collections.js';
+import { clash, type Entry, type SkillFiles, sameEntry } from './skill-files.js';
 
 export interface Sides {
   /** The source as it was copied, as it is now, and our copy. */
@@ -22,30 +18,20 @@ export interface Merged {
 }
 
 export async function store(git: Git, content: Buffer, mode: string): Promise<Entry> {
-  const id = await git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: content });
-  return { mode, id, bytes: content.length };
-}
-
-function mergeText(git: Git, ours: Buffer, before: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-  return withScratchFolder(async (folder) => {
-    const sides = Object.entries({ ours, before, theirs });
-    await Promise.all(sides.map(([name, content]) => writeFile(join(folder, name), content)));
-    const paths = sides.map(([name]) => join(folder, name));
-    const { exitCode, stdout } = await git.run(['merge-file', '--stdout', ...paths], { okCodes: MERGE_ANSWERS });
-    return exitCode === 0 ? stdout : undefined;
-  });
+  return { mode, id: await writeBlob(git, content), bytes: content.length };
 }
 
 /** `undefined` for a conflict. */
 async function combine(git: Git, source: Git, theirs: Entry, before?: Entry, ours?: Entry): Promise<Entry | undefined> {
-  if (sameEntry(before, ours)) return store(git, await contentOf(source, theirs), theirs.mode);
+  if (sameEntry(before, ours)) return store(git, await readBlob(source, theirs.id), theirs.mode);
   if (!ours || !isPlainFile(ours)) return undefined;
   const mode = ours.mode === before?.mode ? theirs.mode : ours.mode;
   if (theirs.id === ours.id || theirs.id === before?.id) return { ...ours, mode };
   if (!before) return undefined;
-  const offered = await contentOf(source, theirs);
+  const offered = await readBlob(source, theirs.id);
   if (ours.id === before.id) return store(git, offered, mode);
-  const text = await mergeText(git, await contentOf(git, ours), await contentOf(source, before), offered);
+  const sides = { ours: await readBlob(git, ours.id), ancestor: await readBlob(source, before.id), theirs: offered };
+  const text = await mergeText(git, sides);
   return text && store(git, text, mode);
 }
 

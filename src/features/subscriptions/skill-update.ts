@@ -2,7 +2,7 @@ import type { Effect } from '../../platform/forge/effects.js';
 import type { Pull } from '../../platform/forge/model.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import type { Git } from '../../platform/git/git.js';
-import { isAncestor, missingObjects } from '../../platform/git/objects.js';
+import { isInHistory } from '../../platform/git/objects.js';
 import { HEADS } from '../../platform/git/refs.js';
 import { unique } from '../../util/collections.js';
 import { TowerError } from '../../util/errors.js';
@@ -30,8 +30,7 @@ export interface FollowedSkill {
 
 /** The skill as it was copied. `undefined` when that commit was never merged, or history was rewritten. */
 async function asRecorded({ git, sha }: Source, { commit, path }: SkillRecord): Promise<SkillFiles | undefined> {
-  if (!commit || (await missingObjects(git, [commit])).size > 0) return undefined;
-  return (await isAncestor(git, commit, sha)) ? (await offeredFiles(git, commit, path)).files : undefined;
+  return commit && (await isInHistory(git, commit, sha)) ? (await offeredFiles(git, commit, path)).files : undefined;
 }
 
 /** The folder as `parent` would have it after the update, with its new record. */

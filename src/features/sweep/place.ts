@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { unique } from '../../util/collections.js';
-import { remoteOfClone } from '../../platform/git/clone-remote.js';
 import { readLocal } from '../../platform/git/local.js';
-import { pushRemoteOf } from '../../platform/git/push-remote.js';
+import { pushRemoteOf, remoteOfClone } from '../../platform/git/push-remote.js';
 import { isUrl, type Remote, withoutCredentials } from '../../platform/git/remote.js';
+import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text/words.js';
 
 /** The repository whose branches a sweep without `--repo` judges. */

@@ -1,13 +1,12 @@
-import { FETCH_ONLY } from '../../platform/git/fetch.js';
 import type { Git } from '../../platform/git/git.js';
+import { readParents } from '../../platform/git/objects.js';
+import { fetchFrom, listRefs, originOf } from '../../platform/git/remote.js';
 
-const FETCH_TIMEOUT_MS = 10 * 60_000;
-
-/** The head of every pull request, open or not, by its number. */
-export async function readPullHeads(git: Git): Promise<Map<number, string>> {
-  const answer = await git.text(['ls-remote', 'origin', 'refs/pull/*/head'], { timeoutMs: FETCH_TIMEOUT_MS });
-  const found = [...answer.matchAll(/^(\w+)\trefs\/pull\/(\d+)\/head$/gm)];
-  return new Map(found.map(([, sha = '', number]) => [Number(number), sha]));
+/** The head of every pull request, open or not, or the trial merge of each that has one, by its number. */
+export async function readPullHeads(git: Git, kind: 'head' | 'merge' = 'head'): Promise<Map<number, string>> {
+  const refs = [...(await listRefs(originOf(git), [`refs/pull/*/${kind}`]))];
+  const numbered = refs.filter(([ref]) => /^refs\/pull\/\d+\/\w+$/.test(ref));
+  return new Map(numbered.map(([ref, sha]) => [Number(ref.split('/')[2]), sha]));
 }
 
 /** Asks anew on each call. A pull request that is newer than this watch counts before it has a trial merge. */
@@ -25,22 +24,9 @@ export async function watchTipsInPulls(git: Git): Promise<() => Promise<Map<stri
  * parents are the tips of its base and its head. Gives the pull request's number for each such tip.
  */
 async function readTipsInPulls(git: Git): Promise<Map<string, number>> {
-  const options = { timeoutMs: FETCH_TIMEOUT_MS };
-  const merges = new Map<string, number>();
-  for (const line of await git.lines(['ls-remote', 'origin', 'refs/pull/*/merge'], options)) {
-    const [, sha, number] = /^(\w+)\trefs\/pull\/(\d+)\/merge$/.exec(line) ?? [];
-    if (sha) merges.set(sha, Number(number));
-  }
+  const merges = await readPullHeads(git, 'merge');
   if (merges.size === 0) return new Map();
-  const input = [...merges.keys()].map((sha) => `${sha}\n`).join('');
-
-  await git.run([...FETCH_ONLY, '--stdin', 'origin'], { ...options, input });
-  const rows = await git.lines(['rev-list', '--no-walk', '--parents', '--stdin'], { input });
-  return new Map(
-    rows.flatMap((row) => {
-      const [merge = '', ...tips] = row.split(' ');
-      const number = merges.get(merge);
-      return number === undefined ? [] : tips.map((tip) => [tip, number] as const);
-    }),
-  );
+  await fetchFrom(originOf(git), [...merges.values()]);
+  const parents = await readParents(git, merges.values(), '--no-walk');
+  return new Map([...merges].flatMap(([number, sha]) => (parents.get(sha) ?? []).map((tip) => [tip, number])));
 }

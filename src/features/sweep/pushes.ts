@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { LeaseLost, REFS_REFUSED, type RefUpdate, refsNamedIn } from '../../platform/git/push.js';
 import type { PushEffect } from '../../platform/forge/effects.js';
+import { LeaseLost, REFS_REFUSED, type RefUpdate, refsNamedIn } from '../../platform/git/push.js';
 import { listOf } from '../../util/text/words.js';
 import { deletionUpdates } from './archive.js';
 import type { Survey } from './survey.js';
@@ -43,12 +43,8 @@ export function batchesOf({ due, towerRefs, now }: Survey, mostPerPush = Infinit
 }
 
 export function namedIn(reason: string, batch: readonly Deletion[]): Deletion[] {
-  const refs = new Set(
-    refsNamedIn(
-      reason,
-      batch.flatMap(({ updates }) => updates),
-    ),
-  );
+  const all = batch.flatMap(({ updates }) => updates);
+  const refs = new Set(refsNamedIn(reason, all));
   return batch.filter(({ updates }) => updates.some(({ ref }) => refs.has(ref)));
 }
 
@@ -63,12 +59,10 @@ export function afterRefusal(batch: readonly Deletion[], reason: string): Deleti
 
 export function pushOf(batch: readonly Deletion[], { lookAgain }: Survey): PushEffect {
   const branches = batch.map(({ branch }) => branch);
+  const names = branches.map(({ ref }) => ref);
   return {
     kind: 'push',
-    summary: `delete ${listOf(
-      branches.map(({ ref }) => ref),
-      5,
-    )}`,
+    summary: `delete ${listOf(names, 5)}`,
     updates: batch.flatMap(({ updates }) => updates),
     // Deleting its head or its base closes a pull request, and no lease guards against one that was just opened.
     async confirm() {

@@ -1,10 +1,10 @@
 import type { History } from '../../analysis/branches/read-work.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { ClosedPull, Pull } from '../../platform/forge/model.js';
-import { FETCH_ONLY } from '../../platform/git/fetch.js';
 import type { Git } from '../../platform/git/git.js';
-import { isAncestor, missingObjects } from '../../platform/git/objects.js';
+import { isInHistory, missingObjects } from '../../platform/git/objects.js';
 import type { Branch } from '../../platform/git/refs.js';
+import { fetchFrom, originOf } from '../../platform/git/remote.js';
 import { readPullHeads } from './pull-refs.js';
 import type { HostFacts, PullFacts } from './types.js';
 
@@ -13,7 +13,6 @@ interface Merge extends PullFacts {
   commit: string | undefined;
 }
 
-const FETCH_TIMEOUT_MS = 10 * 60_000;
 /** The newest. Pull requests that GitHub has hidden keep their refs, and must not cost a call each for ever. */
 const MOST_UNLISTED = 20;
 
@@ -38,12 +37,9 @@ async function readUnlisted(forge: Forge, git: Git, known: Set<number>): Promise
 /** Whether the later pull request's head holds the commit. Its branch may be gone, but GitHub keeps its ref. */
 async function carries(git: Git, later: Merge, commit: string): Promise<boolean> {
   if ((await missingObjects(git, [later.headSha])).size > 0) {
-    await git.run([...FETCH_ONLY, 'origin', `refs/pull/${later.number}/head`], {
-      okCodes: [0, 1, 128],
-      timeoutMs: FETCH_TIMEOUT_MS,
-    });
+    await fetchFrom(originOf(git), [`refs/pull/${later.number}/head`], { okCodes: [0, 1, 128] });
   }
-  return (await missingObjects(git, [later.headSha, commit])).size === 0 && isAncestor(git, commit, later.headSha);
+  return isInHistory(git, commit, later.headSha);
 }
 
 export async function readHost(

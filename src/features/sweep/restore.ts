@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
-import { unique } from '../../util/collections.js';
-import { TowerError, UsageError } from '../../util/errors.js';
 import type { Mirror } from '../../platform/git/mirror.js';
 import { LeaseLost, pushLeased } from '../../platform/git/push.js';
-import { HEADS } from '../../platform/git/refs.js';
+import { HEADS, readRefs } from '../../platform/git/refs.js';
+import { unique } from '../../util/collections.js';
+import { TowerError, UsageError } from '../../util/errors.js';
 import { listOf } from '../../util/text/words.js';
 import { type ArchiveEntry, archives, restorationUpdates, type Tip, TOWER_REFS } from './archive.js';
 
@@ -19,11 +19,6 @@ export interface Restoration {
 }
 
 const MOST_SUGGESTIONS = 5;
-
-async function readTips({ git }: Mirror): Promise<Tip[]> {
-  const lines = await git.lines(['for-each-ref', '--format=%(objectname) %(refname)', TOWER_REFS]);
-  return lines.map((line) => ({ sha: line.slice(0, line.indexOf(' ')), name: line.slice(line.indexOf(' ') + 1) }));
-}
 
 /** People remember a part of a name, such as an issue's number, more often than they mistype it. */
 function nearestNames(wanted: string, archived: readonly ArchiveEntry[]): string[] {
@@ -62,7 +57,7 @@ export async function restoreBranch(
   { repository, branch, now }: { repository: string; branch: string; now: Date },
 ): Promise<Restoration> {
   const name = branch.startsWith(HEADS) ? branch.slice(HEADS.length) : branch;
-  const [tips, branches] = await Promise.all([readTips(mirror), mirror.branches()]);
+  const [tips, branches] = await Promise.all([readRefs(mirror.git, [TOWER_REFS]), mirror.branches()]);
   const archived = archives(tips);
   const [newest, ...older] = archived.filter((entry) => entry.branch === name);
   const living = branches.find((each) => isInTheWay(each.name, name));

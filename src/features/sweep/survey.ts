@@ -4,12 +4,12 @@ import type { Settings } from '../../platform/config/settings.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
-import type { Branch, Ref } from '../../platform/git/refs.js';
+import { type Branch, type Ref, readRefs } from '../../platform/git/refs.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
 import type { Files } from '../../util/files.js';
 import { dayOf } from '../../util/time.js';
 import { type Announcement, dueAt, entryFor, readAnnouncement } from './announcement.js';
-import { restoredAt } from './archive.js';
+import { restoredAt, TOWER_REFS } from './archive.js';
 import { readFederation } from './federation.js';
 import { watchTipsInPulls } from './pull-refs.js';
 import { readHost } from './read-host.js';
@@ -55,14 +55,6 @@ async function readGarbledNames(git: Git, branches: readonly Branch[]): Promise<
   return names.map((name) => Buffer.from(name, 'latin1')).flatMap((bytes) => (isUtf8(bytes) ? [] : bytes.toString()));
 }
 
-async function readTowerRefs(git: Git): Promise<Ref[]> {
-  const format = '--format=%(refname) %(objectname) %(committerdate:unix)';
-  return (await git.lines(['for-each-ref', format, 'refs/tower/'])).map((line) => {
-    const [name = '', sha = '', seconds] = line.split(' ');
-    return { name, sha, committedAt: new Date(Number(seconds) * 1000), target: undefined, isHead: false };
-  });
-}
-
 export async function survey(ground: Ground): Promise<Survey> {
   const { now, git, forge, base, branches, settings, checkedOut = [], workingTree } = ground;
   const { staleDays, deleteStale, graceDays } = settings.config.sweep;
@@ -78,7 +70,7 @@ export async function survey(ground: Ground): Promise<Survey> {
   const [federation, history, towerRefs, garbled] = await Promise.all([
     readFederation([commitFiles(git, base.sha), ...(workingTree ? [workingTree] : [])]),
     readHistory(git, base.sha),
-    readTowerRefs(git),
+    readRefs(git, [TOWER_REFS]),
     readGarbledNames(git, branches),
   ]);
   const exemption = exemptions({ defaultBranch: base.name, settings, federation, checkedOut, garbled });

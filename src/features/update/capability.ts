@@ -1,8 +1,8 @@
-import { BYTES } from '../../analysis/forecast/paths.js';
 import { unionPaths } from '../../analysis/forecast/union.js';
 import { withWorkspace } from '../../analysis/forecast/workspace.js';
 import { mergeBaseInto } from '../../analysis/resolve/merge.js';
 import type { Sources } from '../../platform/forge/sources.js';
+import { BYTES } from '../../platform/git/paths.js';
 import { oncePer } from '../../util/once.js';
 import type { Advice, Capability, Finding } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';

@@ -1,10 +1,11 @@
+import { Lanes } from '../../analysis/lanes/lanes.js';
+import type { Settings } from '../../platform/config/settings.js';
+import type { Git } from '../../platform/git/git.js';
+import { listFiles } from '../../platform/git/objects.js';
+import type { Team } from '../../platform/squad/team.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
-import type { Settings } from '../../platform/config/settings.js';
-import type { Git } from '../../platform/git/git.js';
-import { Lanes } from '../../analysis/lanes/lanes.js';
-import type { Team } from '../../platform/squad/team.js';
 import { count } from '../../util/text/words.js';
 import type { Caller } from './caller.js';
 import { type Edit, readLines, readOpenEdits } from './edits.js';
@@ -71,18 +72,7 @@ export async function answerPaths(input: AnswerInput): Promise<PathAnswer[]> {
 /** At least the commit's files at these paths. Listing a whole monorepo would cost more than the rest of the answer. */
 function filesAt(git: Git, commit: string, paths: readonly string[]): Promise<string[]> {
   const spellings = unique(paths.flatMap((path) => [path, path.normalize('NFC'), path.normalize('NFD')]));
-  const only = spellings.join(' ').length > LONGEST_COMMAND_LINE ? [] : spellings;
-  return git.fields([
-    '--literal-pathspecs',
-    'ls-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    '--full-tree',
-    commit,
-    '--',
-    ...only,
-  ]);
+  return listFiles(git, commit, spellings.join(' ').length > LONGEST_COMMAND_LINE ? [] : spellings);
 }
 
 async function readEdits({ git, changes, cacheFolder }: AnswerInput): Promise<{ change: OpenChange; edits: Edit[] }[]> {

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { DiskCache } from '../../util/disk-cache.js';
-import { readChanges } from '../../analysis/forecast/changes.js';
+import { readChanges } from '../../analysis/forecast/contenders.js';
 import { diffBlobs, type Hunk } from '../../analysis/forecast/hunks.js';
-import { readablePath } from '../../analysis/forecast/paths.js';
 import type { Entry } from '../../analysis/forecast/tree-diffs.js';
 import type { LineRange } from '../../analysis/forecast/types.js';
 import { withWorkspace } from '../../analysis/forecast/workspace.js';
 import type { Git } from '../../platform/git/git.js';
+import { readablePath } from '../../platform/git/paths.js';
+import { DiskCache } from '../../util/disk-cache.js';
 
 export type Edit = Omit<Entry, 'isFolder'>;
 

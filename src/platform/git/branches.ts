@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { groupBy, unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import type { Git } from './git.js';
-import { isAncestor } from './objects.js';
+import { type Git, GitError } from './git.js';
+import { isAncestor, resolveCommit } from './objects.js';
 import { type Branch, branchesUnder, branchName, HEADS, originFirst, REMOTES, type Ref } from './refs.js';
 
 /** A branch as one place has it: a remote, or the repository itself when `remote` is undefined. */
@@ -17,8 +17,8 @@ export interface Inventory {
   remotes: string[];
   /** Names for the default branch, the most trusted first. */
   defaults: (string | undefined)[];
-  /** The commit that a tag or a commit id stands for. */
-  resolve(revision: string): Promise<string | undefined>;
+  /** Where a tag or a commit id is looked up. */
+  revisions: Git;
 }
 
 export interface Selection {
@@ -88,7 +88,10 @@ async function findBase(
   if (exact) return exact;
   const plain = byName.get(branchName(wanted));
   if (plain) return newestBase(git, plain, note);
-  const sha = await inventory.resolve(wanted);
+  const sha = await resolveCommit(inventory.revisions, wanted).catch((error: unknown) => {
+    // Git dies of some text, such as `@{9999}`, instead of finding no commit.
+    if (!(error instanceof GitError)) throw error;
+  });
   if (sha !== undefined) return { name: wanted, sha };
   const { likelyMeant } = await import('../../util/text/words.js');
   const meant = likelyMeant(wanted, [...byName.keys()]);

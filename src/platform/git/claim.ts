@@ -5,26 +5,28 @@
  *   claim(git, name, holder, options?)  the claim, or `undefined` when it is held or finished
  *   Claim.lost                          aborts when it was taken over, or could not be renewed in time
  *   Claim.finish(also?)                 marks it done for ever
- *   Claim.release(also?)                frees it
+ *   Claim.release()                     frees it
  *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
  *
  * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else the one that it
  * pushes to, else the repository itself. `also` are other ref updates, made in the same atomic push or not at all.
  */
 import { randomUUID } from 'node:crypto';
+import PQueue from 'p-queue';
 import { z } from 'zod';
 import { TowerError } from '../../util/errors.js';
-import { commitAlone } from './commit-alone.js';
+import { commitAlone } from './commit.js';
 import type { Git } from './git.js';
 import { LeaseLost, pushLeased, type RefUpdate } from './push.js';
-import { readRecords, refPart, type Store, storeOf } from './side-refs.js';
+import type { Store } from './remote.js';
+import { readRecords, refPart, storeOf } from './side-refs.js';
 
 export interface Claim {
   lost: AbortSignal;
   /** Throws `ClaimLost`, or `LeaseLost` when only a ref in `also` had moved. After that one the claim is still held. */
   finish(also?: readonly RefUpdate[]): Promise<void>;
-  /** Without `also`, it does nothing to a claim that has ended or was lost. After a failure the lease runs out. */
-  release(also?: readonly RefUpdate[]): Promise<void>;
+  /** It does nothing to a claim that has ended or was lost. After a failure the lease runs out. */
+  release(): Promise<void>;
 }
 
 export interface ClaimRecord {
@@ -126,8 +128,8 @@ class Lease implements Claim {
   readonly lost = this.loss.signal;
   private readonly heartbeat: NodeJS.Timeout;
   private deadline: NodeJS.Timeout | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
-  private renewing = false;
+  /** Each push names the commit of the one before it, so they cannot overlap. */
+  private readonly turns = new PQueue({ concurrency: 1 });
   private ended: 'finished' | 'released' | undefined;
 
   constructor(
@@ -135,12 +137,16 @@ class Lease implements Claim {
     private readonly record: Stored,
     private sha: string,
   ) {
-    this.heartbeat = setInterval(() => void this.renew(), record.leaseMs / RENEWALS_PER_LEASE).unref();
+    const beat = (): void => {
+      // After a failure the next heartbeat tries again, and the deadline tells the holder when it is too late.
+      if (this.turns.pending === 0) this.turns.add(() => this.renew()).catch(() => {});
+    };
+    this.heartbeat = setInterval(beat, record.leaseMs / RENEWALS_PER_LEASE).unref();
     this.holdFrom(new Date(record.renewedAt));
   }
 
   finish(also: readonly RefUpdate[] = []): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.add(async () => {
       if (this.ended === 'finished' && also.length === 0) return;
       await this.move(await this.commit(new Date(), true), also);
       this.ended = 'finished';
@@ -148,13 +154,13 @@ class Lease implements Claim {
     });
   }
 
-  release(also: readonly RefUpdate[] = []): Promise<void> {
-    return this.inTurn(async () => {
+  release(): Promise<void> {
+    return this.turns.add(async () => {
       try {
-        await this.move(null, also);
+        await this.move(null, []);
         this.ended = 'released';
       } catch (error) {
-        if (!(error instanceof ClaimLost) || also.length > 0) throw error;
+        if (!(error instanceof ClaimLost)) throw error;
       } finally {
         this.stop();
       }
@@ -162,16 +168,10 @@ class Lease implements Claim {
   }
 
   private async renew(): Promise<void> {
-    if (this.renewing) return;
-    this.renewing = true;
-    // The next heartbeat tries again, and the deadline tells the holder when it is too late.
-    await this.inTurn(async () => {
-      if (this.ended || this.lost.aborted) return;
-      const now = new Date();
-      await this.move(await this.commit(now, false), []);
-      this.holdFrom(now);
-    }).catch(() => {});
-    this.renewing = false;
+    if (this.ended || this.lost.aborted) return;
+    const now = new Date();
+    await this.move(await this.commit(now, false), []);
+    this.holdFrom(now);
   }
 
   private commit(now: Date, finished: boolean): Promise<string> {
@@ -213,12 +213,5 @@ class Lease implements Claim {
   private stop(): void {
     clearInterval(this.heartbeat);
     clearTimeout(this.deadline);
-  }
-
-  /** Each push names the commit of the one before it, so they cannot overlap. */
-  private inTurn(step: () => Promise<void>): Promise<void> {
-    const result = this.turn.then(step);
-    this.turn = result.catch(() => {});
-    return result;
   }
 }

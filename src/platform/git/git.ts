@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import type { Environment } from '../../util/environment.js';
 import { hasCode, RateLimited, TowerError, UsageError } from '../../util/errors.js';
+import { fieldsOf, readablePath } from './paths.js';
 
 export interface RunOptions {
   input?: string | Uint8Array;
@@ -125,8 +126,18 @@ export class Git {
     return (await this.text(args, options)).split('\n').filter(Boolean);
   }
 
-  /** The fields of a command that was given `-z`. */
-  async fields(args: readonly string[], options?: RunOptions): Promise<string[]> {
-    return (await this.run(args, options)).stdout.toString().split('\0').filter(Boolean);
+  /** The fields of a command that was given `-z`, as `BYTES`. */
+  async rawFields(args: readonly string[], options?: RunOptions): Promise<string[]> {
+    return fieldsOf((await this.run(args, options)).stdout);
   }
+
+  /** Those that are not empty, as people read them. */
+  async fields(args: readonly string[], options?: RunOptions): Promise<string[]> {
+    return (await this.rawFields(args, options)).filter(Boolean).map(readablePath);
+  }
+}
+
+/** For a command that was given `--stdin`. */
+export function inputOf(items: Iterable<string>): string {
+  return [...items].map((item) => `${item}\n`).join('');
 }

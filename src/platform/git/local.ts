@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, realpath, writeFile } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { addTo } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import { withScratchFolder } from '../../util/scratch.js';
 import { Git, GitError } from './git.js';
 import { originFirst, type Ref, readRefs } from './refs.js';
 import { readSettings } from './settings.js';
@@ -38,20 +37,23 @@ const SETTINGS = String.raw`^(remote\..*\.(url|fetch|promisor)|extensions\.parti
 export async function readLocal(folder: string): Promise<LocalRepository> {
   // With no protocol allowed, a partial clone cannot fetch into itself while we read it.
   const git = new Git(folder, { GIT_ALLOW_PROTOCOL: 'none' });
-  const [facts, up, refs, settings] = await Promise.all([
+  const [facts, up, refs, entries] = await Promise.all([
     git.lines(['rev-parse', ...FACTS]),
     git.lines(['rev-parse', '--show-cdup']),
     readRefs(git),
-    settingsByKey(git),
+    readSettings(git, SETTINGS),
   ]).catch((error: unknown) => {
     throw explain(error, folder);
   });
   const [bare, shallow, inWorkingTree, objectFormat = '', ...gitFolder] = facts;
+  const settings = new Map<string, string[]>();
+  for (const [key, value = ''] of entries) addTo(settings, key, value);
   const keys = [...settings.keys()];
   const remotes = keys.flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
   return {
     git,
-    workingTree: inWorkingTree === 'true' ? await topOf(folder, up[0]) : undefined,
+    // Git counts the way up from the real folder, not from a link to it.
+    workingTree: inWorkingTree === 'true' ? resolve(await realpath(folder), up[0] ?? '') : undefined,
     gitFolder: resolve(gitFolder.join('\n')),
     objectFormat,
     bare: bare === 'true',
@@ -63,17 +65,6 @@ export async function readLocal(folder: string): Promise<LocalRepository> {
   };
 }
 
-/** Git counts the way up from the real folder, not from a link to it. */
-async function topOf(folder: string, up = ''): Promise<string> {
-  return resolve(await realpath(folder), up);
-}
-
-async function settingsByKey(git: Git): Promise<Map<string, string[]>> {
-  const settings = new Map<string, string[]>();
-  for (const [key, value = ''] of await readSettings(git, SETTINGS)) addTo(settings, key, value);
-  return settings;
-}
-
 function explain(error: unknown, folder: string): unknown {
   if (!(error instanceof GitError)) return error;
   if (/not a git repository/i.test(error.stderr)) {
@@ -81,33 +72,6 @@ function explain(error: unknown, folder: string): unknown {
   }
   const remedy = /git config --global --add safe\.directory .*/.exec(error.stderr)?.[0];
   return remedy ? new UsageError(`${folder} belongs to another user: if you trust it, run ${remedy}`) : error;
-}
-
-/** Lends an empty bare repository that can read the objects of others, and has none of their settings. */
-export function withBorrowedObjects<T>(
-  gitFolders: readonly string[],
-  objectFormat: string,
-  use: (git: Git) => Promise<T>,
-): Promise<T> {
-  return withScratchFolder(async (folder) => {
-    const git = new Git(folder, { GIT_DIR: folder });
-    await git.isolated().run(['init', '--quiet', '--bare', '--template=', `--object-format=${objectFormat}`]);
-    await mkdir(join(folder, 'objects', 'info'), { recursive: true });
-    const alternates = gitFolders.map((lender) => `${quoted(join(lender, 'objects'))}\n`);
-    await writeFile(join(folder, 'objects', 'info', 'alternates'), alternates.join(''));
-    return use(git);
-  });
-}
-
-function quoted(path: string): string {
-  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-}
-
-/** Whether every commit, folder and file in the history of these commits is there. */
-export async function hasWholeHistory(git: Git, commits: readonly string[]): Promise<boolean> {
-  const input = commits.map((commit) => `${commit}\n`).join('');
-  const { exitCode } = await git.run(['rev-list', '--objects', '--quiet', '--stdin'], { input, okCodes: [0, 1, 128] });
-  return exitCode === 0;
 }
 
 /** By its looks alone, for a folder that may be no repository. */

@@ -5,11 +5,11 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { withLock } from '../../util/lock.js';
 import { removeFolder } from '../../util/scratch.js';
 import { writeFault, writingIn } from '../../util/unwritable.js';
-import { FETCH_ONLY } from './fetch.js';
 import { Git, GitError } from './git.js';
 import { dropUnusedMirrors, markUsed } from './mirror-expiry.js';
 import { type Branch, branchesUnder, HEADS, type Ref, readRefs } from './refs.js';
-import { type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
+import { fetchFrom, originOf, type Remote, remoteEnvironment, runRemote, withoutCredentials } from './remote.js';
+import { bareAt } from './scratch-repository.js';
 import { requireModernGit } from './version.js';
 
 export type { Branch, Remote };
@@ -41,15 +41,15 @@ let gitIsModern = false;
  * If `use` fails because the copy is damaged, the copy is rebuilt and `use` runs once more.
  */
 export function withMirror<T>(remote: Remote, cacheFolder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
-  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', () => lend(remote, mirrorFolder(remote.url, cacheFolder), use));
+  const folder = cachedAt(cacheFolder, 'mirrors-v1', remote.url);
+  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', () => lend(remote, folder, use));
 }
 
 async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
   // It holds private repositories.
   await Promise.all([gitIsModern || requireModernGit(), mkdir(dirname(folder), { recursive: true, mode: 0o700 })]);
   gitIsModern = true;
-  // Without GIT_DIR, git would take a damaged mirror for a plain folder and work on a repository above it.
-  const git = new Git(folder, { ...remoteEnvironment(remote), GIT_DIR: folder });
+  const git = bareAt(folder, remote);
   const result = await withLock(folder, async () => {
     await markUsed(folder);
     if (!(await refresh(git, remote.url))) await rebuild(remote, folder);
@@ -65,9 +65,10 @@ async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => 
   return result;
 }
 
-function mirrorFolder(url: string, cacheFolder: string): string {
+/** Where the cache keeps a repository of this kind for a remote. */
+export function cachedAt(cacheFolder: string, kind: string, url: string): string {
   const key = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 24);
-  return resolve(cacheFolder, 'mirrors-v1', `${key}.git`);
+  return resolve(cacheFolder, kind, `${key}.git`);
 }
 
 function mirrorAt(git: Git, url: string): Mirror {
@@ -79,14 +80,7 @@ function mirrorAt(git: Git, url: string): Mirror {
       const answer = await runRemote(git, url, ['ls-remote', '--symref', 'origin', 'HEAD']);
       return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(answer)?.[1];
     },
-    async fetch(refspecs) {
-      if (refspecs.length === 0) return;
-      await runRemote(git, url, [...FETCH_ONLY, '--stdin', 'origin'], { input: `${refspecs.join('\n')}\n` }).finally(
-        () => {
-          refs = undefined;
-        },
-      );
-    },
+    fetch: (refspecs) => fetchFrom(originOf(git, url), refspecs).finally(() => (refs = undefined)),
   };
 }
 
@@ -94,7 +88,8 @@ function mirrorAt(git: Git, url: string): Mirror {
 async function refresh(git: Git, url: string): Promise<boolean> {
   if (!existsSync(git.folder)) return false;
   try {
-    await runRemote(git, url, [...FETCH_ONLY, '--prune', '--', withoutCredentials(url), BRANCH_REFSPEC, TOWER_REFSPEC]);
+    const store = { git, remote: withoutCredentials(url), address: url };
+    await fetchFrom(store, [BRANCH_REFSPEC, TOWER_REFSPEC], { flags: ['--prune'] });
     return true;
   } catch (error) {
     // A new clone would only need more of a disk that cannot be written to.
@@ -111,20 +106,11 @@ async function rebuild(remote: Remote, folder: string): Promise<void> {
   // The git of a killed process may still be writing to one; the next rebuild gets it.
   await Promise.allSettled(abandoned.map((name) => removeFolder(join(parent, name))));
   const fresh = await mkdtemp(join(parent, prefix));
+  const clone = ['clone', '--quiet', '--bare', '--no-local', '--no-tags', '--template=', '--origin=origin'];
+  const settings = [...MIRROR_SETTINGS, `remote.origin.fetch=${TOWER_REFSPEC}`].map((each) => `--config=${each}`);
+  const args = [...clone, ...settings, '--', withoutCredentials(remote.url), fresh];
   try {
-    await runRemote(new Git(parent, remoteEnvironment(remote)), remote.url, [
-      'clone',
-      '--quiet',
-      '--bare',
-      '--no-local',
-      '--no-tags',
-      '--template=',
-      '--origin=origin',
-      ...[...MIRROR_SETTINGS, `remote.origin.fetch=${TOWER_REFSPEC}`].map((setting) => `--config=${setting}`),
-      '--',
-      withoutCredentials(remote.url),
-      fresh,
-    ]);
+    await runRemote(new Git(parent, remoteEnvironment(remote)), remote.url, args);
     await removeFolder(folder);
     await rename(fresh, folder);
   } finally {

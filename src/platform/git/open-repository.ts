@@ -4,10 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { type TowerError, UsageError } from '../../util/errors.js';
 import { withScratchFolder } from '../../util/scratch.js';
 import { copiesIn, type Inventory, remotesIn, type Selection, selectBranches, USUAL_DEFAULTS } from './branches.js';
-import { Git, GitError } from './git.js';
-import { hasWholeHistory, type LocalRepository, readLocal, withBorrowedObjects } from './local.js';
+import { Git, GitError, inputOf } from './git.js';
+import { type LocalRepository, readLocal } from './local.js';
 import { HEADS, REMOTES, readRefs } from './refs.js';
 import { isUrl, RemoteError, withoutCredentials } from './remote.js';
+import { bareAt, withScratchRepository } from './scratch-repository.js';
 import { requireModernGit } from './version.js';
 
 export interface GitRepository extends Selection {
@@ -68,9 +69,12 @@ async function openFolder<T>(folder: string, options: OpenOptions, use: Use<T>):
       `This clone follows only some branches. For all: git remote set-branches ${remote} "*", then git fetch.`,
     );
   }
-  return withBorrowedObjects([local.gitFolder], local.objectFormat, (git) =>
-    enter(git, inventory, options, use, local.workingTree),
-  );
+  return withObjectsOf(local, [], (git) => enter(git, inventory, options, use, local.workingTree));
+}
+
+function withObjectsOf<T>(local: LocalRepository, others: string[], use: (git: Git) => Promise<T>): Promise<T> {
+  const borrows = [local.gitFolder, ...others].map((folder) => join(folder, 'objects'));
+  return withScratchRepository({ objectFormat: local.objectFormat, borrows }, use);
 }
 
 function inventoryOf({ git, refs, bare, settings, workingTree, gitFolder, ...local }: LocalRepository): Inventory {
@@ -87,7 +91,7 @@ function inventoryOf({ git, refs, bare, settings, workingTree, gitFolder, ...loc
       ...USUAL_DEFAULTS,
       settings.get('init.defaultbranch')?.at(-1),
     ],
-    resolve: (revision) => resolveCommit(git, revision),
+    revisions: git,
   };
 }
 
@@ -106,14 +110,10 @@ async function openIncomplete<T>(
     return new UsageError(`${inventory.name} is a ${kind} clone and ${reason}: run "${remedy}" in it`);
   }
   function enterIfWhole(lenders: string[], found: Inventory): Promise<{ result: T } | undefined> {
-    return withBorrowedObjects([local.gitFolder, ...lenders], local.objectFormat, async (git) => {
-      if (
-        !(await hasWholeHistory(
-          git,
-          found.copies.map(({ sha }) => sha),
-        ))
-      )
-        return undefined;
+    return withObjectsOf(local, lenders, async (git) => {
+      const input = inputOf(found.copies.map(({ sha }) => sha));
+      const walk = await git.run(['rev-list', '--objects', '--quiet', '--stdin'], { input, okCodes: [0, 1, 128] });
+      if (walk.exitCode !== 0) return undefined;
       return { result: await enter(git, found, options, use, local.workingTree) };
     });
   }
@@ -143,7 +143,7 @@ async function openBundle<T>(file: string, options: OpenOptions, use: Use<T>): P
   await requireModernGit();
   return withScratchFolder(async (folder) => {
     await unbundle(file, folder);
-    const git = new Git(folder, { GIT_DIR: folder });
+    const git = bareAt(folder);
     const refs = await readRefs(git);
     const remotes = remotesIn(refs, []);
     const inventory: Inventory = {
@@ -152,7 +152,7 @@ async function openBundle<T>(file: string, options: OpenOptions, use: Use<T>): P
       remotes,
       // A bundle's HEAD is whatever was checked out when it was made.
       defaults: USUAL_DEFAULTS,
-      resolve: (revision) => resolveCommit(git, revision),
+      revisions: git,
     };
     return enter(git, inventory, options, use);
   });
@@ -187,14 +187,8 @@ async function openUrl<T>(url: string, options: OpenOptions, use: Use<T>): Promi
       copies: branches.map((branch) => ({ ...branch, remote: undefined })),
       remotes: [],
       defaults: [head, ...USUAL_DEFAULTS],
-      resolve: (revision) => resolveCommit(mirror.git, revision),
+      revisions: mirror.git,
     };
     return enter(mirror.git, inventory, options, use);
   });
-}
-
-async function resolveCommit(git: Git, revision: string): Promise<string | undefined> {
-  const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
-  const answer = await git.text(args, { okCodes: [0, 1, 128] });
-  return /^[\da-f]+$/.test(answer) ? answer : undefined;
 }

@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import type { Git } from './git.js';
-import { HEADS, originFirst } from './refs.js';
-import { isUrl, withoutCredentials } from './remote.js';
+import { withScratchFolder } from '../../util/scratch.js';
+import { Git } from './git.js';
+import { currentBranch, originFirst } from './refs.js';
+import { isUrl, type Remote, remoteEnvironment, TRANSFER_TIMEOUT_MS, withoutCredentials } from './remote.js';
+import { readSetting, readSettings } from './settings.js';
 
 /** Where a clone pushes. We read there too, since a lease only means something on the remote that it was read from. */
 export interface PushRemote {
@@ -17,10 +19,6 @@ export interface PushRemote {
   fetchUrl: string;
 }
 
-async function setting(git: Git, key: string): Promise<string> {
-  return git.text(['config', '--default=', '--get', key]);
-}
-
 /**
  * A branch's upstream does not count, nor a URL as its `pushRemote`, which checking out a pull request leaves behind:
  * a queue or a sweep must not move to another repository because someone looked at a branch.
@@ -28,11 +26,11 @@ async function setting(git: Git, key: string): Promise<string> {
 async function nameOf(git: Git): Promise<string | undefined> {
   const [remotes, head, preferred] = await Promise.all([
     git.lines(['remote']),
-    git.text(['symbolic-ref', '--quiet', 'HEAD'], { okCodes: [0, 1] }),
-    setting(git, 'remote.pushDefault'),
+    currentBranch(git),
+    readSetting(git, 'remote.pushDefault'),
   ]);
   if (remotes.length === 0) return undefined;
-  const ofBranch = head && (await setting(git, `branch.${head.slice(HEADS.length)}.pushRemote`));
+  const ofBranch = head ? await readSetting(git, `branch.${head}.pushRemote`) : '';
   if (remotes.includes(ofBranch)) return ofBranch;
   if (!preferred || remotes.includes(preferred)) return preferred || originFirst(remotes)[0];
   throw new UsageError(
@@ -54,4 +52,23 @@ export async function pushRemoteOf(git: Git, top: string): Promise<PushRemote | 
   const [first = fetchUrl] = pushUrls;
   // A push address such as `no_push` is the usual way to make a clone read-only.
   return { name, url: isUrl(first) || existsSync(first) ? first : fetchUrl, pushUrls, fetchUrl };
+}
+
+const ACCESS_SETTINGS = String.raw`^(credential\.|http\.|core\.sshcommand$)`;
+
+/** A clone's remote, with what the clone alone knows of how to reach it, as after `actions/checkout`. */
+export async function remoteOfClone(clone: Git, { url, pushUrls }: PushRemote): Promise<Remote> {
+  const own = await readSettings(clone, ACCESS_SETTINGS, '--local', '--includes');
+  const remote: Remote = { url, pushUrls, settings: own.map(([key, value = 'true']) => [key, value]) };
+  // We run git in other folders, where a setting with a relative path fails and the user's general ones may work.
+  return own.length > 0 && (await answersElsewhere(remote)) ? remote : { url, pushUrls };
+}
+
+/** From a private folder: in a shared one, a helper such as `!./sign-in` could be anyone's program. */
+function answersElsewhere(remote: Remote): Promise<boolean> {
+  return withScratchFolder(async (folder) => {
+    const probe = ['ls-remote', '--', withoutCredentials(remote.url), 'HEAD'];
+    const options = { okCodes: [0, 128], timeoutMs: TRANSFER_TIMEOUT_MS };
+    return (await new Git(folder, remoteEnvironment(remote)).run(probe, options)).exitCode === 0;
+  });
 }

@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { unique } from '../../util/collections.js';
 import { RateLimited, TowerError } from '../../util/errors.js';
 import { listOf } from '../../util/text/words.js';
 import { type Git, GitError, type GitResult } from './git.js';
 import { HEADS } from './refs.js';
+import { listRefs } from './remote.js';
 import { readSettings } from './settings.js';
 
 export interface RefUpdate {
@@ -23,6 +25,7 @@ export class PushRefused extends TowerError {}
 /** How a refusal begins when it is about refs, so that a push of other refs may still be taken. */
 export const REFS_REFUSED = 'the remote refused to change';
 
+const MOST_RACES = 60;
 const PUSH_TIMEOUT_MS = 10 * 60_000;
 /** Short, so that a mirror that is down does not cost a lease its heartbeats. */
 const COPY_TIMEOUT_MS = 20_000;
@@ -46,6 +49,19 @@ export async function pushLeased(git: Git, updates: readonly RefUpdate[], remote
   // A mirror's branch may be behind, so it is fast-forwarded instead.
   const leased = updates.filter(({ ref }) => !ref.startsWith(HEADS));
   await Promise.allSettled(others.map((address) => push(git, updates, leased, { address }, COPY_TIMEOUT_MS)));
+}
+
+/** Repeats an attempt that reads `subject`, decides and pushes, for as long as someone else pushes first. */
+export async function retryLostRaces<T>(subject: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
+  for (let race = 1; race <= MOST_RACES; race++) {
+    try {
+      return await attempt(race > 1);
+    } catch (error) {
+      if (!(error instanceof LeaseLost)) throw error;
+    }
+    await sleep(Math.random() * Math.min(100 * 2 ** race, 3000));
+  }
+  throw new TowerError(`${subject} changed under each of ${MOST_RACES} pushes, and nothing was saved: try again`);
 }
 
 /** The one that we read comes first. */
@@ -84,9 +100,8 @@ function push(
 }
 
 async function movedRefs(git: Git, updates: readonly RefUpdate[], remote: string): Promise<string[]> {
-  const args = ['ls-remote', '--', remote, ...updates.map(({ ref }) => ref)];
-  const lines = await git.lines(args, { timeoutMs: PUSH_TIMEOUT_MS });
-  const tips = new Map(lines.map((line) => line.split('\t')).map(([sha, ref]) => [ref, sha]));
+  const refs = updates.map(({ ref }) => ref);
+  const tips = await listRefs({ git, remote, address: remote }, refs);
   return updates.filter(({ ref, from }) => (tips.get(ref) ?? null) !== from).map(({ ref }) => ref);
 }
 

@@ -18,18 +18,13 @@ export const REMOTES = 'refs/remotes/';
 
 const FORMAT = '%(refname)%00%(objectname)%00%(committerdate:unix)%00%(symref)%00%(HEAD)';
 
-/** Local and remote-tracking branches. */
-export async function readRefs(git: Git): Promise<Ref[]> {
-  const lines = await git.lines(['for-each-ref', `--format=${FORMAT}`, HEADS, REMOTES]);
+/** By default, local and remote-tracking branches. */
+export async function readRefs(git: Git, prefixes = [HEADS, REMOTES]): Promise<Ref[]> {
+  const lines = await git.lines(['for-each-ref', `--format=${FORMAT}`, ...prefixes]);
   return lines.map((line) => {
     const [name = '', sha = '', seconds, target, head] = line.split('\0');
-    return {
-      name,
-      sha,
-      committedAt: new Date(Number(seconds) * 1000),
-      target: target || undefined,
-      isHead: head === '*',
-    };
+    const committedAt = new Date(Number(seconds) * 1000);
+    return { name, sha, committedAt, target: target || undefined, isHead: head === '*' };
   });
 }
 
@@ -47,4 +42,10 @@ export function originFirst(remotes: readonly string[]): string[] {
 /** A branch as someone typed it, without `refs/heads/` or `origin/`. */
 export function branchName(typed: string): string {
   return typed.replace(/^(refs\/heads|(refs\/remotes\/)?origin)\//, '');
+}
+
+/** `undefined` for a detached HEAD (exit code 1), and for a folder that is no clone (128). */
+export async function currentBranch(git: Git): Promise<string | undefined> {
+  const head = await git.text(['symbolic-ref', '--quiet', 'HEAD'], { okCodes: [0, 1, 128] });
+  return head.slice(HEADS.length) || undefined;
 }

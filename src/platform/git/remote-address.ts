@@ -1,4 +1,5 @@
 import type { Git } from './git.js';
+import { readSetting } from './settings.js';
 
 /** A URL with a scheme, or `user@host:path`. */
 const REMOTE = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(:\d+)?\/|(?:[^/@]*@)?([^/:]+):\/?)(.+?)(?:\.git)?\/*$/i;
@@ -12,5 +13,5 @@ export function remoteParts(url: string): { host: string; port: string; path: st
 
 /** As it is configured. Empty when there is none. */
 export async function originUrl(git: Git): Promise<string> {
-  return (await git.text(['config', '--default=', '--get', 'remote.origin.url'])).trim();
+  return (await readSetting(git, 'remote.origin.url')).trim();
 }

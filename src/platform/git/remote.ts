@@ -1,7 +1,7 @@
 import type { Environment } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
 import { writeFault } from '../../util/unwritable.js';
-import { type Git, GitError, type RunOptions } from './git.js';
+import { type Git, GitError, inputOf, type RunOptions } from './git.js';
 
 export interface Remote {
   url: string;
@@ -10,6 +10,15 @@ export interface Remote {
   pushUrls?: readonly string[];
   /** Git settings to reach it with. */
   settings?: readonly [key: string, value: string][];
+}
+
+/** A remote, and the repository that its objects are fetched into. */
+export interface Store {
+  git: Git;
+  /** A remote's name or address, or `.` for the repository itself. */
+  remote: string;
+  /** What messages call it. */
+  address: string;
 }
 
 /** The other end refused or did not answer, so nothing of ours is at fault. */
@@ -94,4 +103,33 @@ export async function runRemote(git: Git, url: string, args: readonly string[], 
     const cause = line.replace(/^(fatal|error): (unable to access '.*?': )?/, '').replace(/\/\/[^/\s]*@/g, '//');
     throw new RemoteError(`cannot reach ${address} (${cause}): check the address and the network`);
   }
+}
+
+export function originOf(git: Git, address = 'the remote'): Store {
+  return { git, remote: 'origin', address };
+}
+
+/** Commit ids by ref, as they are now. A pattern is a full name, which may hold one `*`. */
+export async function listRefs(store: Store, patterns: readonly string[]): Promise<Map<string, string>> {
+  const answer = await runRemote(store.git, store.address, ['ls-remote', '--', store.remote, ...patterns]);
+  const refs = [...answer.matchAll(/^(\w+)\t([^\n]+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha] as const);
+  // Git matches the end of a name, so a branch called `refs/tower/x` would pass for that ref.
+  const starts = patterns.flatMap((pattern) => /^(.*)\*/.exec(pattern)?.[1] ?? []);
+  return new Map(refs.filter(([ref]) => patterns.includes(ref) || starts.some((start) => ref.startsWith(start))));
+}
+
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--refmap='];
+
+interface FetchOptions extends RunOptions {
+  flags?: readonly string[];
+  /** What is wanted shares no history with what we have, so there is nothing to negotiate. */
+  unrelated?: boolean;
+}
+
+/** Fetches these refspecs or ids and nothing else: no tag, no submodule, and none of the remote's configured refs. */
+export async function fetchFrom(store: Store, wanted: readonly string[], options: FetchOptions = {}): Promise<void> {
+  if (wanted.length === 0) return;
+  const settings = options.unrelated ? ['-c', 'fetch.negotiationAlgorithm=noop'] : [];
+  const args = [...settings, ...FETCH, ...(options.flags ?? []), '--stdin', '--', store.remote];
+  await runRemote(store.git, store.address, args, { ...options, input: inputOf(wanted) });
 }

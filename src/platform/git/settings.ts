@@ -12,3 +12,8 @@ export async function readSettings(
     return [key, lines.length > 0 ? lines.join('\n') : undefined];
   });
 }
+
+/** Empty when it is not set. */
+export function readSetting(git: Git, key: string): Promise<string> {
+  return git.text(['config', '--default=', '--get', key]);
+}

@@ -2,33 +2,15 @@ import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { unique } from '../../util/collections.js';
 import { jsonIn } from '../../util/json.js';
-import { FETCH_ONLY } from './fetch.js';
-import { type Git, GitError } from './git.js';
+import { type Git, GitError, inputOf } from './git.js';
 import { missingObjects } from './objects.js';
 import { pushRemoteOf } from './push-remote.js';
-import { appendedSettings, runRemote } from './remote.js';
+import { appendedSettings, fetchFrom, listRefs, type Store } from './remote.js';
 
-/** Where refs outside `refs/heads` are shared. Objects are fetched into `git`; none of its own refs move. */
-export interface Store {
-  git: Git;
-  /** A remote's name or address, or `.` for the repository itself. */
-  remote: string;
-  /** What messages call it. */
-  address: string;
-}
-
-const FETCH = [
-  // These commits share no history with ours, so there is nothing to negotiate.
-  '-c',
-  'fetch.negotiationAlgorithm=noop',
-  ...FETCH_ONLY,
-  '--no-auto-maintenance',
-  '--stdin',
-];
 const ATTEMPTS = 3;
 const PUSH_SIDE = 'squad-tower-push';
 
-/** The named remote, else the one that the clone pushes to, else the repository itself. */
+/** Where refs outside `refs/heads` are shared: the named remote, else where the clone pushes, else the repository itself. */
 export async function storeOf(git: Git, name?: string): Promise<Store> {
   if (name !== undefined) return { git, remote: name, address: await git.text(['ls-remote', '--get-url', '--', name]) };
   const found = await pushRemoteOf(git, git.folder);
@@ -53,22 +35,9 @@ export function refPart(text: string, identity = text): string {
   return `${slug || 'x'}-${createHash('sha256').update(identity).digest('hex').slice(0, 20)}`;
 }
 
-/** Commit ids by ref, as they are now. A pattern is a full name, or one that ends in `*`. */
-export async function listRefs(
-  { git, remote, address }: Store,
-  patterns: readonly string[],
-): Promise<Map<string, string>> {
-  const answer = await runRemote(git, address, ['ls-remote', '--', remote, ...patterns]);
-  const refs = [...answer.matchAll(/^(\w+)\t(.+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha] as const);
-  // Git matches the end of a name, so a branch called `refs/tower/x` would pass for that ref.
-  return new Map(
-    refs.filter(([ref]) => patterns.some((p) => (p.endsWith('*') ? ref.startsWith(p.slice(0, -1)) : ref === p))),
-  );
-}
-
-export async function fetchCommits({ git, remote, address }: Store, commits: readonly string[]): Promise<void> {
-  const missing = [...(await missingObjects(git, unique(commits)))];
-  if (missing.length > 0) await runRemote(git, address, [...FETCH, '--', remote], { input: `${missing.join('\n')}\n` });
+export async function fetchCommits(store: Store, commits: readonly string[]): Promise<void> {
+  const missing = await missingObjects(store.git, unique(commits));
+  await fetchFrom(store, [...missing], { unrelated: true, flags: ['--no-auto-maintenance'] });
 }
 
 /** Lists refs and brings their commits, in one fetch. */
@@ -95,7 +64,7 @@ export async function readRecords<T>(
   if (refs.size === 0) return [];
   const lines = await store.git.lines(
     ['rev-list', '--no-walk', '--no-commit-header', '--encoding=UTF-8', '--format=%H %s', '--stdin'],
-    { input: `${[...refs.values()].join('\n')}\n` },
+    { input: inputOf(refs.values()) },
   );
   const subjects = new Map(lines.map((line) => [line.split(' ', 1)[0], line.slice(line.indexOf(' ') + 1)]));
   return [...refs].map(([ref, sha]) => ({ ref, sha, value: schema.safeParse(jsonIn(subjects.get(sha))).data }));

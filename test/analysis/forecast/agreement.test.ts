@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { conflictingVersions } from '../../../src/analysis/forecast/file-merges.js';
 import { forecast } from '../../../src/analysis/forecast/forecast.js';
+import { Trials } from '../../../src/analysis/forecast/trials.js';
 import { withWorkspace } from '../../../src/analysis/forecast/workspace.js';
 import { git } from '../../support/repository.js';
 import { History } from './history.js';
@@ -72,7 +73,9 @@ test('judges files as git does, with repeated lines, CRLF, binaries and no final
     theirs: theirs[index] ?? '',
   }));
 
-  const found = await withWorkspace(repository.git, (workspace) => conflictingVersions(workspace, versions));
+  const found = await withWorkspace(repository.git, (workspace) =>
+    conflictingVersions(new Trials(workspace, ''), versions),
+  );
 
   const [expected] = referenceForecast(repository.folder, repository.sha('ours'), [
     { ref: 'theirs', sha: repository.sha('theirs') },

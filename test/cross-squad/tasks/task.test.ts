@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { splitCommand } from '../../../src/cross-squad/tasks/allow-list-split.js';
-import { commandLineOf } from '../../../src/cross-squad/tasks/edit-command.js';
+import { commandLineOf, splitCommand } from '../../../src/cross-squad/tasks/allow-list-split.js';
 import { machineNames, readTaskSettings } from '../../../src/cross-squad/tasks/settings.js';
 import { parseResult, parseTask, renderResult, renderTask, withFields } from '../../../src/cross-squad/tasks/task.js';
 

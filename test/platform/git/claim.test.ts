@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ClaimLost, claim, listClaims, readClaim } from '../../../src/platform/git/claim.js';
-import { commitAlone } from '../../../src/platform/git/commit-alone.js';
+import { commitAlone } from '../../../src/platform/git/commit.js';
 import { Git } from '../../../src/platform/git/git.js';
 import { LeaseLost } from '../../../src/platform/git/push.js';
 import { git, TestRepository } from '../../support/repository.js';

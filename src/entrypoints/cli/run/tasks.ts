@@ -1,14 +1,14 @@
 import { hostname } from 'node:os';
-import { cacheFolder } from '../../../util/environment.js';
-import type { Priority } from '../../../util/priority.js';
-import { describeProblem, errorsIn } from '../../../util/problem.js';
+import { commandLineOf } from '../../../cross-squad/tasks/allow-list-split.js';
 import { diagnose } from '../../../cross-squad/tasks/diagnose.js';
 import { addTask, cancelTask, type Edited, retryTask } from '../../../cross-squad/tasks/edit.js';
-import { commandLineOf } from '../../../cross-squad/tasks/edit-command.js';
 import { type Queue, withQueue } from '../../../cross-squad/tasks/queue.js';
 import { renderTaskDetails, renderTaskList } from '../../../cross-squad/tasks/queue-terminal.js';
 import { findTask, summarise, viewQueue } from '../../../cross-squad/tasks/queue-view.js';
 import { machineNames } from '../../../cross-squad/tasks/settings.js';
+import { cacheFolder } from '../../../util/environment.js';
+import type { Priority } from '../../../util/priority.js';
+import { describeProblem, errorsIn } from '../../../util/problem.js';
 import { printable } from '../../../util/text/terminal.js';
 import type { CliContext } from '../shared/context.js';
 
