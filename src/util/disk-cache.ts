@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unique } from './collections.js';
+import { sha256 } from './digest.js';
 import { MEGABYTE } from './limits.js';
 
 export interface DiskCacheOptions {
@@ -30,7 +30,7 @@ export class DiskCache<Value> {
     keys: readonly string[],
     compute: (missing: string[]) => Promise<Iterable<[string, Value]>>,
   ): Promise<Map<string, Value>> {
-    const file = join(this.options.folder, digest(group));
+    const file = join(this.options.folder, sha256(group));
     const known = await this.read(file);
     const missing = unique(keys).filter((key) => !known.has(key));
     if (missing.length > 0) for (const [key, value] of await compute(missing)) known.set(key, value);
@@ -46,15 +46,15 @@ export class DiskCache<Value> {
 
   /** For a caller that keeps one value to a group, and decides itself what stays in it. */
   async load(group: string): Promise<Value | undefined> {
-    return (await this.read(join(this.options.folder, digest(group)))).get('');
+    return (await this.read(join(this.options.folder, sha256(group)))).get('');
   }
 
   async save(group: string, value: Value): Promise<void> {
-    await this.write(join(this.options.folder, digest(group)), [['', value]]).catch(() => {});
+    await this.write(join(this.options.folder, sha256(group)), [['', value]]).catch(() => {});
   }
 
   private seal(body: string): string {
-    return `v${this.options.version} ${digest(body)}`;
+    return `v${this.options.version} ${sha256(body)}`;
   }
 
   private async read(file: string): Promise<Map<string, Value>> {
@@ -83,8 +83,4 @@ export class DiskCache<Value> {
       if (bytes > maxBytes || index >= maxGroups) await rm(path, { force: true });
     }
   }
-}
-
-function digest(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }

@@ -1,4 +1,5 @@
-import { readFile, stat } from 'node:fs/promises';
+import type { Dirent } from 'node:fs';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode, UsageError } from './errors.js';
 import { MEGABYTE } from './limits.js';
@@ -42,6 +43,14 @@ export async function readTextFile(path: string, maxBytes: number, name = path):
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;
   }
+}
+
+/** Empty when there is no such folder. */
+export function entriesIn(folder: string): Promise<Dirent[]> {
+  return readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    throw error;
+  });
 }
 
 export function folderFiles(root: string): Files {

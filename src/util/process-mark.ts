@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { sha256 } from './digest.js';
 import { hasCode } from './errors.js';
 
 const MARK = /^([\da-f]{8})-([1-9]\d*)-([\da-f]{8}|0)-/;
@@ -9,7 +9,7 @@ const NO_START = '0';
 const ID_TRUSTED_MS = 3_600_000;
 
 function short(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 8);
+  return sha256(text, 8);
 }
 
 /** Process ids mean something only on one machine, and in one container there. */

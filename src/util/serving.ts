@@ -1,7 +1,8 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { type AddressInfo, isIPv4, isIPv6 } from 'node:net';
+import { sha256 } from './digest.js';
 
 export const SHORTEST_TOKEN = 16;
 
@@ -22,8 +23,7 @@ export async function listen(server: Server, host: string, port: number): Promis
 
 /** Digests are compared, so that the time taken tells neither the secret nor its length. */
 export function sameSecret(given: string, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(secret));
+  return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(secret)));
 }
 
 /** Empty when the `Authorization` header holds none. */

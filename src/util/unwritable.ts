@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { hasCode, TowerError } from './errors.js';
 
@@ -29,7 +30,8 @@ export async function writingIn<T>(
   try {
     return await use();
   } catch (error) {
-    const cause = writeFault(error);
+    const isMissing = hasCode(error, 'ENOENT') && variable === 'TMPDIR' && !existsSync(folder);
+    const cause = isMissing ? 'it does not exist' : writeFault(error);
     // A write to an open file fails without a path.
     const path = error instanceof Error && 'path' in error ? String(error.path) : folder;
     const [failed, ours] = [resolve(path) + sep, resolve(folder) + sep];

@@ -4,11 +4,12 @@ import { existsSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { GitError } from '../../src/platform/git/git.js';
+import { withMirror } from '../../src/platform/git/mirror.js';
+import { requireModernGit } from '../../src/platform/git/version.js';
 import { takeLock } from '../../src/util/lock.js';
 import { withScratchFolder } from '../../src/util/scratch.js';
 import { writingIn } from '../../src/util/unwritable.js';
-import { GitError } from '../../src/platform/git/git.js';
-import { withMirror } from '../../src/platform/git/mirror.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const locking = { staleMs: 2000, patienceMs: 0, busy: 'busy' };
@@ -58,6 +59,19 @@ test('a cache folder that cannot be made is named, with the remedy', async () =>
   const cache = join(scratchFolder({ file: '' }), 'file', 'cache');
   await expect(withMirror({ url: 'unused' }, cache, async () => {})).rejects.toThrow(
     `cannot write to the cache folder ${cache}, because a file is in the way: set SQUAD_TOWER_CACHE to a writable folder`,
+  );
+});
+
+test.each([
+  ['missing', 'it does not exist'],
+  ['file', 'a file is in the way'],
+])('a temporary folder that is "%s" is named, and git still starts', async (name, cause) => {
+  const folder = join(scratchFolder({ file: '' }), name);
+  for (const variable of ['TMPDIR', 'TEMP']) vi.stubEnv(variable, folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await requireModernGit()).toMatch(/^git version/);
+  await expect(withScratchFolder(async () => {})).rejects.toThrow(
+    `temporary folder ${folder}, because ${cause}: set T`,
   );
 });
 

@@ -1,17 +1,17 @@
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
-import pTimeout from 'p-timeout';
-import { onExit } from 'signal-exit';
 import type { Environment } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { makeScratchFolder } from '../../util/scratch.js';
 import { redact, secretsOf } from '../../util/text/redact.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, shorten } from '../../util/text/words.js';
-import { copilotArguments, type Permissions } from './copilot-arguments.js';
-import { cleanEnvironment } from './environment.js';
+import { atMost } from '../../util/waiting.js';
+import type { AgentOptions } from '../types.js';
 import { type ActivityWatch, watchActivity } from './activity.js';
-import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
+import { copilotArguments } from './copilot-arguments.js';
+import { cleanEnvironment } from './environment.js';
+import { HAS_PROCESS_GROUPS, startGroup } from './process-group.js';
 
 const EXIT_MS = 2000;
 /** Far more than is shown, so that a secret is found whole. */
@@ -32,7 +32,7 @@ interface Launch {
   command: string;
   folder: string;
   env: Environment;
-  options: Permissions;
+  options: AgentOptions;
   onUpdate: (update: acp.SessionUpdate) => void;
 }
 
@@ -49,19 +49,16 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
   const args = ['--acp', ...usual.filter((flag) => !/^--(?:agent|output-format)=/.test(flag))];
   // Under ACP it reads the temporary folder unasked, despite `--disallow-temp-dir`, so it gets one of its own.
   const temporary = { TMPDIR: logFolder, TMP: logFolder, TEMP: logFolder };
-  const child = startGroup(command, args, folder, { ...cleanEnvironment(env), ...temporary });
-  const { pid } = child;
-  if (pid === undefined) {
+  const { child, end: endGroup } = startGroup(command, args, folder, { ...cleanEnvironment(env), ...temporary });
+  if (!child.pid) {
     await removeLogs();
     throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
   }
-  const forgetExit = onExit(() => killGroup(pid));
   let activity: ActivityWatch | undefined;
   let stderr = '';
   let hasExited = false;
   let stopping: Promise<void> | undefined;
   const exited = new Promise((resolve) => child.once('exit', resolve)).then(() => (hasExited = true));
-  child.stdin.on('error', () => undefined);
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-STDERR_KEPT)));
   const connection = acp
     .client({ name: 'squad-tower' })
@@ -72,17 +69,15 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     })
     .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>));
 
-  async function end(leader: number): Promise<void> {
+  async function end(): Promise<void> {
     // The end of its input lets it save the session and go by itself.
     child.stdin.end();
-    if (HAS_PROCESS_GROUPS) await pTimeout(exited, { milliseconds: EXIT_MS, message: false });
-    if (HAS_PROCESS_GROUPS || !hasExited) await endGroup(leader);
-    forgetExit();
+    if (HAS_PROCESS_GROUPS) await atMost(EXIT_MS, exited);
+    await endGroup();
     connection.close();
-    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     await removeLogs();
   }
-  const stop = (): Promise<void> => (stopping ??= end(pid));
+  const stop = (): Promise<void> => (stopping ??= end());
 
   async function watch<T>(work: Promise<T>, idleMs: () => number, signal: AbortSignal): Promise<T> {
     const done = new AbortController();

@@ -6,10 +6,11 @@ import type { Environment } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import { MINUTE_MS } from '../../util/time.js';
+import { anySignal } from '../../util/waiting.js';
+import type { AgentOptions } from '../types.js';
 import { refuseHooks } from './acp-hooks.js';
 import { type AcpProcess, launchAcp } from './acp-process.js';
 import { AcpTurn } from './acp-turn.js';
-import type { Permissions } from './copilot-arguments.js';
 import { findAgent } from './find.js';
 
 export interface SessionOptions {
@@ -18,7 +19,7 @@ export interface SessionOptions {
   env: Environment;
   /** A session to continue. If Copilot no longer has it, a new one begins. */
   sessionId?: string;
-  options?: Permissions & { idleTimeoutMs?: number };
+  options?: AgentOptions;
 }
 
 export interface Session {
@@ -128,8 +129,7 @@ export async function openSession({ folder, env, sessionId, options = {} }: Sess
     get id() {
       return id;
     },
-    ask: (text, signal) =>
-      queue.add(() => converse(text, AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]))),
+    ask: (text, signal) => queue.add(() => converse(text, anySignal(closing.signal, signal))),
     async close() {
       closing.abort();
       await queue.onIdle();

@@ -1,13 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { unique } from '../../util/collections.js';
-
-export interface Permissions {
-  /** Tools beyond the read-only ones, in Copilot's notation. `all` lifts the restriction. */
-  allowTools?: readonly string[];
-  /** Load the repository's hooks and MCP servers. */
-  trust?: boolean;
-}
+import type { AgentOptions } from '../types.js';
 
 /** Squad delegates with `task`, and a sub-agent gets this same list. */
 const READ_ONLY_TOOLS = ['view', 'grep', 'glob', 'task', 'read_agent', 'list_agents'];
@@ -39,7 +33,11 @@ function toolArguments(allowed: readonly string[]): string[] {
 }
 
 /** There is no `-p`: with it Copilot silently drops standard input. */
-export function copilotArguments(folder: string, logFolder: string, { allowTools = [], trust }: Permissions): string[] {
+export function copilotArguments(
+  folder: string,
+  logFolder: string,
+  { allowTools = [], trust }: AgentOptions,
+): string[] {
   // Copilot refuses to start when it is asked for an agent that the checkout lacks.
   const hasSquadAgent = ['squad.agent.md', 'squad.md'].some((name) => existsSync(join(folder, '.github/agents', name)));
   return [

@@ -1,8 +1,7 @@
-import pTimeout from 'p-timeout';
-import { onExit } from 'signal-exit';
 import type { Environment } from '../../util/environment.js';
+import { atMost } from '../../util/waiting.js';
 import { type Overrun, type TimeLimits, watchActivity } from './activity.js';
-import { endGroup, HAS_PROCESS_GROUPS, killGroup, startGroup } from './process-group.js';
+import { startGroup } from './process-group.js';
 
 export interface Supervision extends TimeLimits {
   command: string;
@@ -31,12 +30,9 @@ const DRAIN_MS = 1000;
 /** Runs a program in a process group of its own. However it ends, no process of that group is left. */
 export async function supervise(run: Supervision): Promise<Ending> {
   if (run.signal?.aborted) return { kind: 'cancelled' };
-  const child = startGroup(run.command, run.args ?? [], run.folder, run.env);
-  const { pid } = child;
-  if (pid === undefined) return { kind: 'not-started', reason: (await child).originalMessage ?? 'it did not start' };
+  const { child, end: endGroup } = startGroup(run.command, run.args ?? [], run.folder, run.env);
+  if (!child.pid) return { kind: 'not-started', reason: (await child).originalMessage ?? 'it did not start' };
 
-  // The terminal's Ctrl-C does not reach another group, so our own death must take the group along.
-  const forgetExit = onExit(() => killGroup(pid));
   const closed = new Promise((resolve) => child.once('close', resolve));
   let end: (ending: Ending) => void;
   const ended = new Promise<Ending>((resolve) => {
@@ -57,17 +53,12 @@ export async function supervise(run: Supervision): Promise<Ending> {
       listener?.(chunk);
     });
   }
-  // A program may exit without reading its input.
-  child.stdin.on('error', () => undefined).end(run.input ?? '');
+  child.stdin.end(run.input ?? '');
 
   const ending = await ended;
   activity.stop();
   run.signal?.removeEventListener('abort', cancel);
-  if (ending.kind === 'exited') await pTimeout(closed, { milliseconds: FLUSH_MS, message: false });
-  // On Windows a tree can be found only from its living root, whose number may since have been given to another.
-  if (HAS_PROCESS_GROUPS || ending.kind !== 'exited') await endGroup(pid);
-  forgetExit();
-  await pTimeout(closed, { milliseconds: DRAIN_MS, message: false });
-  for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  if (ending.kind === 'exited') await atMost(FLUSH_MS, closed);
+  await endGroup(DRAIN_MS);
   return ending;
 }

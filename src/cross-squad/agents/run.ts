@@ -1,19 +1,20 @@
 import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { Environment } from '../../util/environment.js';
+import type { Environment, Home } from '../../util/environment.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { withScratchFolder } from '../../util/scratch.js';
-import { MINUTE_MS } from '../../util/time.js';
 import { redact, secretsOf } from '../../util/text/redact.js';
 import { count, shorten } from '../../util/text/words.js';
-import { copilotArguments, type Permissions } from './copilot-arguments.js';
+import { MINUTE_MS } from '../../util/time.js';
+import { anySignal } from '../../util/waiting.js';
+import type { AgentOptions, SendOptions, SquadRequest } from '../types.js';
+import { copilotArguments } from './copilot-arguments.js';
 import { CopilotTranscript } from './copilot-transcript.js';
 import { cleanEnvironment } from './environment.js';
 import { findAgent } from './find.js';
 import { type Ending, supervise } from './process.js';
+import { promptFor } from './prompt.js';
 import { type Listeners, type Phase, PlainTranscript, type Transcript } from './transcript.js';
-
-export { findAgent };
 
 export interface AgentRun extends Listeners {
   /** The checkout in which it runs. */
@@ -25,7 +26,7 @@ export interface AgentRun extends Listeners {
   cwd?: string;
   /** The request's own count, which the agent sees as `SQUAD_TOWER_HOPS`. */
   hops?: number;
-  options?: Permissions & { idleTimeoutMs?: number };
+  options?: AgentOptions;
   signal?: AbortSignal;
 }
 
@@ -87,7 +88,7 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
     input: run.prompt,
     idleMs: () => options.idleTimeoutMs ?? IDLE_MS[transcript.phase],
     logFolder,
-    signal: run.signal ? AbortSignal.any([run.signal, overflow.signal]) : overflow.signal,
+    signal: anySignal(run.signal, overflow.signal),
     onStdout(chunk) {
       if (overflow.signal.aborted) return;
       transcript.read(chunk);
@@ -121,4 +122,15 @@ export async function runAgent(run: AgentRun): Promise<AgentResult> {
   } finally {
     clearInterval(heartbeat);
   }
+}
+
+/** Has the agent in `folder` work on a request, as `member` if one was chosen. */
+export function answerRequest(
+  request: SquadRequest,
+  folder: string,
+  { env, cwd }: Home,
+  { member, signal, onProgress, onText, ...options }: SendOptions & Listeners & { member?: string },
+): Promise<AgentResult> {
+  const prompt = promptFor(request, member);
+  return runAgent({ folder, prompt, env, cwd, hops: request.hops, options, signal, onProgress, onText });
 }

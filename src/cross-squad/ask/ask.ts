@@ -1,15 +1,16 @@
 import pMap from 'p-map';
+import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
 import { assertSize } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
+import { anySignal } from '../../util/waiting.js';
+import { ownSquad } from '../squads/resolve.js';
+import { transportFor } from '../transports/index.js';
+import type { AgentOptions, Delivery, SendOptions, Squad, Via } from '../types.js';
+import { type Followed, followedOf, waitForRequest } from './follow.js';
 import { choose } from './plan.js';
 import { address, type Draft, draftOf, type Question } from './request.js';
-import { type Followed, followedOf, waitForRequest } from './follow.js';
-import { ownSquad } from '../squads/resolve.js';
 import { isOpen, prepareRecords, saveRecord } from './sent.js';
-import { transportFor } from '../transports/index.js';
-import type { Home } from '../../util/environment.js';
-import type { AgentOptions, Delivery, SendOptions, Squad, Via } from '../types.js';
 
 export const DEFAULT_CONCURRENCY = 4;
 
@@ -85,7 +86,7 @@ async function send(draft: Draft, squad: Squad, home: Home, options: AskOptions)
 async function inTime(options: AskOptions, deliver: (options: SendOptions) => Promise<Delivery>): Promise<Delivery> {
   const { idleTimeoutMs, allowTools, trust, timeoutMs } = options;
   const timer = timeoutMs === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeoutMs));
-  const signal = AbortSignal.any([options.signal, timer].filter((given) => given !== undefined));
+  const signal = anySignal(options.signal, timer);
   const delivery = await deliver({ idleTimeoutMs, allowTools, trust, signal });
   if (delivery.state !== 'cancelled' || !timer?.aborted || options.signal?.aborted) return delivery;
   return { ...delivery, state: 'failed', reason: `No answer within the timeout of ${Number(timeoutMs) / 1000} s` };

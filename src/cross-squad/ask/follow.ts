@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import pMap, { pMapSkip } from 'p-map';
-import { messageOf, RateLimited, TowerError, UsageError } from '../../util/errors.js';
-import { isOpen, loadRecord, recordedIds, type SentRecord, saveRecord } from './sent.js';
-import { transportFor } from '../transports/index.js';
 import type { Home } from '../../util/environment.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
+import { anySignal, pauseAfter, poll } from '../../util/waiting.js';
+import { transportFor } from '../transports/index.js';
 import type { Delivery, Sent, Via } from '../types.js';
+import { isOpen, loadRecord, recordedIds, type SentRecord, saveRecord } from './sent.js';
 
 export interface Followed extends Delivery {
   id: string;
@@ -18,8 +18,6 @@ export interface Followed extends Delivery {
 export interface WaitOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
-  /** By default it looks after half a second, and ever less often, down to every 15 seconds. */
-  pollMs?: number;
   onProgress?: (message: string) => void;
 }
 
@@ -53,32 +51,33 @@ export async function showRequest(id: string, home: Home): Promise<Followed> {
   return followedOf(await refresh(await findRecord(id, home), home));
 }
 
-/** Returns when the request has ended. After a timeout or an abort it returns the request, still open. */
+/** Looks ever less often, and returns when the request has ended. After a timeout or an abort it returns the request, still open. */
 export async function waitForRequest(id: string, home: Home, options: WaitOptions = {}): Promise<Followed> {
-  const { signal, timeoutMs = Number.POSITIVE_INFINITY, pollMs, onProgress } = options;
+  const { signal, timeoutMs = Number.POSITIVE_INFINITY, onProgress } = options;
   const deadline = performance.now() + timeoutMs;
   let record = await findRecord(id, home);
   let failures = 0;
   let sawEnd = false;
-  for (let pause = FIRST_POLL_MS; !signal?.aborted; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
+  let pause = FIRST_POLL_MS;
+  await poll(signal, async () => {
     const before = record.delivery.state;
-    let wait = pollMs ?? pause;
+    let wait = pause;
+    pause = Math.min(pause * 1.5, SLOWEST_POLL_MS);
     try {
       record = await refresh(await loadRecord(record.id, home), home);
       failures = 0;
     } catch (error) {
       if (error instanceof UsageError || ++failures >= FAILURES_IN_A_ROW) throw error;
-      if (error instanceof RateLimited) wait = Math.max(wait, error.retryAt.getTime() - Date.now());
+      wait = pauseAfter(error, wait);
       onProgress?.(`Could not look up ${record.id}: ${messageOf(error)}`);
     }
     const left = deadline - performance.now();
-    if (!isOpen(record.delivery) || left <= 0) break;
+    if (!isOpen(record.delivery) || left <= 0) return 'done';
     if (record.delivery.state !== before) onProgress?.(`${record.id} is ${record.delivery.state}`);
     // A host that says "ended" and then "open" must not be asked without a pause.
     sawEnd = !sawEnd && failures === 0 && (await watch(record, home, { ...options, timeoutMs: left }));
-    if (sawEnd) continue;
-    await sleep(Math.max(0, Math.min(wait, deadline - performance.now())), undefined, { signal }).catch(() => {});
-  }
+    return sawEnd ? 0 : Math.min(wait, deadline - performance.now());
+  });
   return followedOf(record);
 }
 
@@ -92,7 +91,7 @@ async function watch(record: SentRecord, home: Home, options: WaitOptions & { ti
   if (!transport.watch) return false;
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), Math.min(options.timeoutMs, LONGEST_WATCH_MS));
-  const signal = AbortSignal.any([late.signal, ...(options.signal ? [options.signal] : [])]);
+  const signal = anySignal(late.signal, options.signal);
   return transport
     .watch(sentOf(record), home, { signal, onProgress: options.onProgress })
     .catch(() => false)

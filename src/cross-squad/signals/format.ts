@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { UnreadableFile } from '../../util/files.js';
 import { parseJson } from '../../platform/data-files/data-file.js';
+import { sha256 } from '../../util/digest.js';
+import { UnreadableFile } from '../../util/files.js';
 import { slugOf } from '../../util/text/words.js';
 import type { Signal } from './types.js';
 
@@ -65,7 +65,7 @@ function timeInName(name: string): string | undefined {
 }
 
 function digest(...parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+  return sha256(JSON.stringify(parts), 16);
 }
 
 /** Throws `UnreadableFile`. `modifiedMs` dates a signal that has no time inside it or in its name. */

@@ -1,15 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Environment } from '../../util/environment.js';
-import { hasCode, TowerError, UsageError } from '../../util/errors.js';
-import { folderFiles, readTextFile } from '../../util/files.js';
-import { limits } from '../../util/limits.js';
-import { errorsIn, type Problem } from '../../util/problem.js';
 import { SETTINGS_FILES } from '../../platform/config/settings.js';
-import { readTeams } from '../../platform/squad/team-file.js';
 import { activeTeam } from '../../platform/squad/active-team.js';
 import { FEDERATION_FILE, type FederatedTeam, readFederatedTeams } from '../../platform/squad/federation.js';
+import { readTeams } from '../../platform/squad/team-file.js';
+import type { Environment } from '../../util/environment.js';
+import { TowerError, UsageError } from '../../util/errors.js';
+import { entriesIn, folderFiles, readTextFile } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import { errorsIn, type Problem } from '../../util/problem.js';
 import { listOf, sameName } from '../../util/text/words.js';
 import { META_SQUAD } from './types.js';
 
@@ -134,11 +133,6 @@ async function locate(cwd: string): Promise<{ root: string; own: string }> {
 }
 
 async function listWorktrees(root: string): Promise<string[]> {
-  try {
-    const entries = await readdir(join(root, WORKTREES), { withFileTypes: true });
-    return entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith('.') ? [] : [entry.name])).sort();
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
-    throw error;
-  }
+  const entries = await entriesIn(join(root, WORKTREES));
+  return entries.flatMap((entry) => (entry.isFile() || entry.name.startsWith('.') ? [] : [entry.name])).sort();
 }

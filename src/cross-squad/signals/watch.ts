@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describeProblem, type Problem } from '../../util/problem.js';
+import { poll } from '../../util/waiting.js';
 import type { Skip } from './folder.js';
 import { readStoredInbox, type Selection } from './read.js';
 import type { TeamDirectory } from './teams.js';
@@ -9,21 +9,22 @@ export interface WatchOptions extends Selection {
   intervalMs: number;
   /** Ends the watch. */
   stop: AbortSignal;
+  onSignal(this: void, signal: Signal): void;
   onProblem(this: void, problem: Problem): void;
 }
 
 /**
- * Yields each unacknowledged signal once: those that are waiting, then those that arrive. It polls, which also works
+ * Reports each unacknowledged signal once: those that are waiting, then those that arrive. It polls, which also works
  * on network drives and for an inbox that does not exist yet, and reads a file again only when it has changed.
  */
-export async function* watchInbox(
+export function watchInbox(
   directory: TeamDirectory,
-  { team, intervalMs, stop, onProblem }: WatchOptions,
-): AsyncGenerator<Signal> {
+  { team, intervalMs, stop, onSignal, onProblem }: WatchOptions,
+): Promise<void> {
   const told = new Set<string>();
   const isNews = (key: string): boolean => !told.has(key) && Boolean(told.add(key));
   let versions = new Map<string, string>();
-  while (!stop.aborted) {
+  return poll(stop, async () => {
     const earlier = versions;
     versions = new Map();
     const skip: Skip = (file, { ctimeMs, size }) => {
@@ -32,7 +33,7 @@ export async function* watchInbox(
     };
     const { signals, problems } = readStoredInbox(directory, { team, skip });
     for (const problem of problems) if (isNews(describeProblem(problem))) onProblem(problem);
-    for (const { signal, identity } of signals) if (isNews(`${signal.file} ${identity}`)) yield signal;
-    await sleep(intervalMs, undefined, { signal: stop }).catch(() => {});
-  }
+    for (const { signal, identity } of signals) if (isNews(`${signal.file} ${identity}`)) onSignal(signal);
+    return intervalMs;
+  });
 }

@@ -1,17 +1,16 @@
 import { existsSync } from 'node:fs';
-import { readdir, realpath } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { z } from 'zod';
-import { hasCode } from '../../util/errors.js';
-import { folderFiles } from '../../util/files.js';
-import { limits } from '../../util/limits.js';
-import type { Problem } from '../../util/problem.js';
-import { warning } from '../../util/problem.js';
 import { parseJson } from '../../platform/data-files/data-file.js';
 import { isBare, type LocalRepository, readLocal } from '../../platform/git/local.js';
 import { HEADS, REMOTES } from '../../platform/git/refs.js';
 import { commitTree, type Tree } from '../../platform/git/sparse.js';
 import { readOptionalSquadFile, SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
+import { entriesIn, folderFiles } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import type { Problem } from '../../util/problem.js';
+import { warning } from '../../util/problem.js';
 
 export const STATE_BRANCH = 'squad-state';
 
@@ -128,10 +127,7 @@ async function branchTree({ git, refs, remotes }: LocalRepository, branch: strin
 
 function folderTree(root: string): Tree {
   async function list(folder: string): Promise<string[]> {
-    const entries = await readdir(join(root, folder), { withFileTypes: true }).catch((error: unknown) => {
-      if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
-      throw error;
-    });
+    const entries = await entriesIn(join(root, folder));
     const found = entries.map(async (entry) => {
       const path = posix.join(folder, entry.name);
       if (entry.isDirectory()) return list(path);

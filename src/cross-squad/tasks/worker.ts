@@ -1,9 +1,9 @@
-import pTimeout from 'p-timeout';
 import type { Claim } from '../../platform/git/claim.js';
 import { PushRefused } from '../../platform/git/push.js';
 import type { Environment } from '../../util/environment.js';
-import { messageOf, RateLimited, TowerError, UsageError } from '../../util/errors.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem, errorsIn } from '../../util/problem.js';
+import { pauseAfter, poll } from '../../util/waiting.js';
 import { allowListWarnings } from './allow-list.js';
 import { diagnose } from './diagnose.js';
 import { claimTask, readTaskClaims, type TaskClaim } from './leases.js';
@@ -83,7 +83,7 @@ class Worker {
     const { once, signal, onProgress } = this.options;
     await this.outbox.load();
     if (!once) onProgress(`Working as ${this.machine} on ${this.state.branch}. Press Ctrl-C to stop.`);
-    const stop = (): void => void this.running.stopAll().then(() => this.wake());
+    const stop = (): void => void this.running.stopAll();
     signal.addEventListener('abort', stop);
     try {
       await this.loop();
@@ -96,35 +96,31 @@ class Worker {
     return { machine: this.machine, ran: this.ran, interrupted: this.interrupted, unpushed };
   }
 
-  private async loop(): Promise<void> {
+  private loop(): Promise<void> {
     const { once, signal } = this.options;
     let failures = 0;
-    while (!signal.aborted) {
-      const woken = new Promise<void>((resolve) => {
+    return poll(signal, async () => {
+      const wake = new Promise<void>((resolve) => {
         this.wake = resolve;
       });
-      let pauseMs: number;
       try {
         const wasIdle = this.running.size === 0;
-        if (await this.round()) continue;
+        if (await this.round()) return 0;
         failures = 0;
-        if (once && wasIdle && this.running.size === 0) return;
-        pauseMs = Math.min(this.pollMs(), this.running.size > 0 ? BUSY_POLL_MS : Infinity);
+        if (once && wasIdle && this.running.size === 0) return 'done';
+        return { ms: Math.min(this.pollMs(), this.running.size > 0 ? BUSY_POLL_MS : Infinity), wake };
       } catch (error) {
-        if (signal.aborted) return;
+        if (signal.aborted) return 'done';
         failures++;
         if (this.isFatal(error, failures)) throw error;
         this.sayOnce(`${messageOf(error)}; trying again`);
-        pauseMs = Math.min(RETRY_MS * 2 ** (failures - 1), this.pollMs());
-        if (error instanceof RateLimited) pauseMs = Math.max(pauseMs, error.retryAt.getTime() - Date.now());
+        return { ms: pauseAfter(error, Math.min(RETRY_MS * 2 ** (failures - 1), this.pollMs())), wake };
       }
-      await pTimeout(woken, { milliseconds: pauseMs, message: false });
-    }
+    });
   }
 
   private pollMs(): number {
-    // A timer cannot wait longer.
-    return Math.min(this.state.settings.pollSeconds * 1000, 2 ** 31 - 1);
+    return this.state.settings.pollSeconds * 1000;
   }
 
   /** Trouble with the remote or the settings never ends a task that is running. */

@@ -1,9 +1,9 @@
-import { findAgent, runAgent } from '../agents/run.js';
-import { TowerError } from '../../util/errors.js';
 import { readRoster } from '../../platform/squad/roster.js';
-import { checkoutOf, withSquadFiles } from '../squads/open-squad.js';
-import { promptFor } from '../agents/prompt.js';
 import type { Home } from '../../util/environment.js';
+import { TowerError } from '../../util/errors.js';
+import { findAgent } from '../agents/find.js';
+import { answerRequest } from '../agents/run.js';
+import { checkoutOf, withSquadFiles } from '../squads/open-squad.js';
 import type { Squad, Transport } from '../types.js';
 
 /** The checkout in which the agent can run, if there is one, and why. */
@@ -33,19 +33,10 @@ export const syncTransport: Transport = {
     return { via: 'sync', open: folder !== undefined, reason };
   },
 
-  async send(request, squad, home, { signal, onProgress, ...options }) {
+  async send(request, squad, home, options) {
     const checkout = await placeToRun(squad, home);
     if (checkout.folder === undefined) throw new TowerError(checkout.reason);
-    const { outcome, answer, reason } = await runAgent({
-      folder: checkout.folder,
-      prompt: promptFor(request),
-      env: home.env,
-      cwd: home.cwd,
-      hops: request.hops,
-      options,
-      signal,
-      onProgress,
-    });
+    const { outcome, answer, reason } = await answerRequest(request, checkout.folder, home, options);
     return { state: outcome === 'stalled' ? 'failed' : outcome, answer: answer || undefined, reason };
   },
 };

@@ -1,14 +1,14 @@
-import { type AgentResult, runAgent } from '../agents/run.js';
-import { messageOf } from '../../util/errors.js';
-import { limits, MEGABYTE } from '../../util/limits.js';
+import { readCrew, routeToMember } from '../../analysis/routing/member.js';
 import { type Claim, claim } from '../../platform/git/claim.js';
 import type { Git } from '../../platform/git/git.js';
-import { readCrew, routeToMember } from '../../analysis/routing/member.js';
+import type { Home } from '../../util/environment.js';
+import { messageOf } from '../../util/errors.js';
+import { limits, MEGABYTE } from '../../util/limits.js';
 import { paragraphs } from '../../util/text/markdown.js';
 import { shorten } from '../../util/text/words.js';
+import { anySignal } from '../../util/waiting.js';
+import { type AgentResult, answerRequest } from '../agents/run.js';
 import { withSquadFiles } from '../squads/open-squad.js';
-import { promptFor } from '../agents/prompt.js';
-import type { Home } from '../../util/environment.js';
 import type { Incoming, SendOptions, Via } from '../types.js';
 
 export interface Worker extends SendOptions {
@@ -16,6 +16,8 @@ export interface Worker extends SendOptions {
   /** At the top of the squad's checkout. */
   git: Git;
   holder: string;
+  /** The pause after a look that found nothing. */
+  intervalMs?: number;
   leaseMs?: number;
 }
 
@@ -48,16 +50,12 @@ async function route({ request }: Incoming, { home, git }: Worker): Promise<stri
 
 async function runAndAnswer(incoming: Incoming, member: string | null, held: Claim, worker: Worker): Promise<Ending> {
   const { request } = incoming;
-  const { idleTimeoutMs, allowTools, trust, onProgress } = worker;
-  const signal = AbortSignal.any([held.lost, ...(worker.signal ? [worker.signal] : [])]);
+  const { git, home, onProgress } = worker;
+  const signal = anySignal(held.lost, worker.signal);
   onProgress?.(`${request.id} from ${request.from}: ${member ?? 'the squad'} is working on it`);
-  const result = await runAgent({
-    folder: worker.git.folder,
-    prompt: promptFor(request, member ?? undefined),
-    env: worker.home.env,
-    cwd: worker.home.cwd,
-    hops: request.hops,
-    options: { idleTimeoutMs, allowTools, trust },
+  const result = await answerRequest(request, git.folder, home, {
+    ...worker,
+    member: member ?? undefined,
     signal,
     onProgress: (message) => onProgress?.(`${request.id}: ${message}`),
   });

@@ -1,23 +1,20 @@
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { findAgent } from '../agents/run.js';
-import { messageOf, RateLimited, UsageError } from '../../util/errors.js';
-import { mostUrgentFirst } from '../../util/priority.js';
 import { Git } from '../../platform/git/git.js';
 import { readLocal } from '../../platform/git/local.js';
-import { issueInbox } from './issue-inbox.js';
+import type { Home } from '../../util/environment.js';
+import { messageOf, UsageError } from '../../util/errors.js';
+import { mostUrgentFirst } from '../../util/priority.js';
+import { pauseAfter, poll } from '../../util/waiting.js';
+import { findAgent } from '../agents/find.js';
 import { fileInbox } from '../mailbox/inbox.js';
 import { announceWorker } from '../mailbox/worker-presence.js';
-import type { Home } from '../../util/environment.js';
 import type { Incoming, SendOptions } from '../types.js';
+import { issueInbox } from './issue-inbox.js';
 import { type Handled, type Worker, workOn } from './work-one.js';
 
-export interface WorkOptions extends SendOptions {
+export interface WorkOptions extends SendOptions, Pick<Worker, 'intervalMs' | 'leaseMs'> {
   /** Return when nothing is left that this worker can take. */
   once?: boolean;
-  /** The pause after a look that found nothing. */
-  intervalMs?: number;
-  leaseMs?: number;
 }
 
 export interface WorkReport {
@@ -30,7 +27,7 @@ export interface WorkReport {
 
 interface Look extends Omit<WorkReport, 'handled'> {
   taken?: Handled;
-  notBefore?: Date;
+  pauseMs: number;
 }
 
 const INBOXES = { files: fileInbox, issues: issueInbox };
@@ -58,7 +55,7 @@ async function look(
   mayTry: (incoming: Incoming) => boolean,
   tried: Map<string, number>,
 ): Promise<Look> {
-  const result: Look = { notes: [], failures: [] };
+  const result: Look = { notes: [], failures: [], pauseMs: worker.intervalMs ?? INTERVAL_MS };
   const waiting: Incoming[] = [];
   for (const [name, inbox] of Object.entries(INBOXES)) {
     try {
@@ -66,7 +63,7 @@ async function look(
       waiting.push(...incoming);
       result.notes.push(...notes);
     } catch (error) {
-      if (error instanceof RateLimited) result.notBefore = error.retryAt;
+      result.pauseMs = pauseAfter(error, result.pauseMs);
       result.failures.push(`Could not read the requests in ${name}: ${messageOf(error)}`);
     }
   }
@@ -90,7 +87,7 @@ function describe({ id, outcome, reason }: Handled): string {
 
 /** Answers this squad's file and issue requests, one at a time, until the signal aborts. */
 export async function work(home: Home, options: WorkOptions = {}): Promise<WorkReport> {
-  const { once, signal, onProgress, intervalMs = INTERVAL_MS } = options;
+  const { once, signal, onProgress } = options;
   const worker = await workerFor(home, options);
   const announce = (): Promise<void> => announceWorker(worker.git, worker.holder);
   // A worker that cannot push cannot claim either, so the first failure ends it.
@@ -103,23 +100,17 @@ export async function work(home: Home, options: WorkOptions = {}): Promise<WorkR
   const report: WorkReport = { handled: [], notes: [], failures: [] };
   const tried = new Map<string, number>();
   const mayTry = ({ claimName }: Incoming): boolean => (tried.get(claimName) ?? 0) < (once ? 1 : MOST_TRIES);
-  try {
-    while (!signal?.aborted) {
-      const { taken, notes, failures, notBefore } = await look(worker, mayTry, tried);
-      const said = new Set([...report.notes, ...report.failures]);
-      for (const line of [...notes, ...failures]) if (!said.has(line)) onProgress?.(line);
-      Object.assign(report, { notes, failures });
-      if (taken) {
-        report.handled.push(taken);
-        onProgress?.(describe(taken));
-      }
-      if (once && !taken) break;
-      if (once || (taken && taken.outcome !== 'undelivered')) continue;
-      const pause = Math.max(intervalMs, (notBefore?.getTime() ?? 0) - Date.now());
-      await sleep(pause, undefined, { signal }).catch(() => {});
+  await poll(signal, async () => {
+    const { taken, notes, failures, pauseMs } = await look(worker, mayTry, tried);
+    const said = new Set([...report.notes, ...report.failures]);
+    for (const line of [...notes, ...failures]) if (!said.has(line)) onProgress?.(line);
+    Object.assign(report, { notes, failures });
+    if (taken) {
+      report.handled.push(taken);
+      onProgress?.(describe(taken));
     }
-  } finally {
-    clearInterval(presence);
-  }
+    if (once) return taken ? 0 : 'done';
+    return taken && taken.outcome !== 'undelivered' ? 0 : pauseMs;
+  }).finally(() => clearInterval(presence));
   return report;
 }

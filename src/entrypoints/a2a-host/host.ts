@@ -3,22 +3,22 @@ import { access, constants } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import type { AgentCard } from '@a2a-js/sdk';
-import pTimeout from 'p-timeout';
-import { findAgent, runAgent } from '../../cross-squad/agents/run.js';
-import { stateFolder, type Home } from '../../util/environment.js';
-import { messageOf, TowerError, UsageError } from '../../util/errors.js';
-import { isLoopback, listen } from '../../util/serving.js';
+import { readCrew, routeToMember } from '../../analysis/routing/member.js';
+import { findAgent } from '../../cross-squad/agents/find.js';
+import { answerRequest } from '../../cross-squad/agents/run.js';
 import { withSquadFiles } from '../../cross-squad/squads/open-squad.js';
 import { readSquad } from '../../cross-squad/squads/profile.js';
-import { promptFor } from '../../cross-squad/agents/prompt.js';
 import { homeRoot, ownSquad } from '../../cross-squad/squads/resolve.js';
 import { syncTransport } from '../../cross-squad/transports/sync.js';
 import type { AgentOptions, Squad } from '../../cross-squad/types.js';
-import { readCrew, routeToMember } from '../../analysis/routing/member.js';
+import { type Home, stateFolder } from '../../util/environment.js';
+import { messageOf, TowerError, UsageError } from '../../util/errors.js';
+import { isLoopback, listen } from '../../util/serving.js';
+import { atMost } from '../../util/waiting.js';
 import { callersFrom, TOKENS_VARIABLE } from './access.js';
 import { cardOf } from './card.js';
-import { Scheduler, type SchedulerOptions } from './scheduler.js';
 import { routesOf } from './routes.js';
+import { Scheduler, type SchedulerOptions } from './scheduler.js';
 import { digestOf, openStore } from './store.js';
 
 export interface HostOptions extends Pick<SchedulerOptions, 'concurrency' | 'queue' | 'keep' | 'log'> {
@@ -42,17 +42,8 @@ function runnerFor(squad: Squad, folder: string, home: Home, options: AgentOptio
   return async ({ id, createdAt, request }, signal, listeners) => {
     const crew = await withSquadFiles(squad, home, readCrew);
     const { member } = routeToMember(crew, { text: request.text, hint: request.routingHint });
-    const prompt = promptFor({ ...request, id, createdAt, to: squad.name }, member?.name);
-    return runAgent({
-      folder,
-      prompt,
-      env: home.env,
-      cwd: home.cwd,
-      hops: request.hops,
-      options,
-      signal,
-      ...listeners,
-    });
+    const run = { ...options, ...listeners, member: member?.name, signal };
+    return answerRequest({ ...request, id, createdAt, to: squad.name }, folder, home, run);
   };
 }
 
@@ -106,7 +97,7 @@ export async function startHost(home: Home, options: HostOptions): Promise<Host>
     url,
     async stop() {
       await scheduler.stop();
-      await pTimeout(once(server.close(), 'close'), { milliseconds: LAST_WORDS_MS, message: false });
+      await atMost(LAST_WORDS_MS, once(server.close(), 'close'));
       server.closeAllConnections();
       await store.close();
     },

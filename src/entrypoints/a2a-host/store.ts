@@ -1,12 +1,12 @@
-import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { REQUEST_TYPES } from '../../cross-squad/types.js';
+import { sha256 } from '../../util/digest.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { takeLock } from '../../util/lock.js';
 import { PRIORITIES } from '../../util/priority.js';
-import { REQUEST_TYPES } from '../../cross-squad/types.js';
 
 const VERSION = 1;
 const STALE_LOCK_MS = 5000;
@@ -51,7 +51,7 @@ export function hasEnded({ state }: HostedTask): boolean {
 }
 
 export function digestOf(...parts: string[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+  return sha256(JSON.stringify(parts), 32);
 }
 
 async function take(folder: string, log: (message: string) => void): Promise<() => Promise<void>> {

@@ -1,19 +1,16 @@
-import { tmpdir } from 'node:os';
 import { findAgent } from '../../cross-squad/agents/find.js';
+import { type ListedSquad, surveySquads } from '../../cross-squad/transports/survey.js';
+import { requireModernGit } from '../../platform/git/version.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
 import { describeProblem } from '../../util/problem.js';
 import { withScratchFolder } from '../../util/scratch.js';
-import { Git } from '../../platform/git/git.js';
-import { requireModernGit } from '../../platform/git/version.js';
-import { type ListedSquad, surveySquads } from '../../cross-squad/transports/survey.js';
-import type { Home } from '../../util/environment.js';
 import { listOf } from '../../util/text/words.js';
 import { type Finding, failed, notChecked, ok, warning } from './result.js';
 
 export async function checkGit(): Promise<Finding[]> {
   try {
-    await requireModernGit();
-    return [ok((await new Git(tmpdir()).text(['version'])).trim())];
+    return [ok(await requireModernGit())];
   } catch (error) {
     return [failed(messageOf(error), 'Get git from https://git-scm.com/downloads and put it first on PATH.')];
   }

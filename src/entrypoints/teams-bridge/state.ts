@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { sha256 } from '../../util/digest.js';
 import { hasCode, TowerError, UsageError } from '../../util/errors.js';
 import { takeLock } from '../../util/lock.js';
 
@@ -36,7 +36,7 @@ const shape = z.object({
   session: z.object({ id: z.string(), folder: z.string() }).optional(),
   /** The last summary of the board. */
   board: z.string().optional(),
-  /** Fingerprints of the reports and alerts that need no post. */
+  /** The fingerprints and times of the reports and alerts that need no post. */
   told: z.array(z.string()).optional(),
 });
 
@@ -72,7 +72,7 @@ export async function openStore(
 ): Promise<Store> {
   const folder = join(stateFolder, 'bridge');
   // A channel's id holds a colon, which Windows refuses in a file's name.
-  const key = createHash('sha256').update(`${teamId.toLowerCase()} ${channelId}`).digest('hex').slice(0, 16);
+  const key = sha256(`${teamId.toLowerCase()} ${channelId}`, 16);
   const file = join(folder, `teams-${key}.json`);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   let lost = false;

@@ -1,10 +1,10 @@
-import { unique } from '../../util/collections.js';
-import type { Board } from '../../features/board/types.js';
-import { changeName, countsOf, shownTeams, somePaths, teamName } from '../../features/board/words.js';
 import { readFolder, signalFolder } from '../../cross-squad/signals/folder.js';
 import { fingerprintOf } from '../../cross-squad/signals/format.js';
 import { lookUp, type TeamDirectory } from '../../cross-squad/signals/teams.js';
 import { EVERY_TEAM, type Signal } from '../../cross-squad/signals/types.js';
+import type { Board } from '../../features/board/types.js';
+import { changeName, countsOf, shownTeams, somePaths, teamName } from '../../features/board/words.js';
+import { unique } from '../../util/collections.js';
 import { count, listOf, sameName, shorten } from '../../util/text/words.js';
 
 const MOST_COLLISIONS = 5;
@@ -15,6 +15,8 @@ const MOST_REMEMBERED = 5000;
 
 interface News {
   fingerprint: string;
+  /** Its time is only that of its file, which a checkout or an acknowledgement changes. */
+  undated: boolean;
   sender: string;
   signal: Signal;
 }
@@ -42,6 +44,10 @@ export function boardSummary(board: Board): string {
   ].join('\n');
 }
 
+function keyOf({ fingerprint, signal }: Pick<News, 'fingerprint' | 'signal'>): string {
+  return `${fingerprint} ${signal.timestamp}`;
+}
+
 /** Reports and alerts for the meta-squad, relayed or not. What teams tell each other stays out of the channel. */
 function readNews({ teams, meta }: TeamDirectory): News[] {
   const boxes = [
@@ -52,13 +58,15 @@ function readNews({ teams, meta }: TeamDirectory): News[] {
   ];
   const news = new Map<string, News>();
   for (const { owner, folder } of boxes) {
-    for (const { signal } of readFolder(folder).stored) {
+    for (const { signal, written, modifiedMs } of readFolder(folder).stored) {
       const { type, to, from } = signal;
       if (!sameName(type, 'report') && !sameName(type, 'alert')) continue;
       if (to !== null && !sameName(to, EVERY_TEAM) && lookUp(teams, to) !== meta) continue;
       const sender = lookUp(teams, from)?.name ?? from ?? owner?.name ?? 'an unnamed team';
       const fingerprint = fingerprintOf(signal, sender);
-      news.set(fingerprint, { fingerprint, sender, signal });
+      const key = keyOf({ fingerprint, signal });
+      const undated = written === null && signal.timestamp === new Date(modifiedMs).toISOString();
+      news.set(key, { fingerprint, undated: undated || news.get(key)?.undated === true, sender, signal });
     }
   }
   return [...news.values()].sort((a, b) => a.signal.timestamp.localeCompare(b.signal.timestamp));
@@ -77,10 +85,19 @@ export function newsSummaries(
 ): { posts: string[]; told: string[] } {
   const news = readNews(directory);
   const known = new Set(told);
-  const lines = told ? news.filter(({ fingerprint }) => !known.has(fingerprint)).map(lineOf) : [];
+  const atAnyTime = new Set(told?.map((key) => key.split(' ')[0]));
+  const lines: string[] = [];
+  for (const item of news) {
+    // Version 0.1.0 stored the fingerprint without the time.
+    const wasTold = item.undated
+      ? atAnyTime.has(item.fingerprint)
+      : known.has(keyOf(item)) || known.has(item.fingerprint);
+    if (told && !wasTold) lines.push(lineOf(item));
+    atAnyTime.add(item.fingerprint);
+  }
   const posts: string[] = [];
   while (lines.length > 0) posts.push(lines.splice(0, SIGNALS_IN_A_POST).join('\n\n'));
-  const present = new Set(news.map(({ fingerprint }) => fingerprint));
-  const gone = [...known].filter((fingerprint) => !present.has(fingerprint)).slice(-MOST_REMEMBERED);
-  return { posts, told: [...gone, ...present] };
+  const present = news.map(keyOf);
+  for (const item of news) for (const key of [keyOf(item), item.fingerprint]) known.delete(key);
+  return { posts, told: [...[...known].slice(-MOST_REMEMBERED), ...present] };
 }

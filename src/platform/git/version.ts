@@ -1,11 +1,12 @@
-import { tmpdir } from 'node:os';
+import { parse } from 'node:path';
 import { UsageError } from '../../util/errors.js';
 import { Git } from './git.js';
 
-/** 2.39 brought `merge-tree --stdin`, on which the forecast rests. */
-export async function requireModernGit(): Promise<void> {
-  const answer = await new Git(tmpdir()).text(['version']);
+/** Gives git's own words for its version. 2.39 brought `merge-tree --stdin`, on which the forecast rests. */
+export async function requireModernGit(): Promise<string> {
+  // Git needs some folder to start in, and this one is sure to exist.
+  const answer = await new Git(parse(process.execPath).root).text(['version']);
   const [found = answer, major = '0', minor = '0'] = /(\d+)\.(\d+)\S*/.exec(answer) ?? [];
-  if (Number(major) > 2 || (Number(major) === 2 && Number(minor) >= 39)) return;
+  if (Number(major) > 2 || (Number(major) === 2 && Number(minor) >= 39)) return answer.trim();
   throw new UsageError(`git ${found} is too old: install git 2.39 or newer`);
 }

@@ -143,12 +143,14 @@ test('status takes the newer file, in either shape', async () => {
   });
 });
 
-test('a watch yields a half-written signal once it is whole', async () => {
+test('a watch reports a half-written signal once it is whole', async () => {
   const { root, directory } = await federation({ [`${INBOX}/a.json`]: json(note), [`${INBOX}/b.json`]: '{' });
   const onProblem = ({ file }: { file: string }) => writeFileSync(file, json(note));
-  const watch = watchInbox(directory, { intervalMs: 1, stop: new AbortController().signal, onProblem });
-  for (const name of ['a.json', 'b.json'])
-    expect((await watch.next()).value).toMatchObject({ file: join(root, INBOX, name) });
+  const stopping = new AbortController();
+  const files: string[] = [];
+  const onSignal = ({ file }: { file: string }) => files.push(file) === 2 && stopping.abort();
+  await watchInbox(directory, { intervalMs: 1, stop: stopping.signal, onSignal, onProblem });
+  expect(files).toEqual(['a.json', 'b.json'].map((name) => join(root, INBOX, name)));
 });
 
 test('the command sends standard input, and lists the known teams for an unknown one', async () => {

@@ -1,11 +1,13 @@
+import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { MaybePosted } from '../../../src/entrypoints/teams-bridge/graph-client.js';
+import { addSignal, signalFolder } from '../../../src/cross-squad/signals/folder.js';
+import { readInbox, readTeamDirectory, relaySignals } from '../../../src/cross-squad/signals/index.js';
 import type { Channel, ChannelMessage } from '../../../src/entrypoints/teams-bridge/graph.js';
+import { MaybePosted } from '../../../src/entrypoints/teams-bridge/graph-client.js';
 import { runRound } from '../../../src/entrypoints/teams-bridge/round.js';
 import { openStore } from '../../../src/entrypoints/teams-bridge/state.js';
-import { readInbox, readTeamDirectory, relaySignals } from '../../../src/cross-squad/signals/index.js';
-import { addSignal, signalFolder } from '../../../src/cross-squad/signals/folder.js';
+import { newsSummaries } from '../../../src/entrypoints/teams-bridge/summaries.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 const MAINTAINER = { id: 'maintainer-id', name: 'maintainer' };
@@ -103,6 +105,39 @@ test('a report is posted once, before and after its relay, and one between teams
   expect((await relaySignals(await directory())).delivered).toHaveLength(2);
   await round();
   expect(posted).toMatchObject([{ text: expect.stringMatching(/\] Report from ui: Done$/) }]);
+});
+
+test('reports that differ only in time are each posted once, also after an upgrade', async () => {
+  const { root, directory } = await setUp();
+  const outbox = signalFolder(join(root, '.worktrees/ui'), 'outbox');
+  const report = (day: number) =>
+    addSignal(
+      outbox,
+      'a',
+      JSON.stringify({ id: 'sig-1', type: 'report', subject: 'Done', timestamp: `2026-01-0${day}` }),
+    );
+  const look = async (told: string[]) => newsSummaries(await directory(), told);
+  await report(1);
+  const upgraded = await look((await look([])).told.map((key) => key.slice(0, 16)));
+  expect(upgraded.posts).toEqual([]);
+  await report(2);
+  await report(3);
+  const { posts, told } = await look(upgraded.told);
+  expect(posts).toEqual(['Report from ui: Done\n\nReport from ui: Done']);
+  await relaySignals(await directory());
+  expect((await look(told)).posts).toEqual([]);
+});
+
+test('a report without a time is not posted again when its file is touched', async () => {
+  const { root, posted, directory, round } = await setUp();
+  const outbox = signalFolder(join(root, '.worktrees/ui'), 'outbox');
+  const file = await addSignal(outbox, 'a', JSON.stringify({ id: 'sig-1', type: 'report', subject: 'Done' }));
+  for (const seconds of [1, 2, 3]) {
+    await round();
+    utimesSync(file, seconds, seconds);
+    await relaySignals(await directory());
+  }
+  expect(posted).toHaveLength(1);
 });
 
 test('a post that is never confirmed is given up, where the channel cannot be read', async () => {

@@ -1,6 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readTeamDirectory } from '../../../cross-squad/signals/teams.js';
+import { boardGit, boardGitHub } from '../../../engine/queries/board.js';
+import { githubTarget } from '../../../engine/queries/github-target.js';
 import { stateFolder as stateFolderOf } from '../../../util/environment.js';
 import { TowerError, UsageError } from '../../../util/errors.js';
+import { poll } from '../../../util/waiting.js';
 import { type BridgeConfig, CONFIG_FILE, readBridgeConfig } from '../../teams-bridge/config.js';
 import { conversationOf } from '../../teams-bridge/conversation.js';
 import { type Channel, graphChannel } from '../../teams-bridge/graph.js';
@@ -11,9 +14,6 @@ import { graphToken } from '../../teams-bridge/sign-in.js';
 import { openStore } from '../../teams-bridge/state.js';
 import { boardSummary } from '../../teams-bridge/summaries.js';
 import { postToWebhook } from '../../teams-bridge/webhook.js';
-import { boardGit, boardGitHub } from '../../../engine/queries/board.js';
-import { githubTarget } from '../../../engine/queries/github-target.js';
-import { readTeamDirectory } from '../../../cross-squad/signals/teams.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 import type { AgentFlags } from '../shared/options.js';
@@ -35,9 +35,9 @@ const NOTHING: RoundReport = { replies: 0, summaries: 0, ignored: 0, waiting: 0,
 function audienceOf(
   context: CliContext,
   config: BridgeConfig,
-  { poll, sender = [] }: BridgeFlags,
+  { poll: seconds, sender = [] }: BridgeFlags,
 ): Audience | undefined {
-  if (poll === undefined) {
+  if (seconds === undefined) {
     context.note("Posting only. Mentions are read only with --poll SECONDS, since Microsoft's terms restrict polling.");
     return undefined;
   }
@@ -83,20 +83,21 @@ async function signIn(context: CliContext, { teamId, channelId }: BridgeConfig, 
   return graphChannel({ teamId, channelId, baseUrl: env['SQUAD_TOWER_GRAPH_URL'] || undefined, token });
 }
 
-async function runRounds(context: CliContext, bridge: Bridge, { once, poll }: BridgeFlags): Promise<void> {
-  while (!bridge.stop.aborted) {
+function runRounds(context: CliContext, bridge: Bridge, { once, poll: seconds }: BridgeFlags): Promise<void> {
+  return poll(bridge.stop, async () => {
     const report = await runRound(bridge);
     for (const failure of report.failures) context.note(`Failed: ${failure}`);
     if (once) {
       if (report.failures.length > 0) context.fail();
-      return context.print(report, renderRound);
+      context.print(report, renderRound);
+      return 'done';
     }
     if (report.replies + report.summaries + report.ignored + report.failures.length > 0) {
       // One line for each round, so that a reader need not wait for the end.
       process.stdout.write(`${context.json ? JSON.stringify(report) : renderRound(report)}\n`);
     }
-    await sleep((poll ?? POSTING_SECONDS) * 1000, undefined, { signal: bridge.stop }).catch(() => {});
-  }
+    return (seconds ?? POSTING_SECONDS) * 1000;
+  });
 }
 
 export async function runBridge(context: CliContext, flags: BridgeFlags): Promise<void> {

@@ -1,5 +1,3 @@
-import { decodeText } from '../../../util/files.js';
-import { limits } from '../../../util/limits.js';
 import {
   acknowledge,
   type Draft,
@@ -13,6 +11,8 @@ import {
   teamStatuses,
   watchInbox,
 } from '../../../cross-squad/signals/index.js';
+import { decodeText } from '../../../util/files.js';
+import { limits } from '../../../util/limits.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count } from '../../../util/text/words.js';
 import type { CliContext } from '../shared/context.js';
@@ -74,17 +74,17 @@ export async function runWatch(context: CliContext, options: TeamOption & { inte
   const { name } = options.team === undefined ? directory.here : findTeam(directory, options.team);
   await untilStopped(async (stop) => {
     context.note(`Watching the inbox of ${name}. Stop with Ctrl+C.`);
-    const arrivals = watchInbox(directory, {
+    await watchInbox(directory, {
       team: options.team,
       intervalMs: options.interval * 1000,
       stop,
       onProblem: (problem) => context.warn([problem]),
+      onSignal(signal) {
+        // One line for each signal, so that a reader need not wait for the end.
+        const line = context.json ? JSON.stringify(signal) : `${renderSignal(directory, signal, context.screen)}\n`;
+        process.stdout.write(`${line}\n`);
+      },
     });
-    for await (const signal of arrivals) {
-      // One line for each signal, so that a reader need not wait for the end.
-      const line = context.json ? JSON.stringify(signal) : `${renderSignal(directory, signal, context.screen)}\n`;
-      process.stdout.write(`${line}\n`);
-    }
   });
 }
 
