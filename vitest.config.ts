@@ -1,4 +1,15 @@
+import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+
+const MEMORY = '/dev/shm';
+
+/** Git waits for the disk at every step. A container's folder in memory is often too small, or runs no programs. */
+function memoryIsUsable() {
+  if (!existsSync(MEMORY) || !existsSync('/proc/mounts')) return false;
+  const { bavail, bsize } = statfsSync(MEMORY);
+  return bavail * bsize > 2 ** 31 && !/ \/dev\/shm .*noexec/.test(readFileSync('/proc/mounts', 'utf8'));
+}
 
 /** A file that calls `vi.mock` needs modules of its own. */
 const MOCKING = ['test/cross-squad/signals/hard-links.test.ts'];
@@ -8,7 +19,9 @@ export default defineConfig({
     // Tests start real git, servers and agents. The limit only ends a hang; it measures nothing.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: '100%',
+    // Many tests wait for a lease, a timer or a retry, which would leave a core idle.
+    maxWorkers: availableParallelism() + 2,
+    env: !process.env.TMPDIR && memoryIsUsable() ? { TMPDIR: MEMORY } : {},
     expect: { requireAssertions: true },
     restoreMocks: true,
     unstubEnvs: true,

@@ -8,6 +8,7 @@ export type Edits = Record<string, string | Uint8Array | null>;
 
 export const gitEnvironment = {
   PATH: process.env.PATH,
+  TMPDIR: process.env.TMPDIR,
   GIT_CONFIG_GLOBAL: devNull,
   GIT_CONFIG_NOSYSTEM: '1',
   GIT_AUTHOR_NAME: 'Test',

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { gitEnvironment } from '../repository.js';
 import type { FakeRequest, Reply } from './http.js';
 import type { Caller } from './model.js';
@@ -28,10 +29,10 @@ function text(status: number, body: string, headers = {}): Reply {
   return { status, body, headers: { 'content-type': 'text/plain', ...headers } };
 }
 
-async function runBackend(repo: RepositoryState, service: string, request: FakeRequest, input: Buffer) {
+/** What `git http-backend` would start. Going through it would treble the processes of each request. */
+async function runService(repo: RepositoryState, args: string[], protocol: string | undefined, input?: Buffer) {
   const settings = [
     `core.hooksPath=${join(repo.world.folder, 'hooks')}`,
-    'http.receivepack=true',
     'receive.autogc=false',
     'receive.hideRefs=refs/pull',
     'uploadpack.allowFilter=true',
@@ -40,31 +41,29 @@ async function runBackend(repo: RepositoryState, service: string, request: FakeR
   const protectedBranches = [...repo.tips.keys()].filter((branch) => repo.isProtected(branch));
   const env = {
     ...gitEnvironment,
-    GIT_PROJECT_ROOT: repo.bare.folder,
-    GIT_HTTP_EXPORT_ALL: '1',
-    PATH_INFO: `/${service}`,
-    REQUEST_METHOD: request.method,
-    QUERY_STRING: request.query.toString(),
-    CONTENT_TYPE: request.headers['content-type'],
-    CONTENT_LENGTH: String(input.length),
-    HTTP_CONTENT_ENCODING: request.headers['content-encoding'],
-    HTTP_GIT_PROTOCOL: request.headers['git-protocol']?.toString(),
+    GIT_PROTOCOL: protocol,
     PROTECTED_REFS: protectedBranches.map((branch) => `refs/heads/${branch}`).join(' '),
   };
-  const args = [...settings.flatMap((setting) => ['-c', setting]), 'http-backend'];
-  const child = spawn('git', args, { env, cwd: repo.bare.folder, stdio: ['pipe', 'pipe', 'ignore'] });
+  const command = [...settings.flatMap((setting) => ['-c', setting]), ...args, '--stateless-rpc', '.'];
+  const child = spawn('git', command, { env, cwd: repo.bare.folder, stdio: ['pipe', 'pipe', 'ignore'] });
   // Git may refuse before it has read everything; its output then says so.
   child.stdin.on('error', () => {}).end(input);
   const [output] = await Promise.all([buffer(child.stdout), once(child, 'close')]);
   return output;
 }
 
-function parseCgi(output: Buffer): Reply {
-  const end = output.indexOf('\r\n\r\n');
-  const lines = output.subarray(0, end).toString().split('\r\n');
-  const pairs = lines.map((line) => line.split(': ')).map(([name = '', value = '']) => [name.toLowerCase(), value]);
-  const { status = '200', ...headers } = Object.fromEntries(pairs) as Record<string, string>;
-  return { status: Number.parseInt(status, 10), headers, body: output.subarray(end + 4) };
+/** Version 2 of the protocol opens with git's capabilities alone, which are the same for every repository. */
+let capabilities: Buffer | undefined;
+
+async function advertise(repo: RepositoryState, service: string, protocol: string | undefined) {
+  const ask = () => runService(repo, [service, '--advertise-refs'], protocol);
+  if (service === 'upload-pack' && protocol === 'version=2') {
+    if (!capabilities?.length) capabilities = await ask();
+    return capabilities;
+  }
+  const line = `# service=git-${service}\n`;
+  const length = (line.length + 4).toString(16).padStart(4, '0');
+  return Buffer.concat([Buffer.from(`${length}${line}0000`), await ask()]);
 }
 
 export async function serveGit(world: World, caller: Caller | undefined, request: FakeRequest, input: Buffer) {
@@ -78,7 +77,14 @@ export async function serveGit(world: World, caller: Caller | undefined, request
   if (pushing && (repo.archived || !repo.allows(caller, 'write'))) {
     return text(403, `Permission to ${repo.fullName}.git denied to ${caller.login}.`);
   }
-  const output = await runBackend(repo, service, request, input);
-  if (service === 'git-receive-pack') syncBranches(repo, caller.login);
-  return parseCgi(output);
+  const name = pushing ? 'receive-pack' : 'upload-pack';
+  const protocol = request.headers['git-protocol']?.toString();
+  function reply(kind: string, body: Buffer): Reply {
+    return { status: 200, body, headers: { 'content-type': `application/x-git-${name}-${kind}` } };
+  }
+  if (service === 'info/refs') return reply('advertisement', await advertise(repo, name, protocol));
+  const plain = request.headers['content-encoding'] === 'gzip' ? gunzipSync(input) : input;
+  const output = await runService(repo, [name], protocol, plain);
+  if (pushing) syncBranches(repo, caller.login);
+  return reply('result', output);
 }
