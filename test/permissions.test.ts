@@ -122,7 +122,7 @@ test('app.yml subscribes to exactly the events that are handled', () => {
 });
 
 test('the workflow asks for exactly what the Action needs', () => {
-  const used = callsUnder((file) => !/^(app|doctor|setup|hq)[\\/]/.test(file));
+  const used = callsUnder((file) => !/^(entrypoints[\\/](app|doctor|setup)|cross-squad)[\\/]/.test(file));
   const needs = used.map((call) => needOf(OPERATIONS, idOf(call)).replace('_', '-'));
   // Every workflow's token can read metadata.
   const needed = leastPermissions(needs.filter((need) => need !== 'metadata:read'));

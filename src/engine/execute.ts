@@ -1,9 +1,8 @@
 import type { Effect } from '../platform/forge/effects.js';
-import { isRefusal } from '../platform/forge/errors.js';
+import { ForgeError, isRefusal } from '../platform/forge/errors.js';
 import type { Sources } from '../platform/forge/sources.js';
-import { LeaseLost, PushRefused } from '../platform/git/push.js';
-import { messageOf, RateLimited } from '../util/errors.js';
-import { apply } from './apply.js';
+import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
+import { messageOf, RateLimited, TowerError } from '../util/errors.js';
 import { itemOf } from './describe.js';
 
 /** GitHub allows about this many creations a minute. The next run makes the rest. */
@@ -32,6 +31,20 @@ export interface Allowance {
 }
 
 export type Executor = (effects: readonly Effect[]) => Promise<Execution>;
+
+/** Makes one write, and returns those that follow from it. */
+async function apply(effect: Effect, { forge, git, elsewhere }: Sources): Promise<Effect[]> {
+  if (effect.kind === 'push') {
+    await effect.confirm?.();
+    await pushLeased(git, effect.updates);
+    return [];
+  }
+  if (effect.kind === 'create-pull' && effect.updates.length > 0) await pushLeased(git, effect.updates);
+  const repository = 'repository' in effect ? effect.repository : undefined;
+  const target = repository ? await elsewhere(repository) : forge;
+  if (!target) throw new TowerError(`there are no credentials for ${repository}`);
+  return target.writes.make(effect);
+}
 
 /** The only place that writes. The calls of one executor share a run's budget. */
 export function createExecutor(sources: Sources, { signal, writesMade = 0 }: Allowance = {}): Executor {
@@ -87,4 +100,13 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
     }
     return { outcomes, retryAt: limit?.retryAt };
   };
+}
+
+/** For a write that is the whole of someone's request, and so is an error if it is not made. */
+export async function executeOrThrow(effect: Effect, sources: Sources): Promise<void> {
+  const { outcomes, retryAt } = await createExecutor(sources)([effect]);
+  if (retryAt) throw new RateLimited(retryAt);
+  const missed = outcomes.find(({ status }) => status !== 'done');
+  if (missed)
+    throw new ForgeError(missed.reason ?? missed.status, missed.status === 'refused' ? 'forbidden' : undefined);
 }

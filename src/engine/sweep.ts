@@ -16,6 +16,7 @@ import { loadSettings } from '../platform/config/settings.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
 import type { Repository } from '../platform/forge/model.js';
+import { fullName } from '../platform/forge/repo-name.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { USUAL_DEFAULTS } from '../platform/git/branches.js';
 import type { Git } from '../platform/git/git.js';
@@ -23,16 +24,13 @@ import { type Mirror, withMirror } from '../platform/git/mirror.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { REFS_REFUSED } from '../platform/git/push.js';
 import { type Remote, withoutCredentials } from '../platform/git/remote.js';
-import { apiUrlFrom, connectionFrom } from '../platform/github/connection.js';
-import { openGitHub } from '../platform/github/forge.js';
-import { repoOfRemote } from '../platform/github/repo-of-remote.js';
 import { unique } from '../util/collections.js';
 import { type Environment, githubToken } from '../util/environment.js';
 import { messageOf, RateLimited, TowerError, UsageError } from '../util/errors.js';
 import { folderFiles } from '../util/files.js';
 import { refuseErrors } from '../util/problem.js';
 import { createExecutor, type Outcome } from './execute.js';
-import { sourcesOf, type Target, withRepository } from './open-forge.js';
+import { forgeNamed, repoOfRemote, sourcesOf, type Target, withRepository } from './open-forge.js';
 
 export interface SweepGitHubOptions extends Target {
   apply: boolean;
@@ -166,12 +164,11 @@ async function hostOf(
   { remote, configuredUrl = '' }: Place,
   env: Environment = {},
 ): Promise<{ forge: Forge; repository: Repository } | string> {
-  const apiUrl = apiUrlFrom(env);
-  const repo = repoOfRemote(remote.url, apiUrl) ?? repoOfRemote(configuredUrl, apiUrl);
+  const repo = repoOfRemote(remote.url, env) ?? repoOfRemote(configuredUrl, env);
   if (!repo) return 'For a repository on GitHub, use --repo OWNER/NAME.';
   if (!githubToken(env))
     return 'Deleting a branch closes its pull request: set GITHUB_TOKEN or GH_TOKEN to ask GitHub.';
-  const forge = openGitHub(connectionFrom(env), repo);
+  const forge = await forgeNamed(env, fullName(repo));
   const repository = await forge.repository().catch((error: unknown) => {
     if (error instanceof RateLimited) throw error;
     throw new TowerError(`GitHub could not be asked about pull requests, so nothing was swept: ${messageOf(error)}`);

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
+import { lookUpRepository } from '../../engine/open-forge.js';
 import {
   foldersWith,
   lastChange,
@@ -24,7 +25,7 @@ import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
 import { safeUrl } from '../squads/address.js';
 import { homeRoot, ownSquad } from '../squads/resolve.js';
 import type { Squad } from '../types.js';
-import { hostOf, lookUp, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
+import { hostOf, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
 
 export interface AddedSkill {
   name: string;
@@ -44,11 +45,11 @@ async function checkConsent(from: string | undefined, home: Home): Promise<strin
     `${why}, so it was not checked that ${from} may be shared here: if it is private, ask before you commit`,
   ];
   if (!githubToken(home.env)) return unchecked('GITHUB_TOKEN is not set');
-  const source = await lookUp(from, home).catch(absentIf('missing'));
+  const source = await lookUpRepository(home.env, from).catch(absentIf('missing'));
   if (!source) return unchecked('the token cannot see the source');
   if (source.visibility === 'public') return [];
   const own = hostOf(await ownSquad(home), home);
-  const subscriber = own === undefined ? undefined : await lookUp(own, home).catch(absentIf('missing'));
+  const subscriber = own === undefined ? undefined : await lookUpRepository(home.env, own).catch(absentIf('missing'));
   if (!subscriber) return unchecked('GitHub does not show this repository');
   if (!needsConsent(source, subscriber)) return [];
   // Consent is what the default branch says, and never what a checkout does.

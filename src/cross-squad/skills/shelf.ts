@@ -1,18 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { usualCloneUrl } from '../../engine/open-forge.js';
 import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
 import type { Repository } from '../../platform/forge/model.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
 import type { Git } from '../../platform/git/git.js';
 import { readLocal } from '../../platform/git/local.js';
 import { type Remote, withMirror } from '../../platform/git/mirror.js';
 import { resolveCommit } from '../../platform/git/objects.js';
 import { withScratchRepository } from '../../platform/git/scratch-repository.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { openGitHub } from '../../platform/github/forge.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
-import { remoteAt, repositoryAt, usualCloneUrl } from '../squads/address.js';
+import { remoteAt, repositoryAt } from '../squads/address.js';
 import { checkoutOf, describeMissing } from '../squads/open-squad.js';
 import type { Squad } from '../types.js';
 
@@ -28,10 +26,6 @@ export interface Shelf {
 export function hostOf({ url, path, repository }: Squad, { env }: Home): string | undefined {
   if (url !== undefined) return repositoryAt(url, env);
   return path === undefined ? repository : undefined;
-}
-
-export function lookUp(name: string, { env }: Home): Promise<Repository> {
-  return openGitHub(connectionFrom(env), parseRepoName(name)).repository();
 }
 
 async function commitNamed(git: Git, ref: string, squad: string): Promise<string> {

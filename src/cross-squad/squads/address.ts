@@ -1,14 +1,14 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { type Environment, githubToken } from '../../util/environment.js';
-import { UsageError } from '../../util/errors.js';
+import { repoOfRemote, usualCloneUrl, webOrigin } from '../../engine/open-forge.js';
+import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
 import { isBare } from '../../platform/git/local.js';
 import { isUrl, type Remote, withoutCredentials } from '../../platform/git/remote.js';
 import { remoteParts } from '../../platform/git/remote-address.js';
-import { apiUrlFrom } from '../../platform/github/connection.js';
-import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
 import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
+import { type Environment, githubToken } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
 import type { Squad } from '../types.js';
 
 export type Address = Pick<Squad, 'path' | 'url' | 'ref' | 'repository' | 'a2a'>;
@@ -34,24 +34,9 @@ export function remoteKey(url: string): string {
   return `${parts.host}${/^http/i.test(url) ? parts.port : ''}/${parts.path.toLowerCase()}`;
 }
 
-function webOrigin(env: Environment): string {
-  return apiUrlFrom(env)
-    .replace(/\/api\/v3$/, '')
-    .replace('://api.', '://');
-}
-
-/** Where GitHub and GitHub Enterprise Server keep a repository, for when the API cannot be asked. */
-export function usualCloneUrl(repository: string, env: Environment): string {
-  return `${webOrigin(env)}/${repository}.git`;
-}
-
 /** `owner/name`, if the remote is on the GitHub whose API we use. */
 export function repositoryAt(url: string, env: Environment): string | undefined {
-  const parts = remoteParts(url);
-  const github = remoteParts(usualCloneUrl('owner/name', env));
-  if (!parts || parts.host !== github?.host) return undefined;
-  if (/^http/i.test(url) && parts.port !== github.port) return undefined;
-  const name = asRepoName(parts.path.split('/').slice(-2).join('/'));
+  const name = repoOfRemote(url, env);
   return name && fullName(name);
 }
 

@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { lookUpRepository, usualCloneUrl } from '../../engine/open-forge.js';
+import { isRefusal } from '../../platform/forge/errors.js';
+import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
+import { withSparseTrees } from '../../platform/git/sparse.js';
 import { unique } from '../../util/collections.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import type { Files } from '../../util/files.js';
-import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
-import { withSparseTrees } from '../../platform/git/sparse.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
-import { remoteAt, usualCloneUrl } from './address.js';
-import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from './open-squad-places.js';
 import type { Squad } from '../types.js';
+import { remoteAt } from './address.js';
+import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from './open-squad-places.js';
 
 /** `list` gives every file under a folder, by its path from the root. */
 export interface SquadFiles extends Files {
@@ -88,12 +88,10 @@ async function remoteOf(squad: Squad, { env }: Home): Promise<Remote> {
   const token = githubToken(env);
   // Any other address is used as it is: `repository` may be only the contact that a manifest names.
   if (repository && token && (url === undefined || url === usualCloneUrl(repository, env))) {
-    const { createClient } = await import('../../platform/github/client.js');
-    const { owner, repo } = parseRepoName(repository);
     try {
-      return { url: (await createClient(connectionFrom(env)).repos.get({ owner, repo })).data.clone_url, token };
+      return { url: (await lookUpRepository(env, repository)).cloneUrl, token };
     } catch (error) {
-      if (error instanceof Error && 'status' in error && error.status === 404) {
+      if (isRefusal(error, 'missing')) {
         throw new TowerError(
           `squad "${squad.name}" is missing: GitHub shows no ${repository}; check the name, and that the token may read it`,
         );

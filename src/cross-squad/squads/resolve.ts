@@ -1,18 +1,17 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import pMap from 'p-map';
+import { lookUpRepository, usualCloneUrl } from '../../engine/open-forge.js';
+import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem, type Problem } from '../../util/problem.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
-import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
 import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
-import { folderAddress, repositoryAt, typedAddress, usualCloneUrl } from './address.js';
+import type { Squad } from '../types.js';
+import { folderAddress, repositoryAt, typedAddress } from './address.js';
 import { describeSquad, type KnownSquad } from './checkout.js';
 import { listedSquads } from './discover.js';
 import { mergeSquads, samePlace } from './merge-squads.js';
-import type { Squad } from '../types.js';
 
 const ROOT_MARKS = ['.git', ...SQUAD_FOLDERS, 'mesh.json'];
 
@@ -46,10 +45,8 @@ export async function withCloneUrl<T extends Squad>(squad: T, { env }: Home): Pr
   const hosted = squad.url === undefined ? undefined : repositoryAt(squad.url, env);
   if (!hosted || squad.path !== undefined || !githubToken(env) || squad.url !== usualCloneUrl(hosted, env))
     return squad;
-  const { createClient } = await import('../../platform/github/client.js');
   try {
-    const { data } = await createClient(connectionFrom(env)).repos.get({ ...parseRepoName(hosted) });
-    return { ...squad, url: data.clone_url };
+    return { ...squad, url: (await lookUpRepository(env, hosted)).cloneUrl };
   } catch (error) {
     // Whichever transport is then used meets the same failure, and words it for its own case.
     if (error instanceof TowerError) return squad;

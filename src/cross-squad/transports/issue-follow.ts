@@ -1,5 +1,5 @@
-import { apply } from '../../engine/apply.js';
-import { sourcesOf } from '../../engine/open-forge.js';
+import { executeOrThrow } from '../../engine/execute.js';
+import { forgeNamed, sourcesOf } from '../../engine/open-forge.js';
 import { isPastHopLimit, type RequestStatus, readRequestStatus } from '../../features/requests/status.js';
 import { defaultConfig } from '../../platform/config/schema.js';
 import { loadSettings } from '../../platform/config/settings.js';
@@ -8,11 +8,8 @@ import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Actor, Issue } from '../../platform/forge/model.js';
 import { parseReference } from '../../platform/forge/references.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { Git } from '../../platform/git/git.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { openGitHub } from '../../platform/github/forge.js';
 import { answerText, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import type { Home } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
@@ -47,7 +44,7 @@ function asSender(forge: Forge, followed: Issue): Forge {
 async function openIssue({ id, location = '' }: Sent, home: Home): Promise<{ forge: Forge; issue: Issue }> {
   const reference = parseReference(location, '');
   if (!reference?.repository) throw new TowerError(`no issue is recorded for request ${id}`);
-  const forge = openGitHub(connectionFrom(home.env), parseRepoName(reference.repository));
+  const forge = await forgeNamed(home.env, reference.repository);
   const issue = await forge.issues.get(reference.number);
   if (!issue) throw new TowerError(`${location} was deleted, or this token may not read it`);
   return { forge: asSender(forge, issue), issue };
@@ -94,6 +91,6 @@ export async function cancelIssue(sent: Sent, home: Home): Promise<Delivery> {
   const { forge, issue } = await openIssue(sent, home);
   const delivery = await readDelivery(forge, issue, sent, home);
   if (issue.state === 'closed' || delivery.state === 'answered') return delivery;
-  await apply({ kind: 'close-issue', number: issue.number, reason: 'not_planned' }, sourcesFor(forge, home));
+  await executeOrThrow({ kind: 'close-issue', number: issue.number, reason: 'not_planned' }, sourcesFor(forge, home));
   return { state: 'cancelled', reason: 'it was closed as not planned', location: issue.url };
 }

@@ -1,13 +1,12 @@
-import { apply } from '../../engine/apply.js';
+import { executeOrThrow } from '../../engine/execute.js';
+import { forgeNamed } from '../../engine/open-forge.js';
 import { filingEffects, findFiled } from '../../features/shared/request-filing.js';
-import { absentIf, isRefusal } from '../../platform/forge/errors.js';
+import { absentIf, ForgeError, isRefusal } from '../../platform/forge/errors.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue, Repository } from '../../platform/forge/model.js';
 import { parseReference } from '../../platform/forge/references.js';
-import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { openGitHub } from '../../platform/github/forge.js';
+import { fullName } from '../../platform/forge/repo-name.js';
 import { readManifest } from '../../platform/squad/manifest.js';
 import { composeRequest, type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { unique } from '../../util/collections.js';
@@ -35,7 +34,7 @@ interface Destination {
 async function destinationOf(squad: Squad, home: Home): Promise<Destination> {
   if (!squad.repository) throw new TowerError('no GitHub repository is known for it');
   if (!githubToken(home.env)) throw new UsageError('it needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN');
-  const forge = openGitHub(connectionFrom(home.env), parseRepoName(squad.repository));
+  const forge = await forgeNamed(home.env, squad.repository);
   const repository = await forge.repository();
   if (repository.archived) throw new TowerError(`${repository.fullName} is archived`);
   if (!repository.hasIssues) throw new TowerError(`${repository.fullName} has issues switched off`);
@@ -95,10 +94,12 @@ async function file({ forge, labels }: Destination, draft: ReturnType<typeof dra
   });
   for (const effect of effects) {
     if (effect.kind === 'create-issue') {
-      await apply({ ...effect, labels: unique([...labels, ...effect.labels]) }, sources);
+      await executeOrThrow({ ...effect, labels: unique([...labels, ...effect.labels]) }, sources);
     } else {
       // Someone who may not create a label may still open an issue.
-      await apply(effect, sources).catch(absentIf('forbidden', 'missing'));
+      await executeOrThrow(effect, sources).catch((error: unknown) => {
+        if (!(error instanceof ForgeError)) throw error;
+      });
     }
   }
   return filed;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { apply } from '../../engine/apply.js';
-import { type Target, withRepository } from '../../engine/open-forge.js';
+import { executeOrThrow } from '../../engine/execute.js';
+import { forgeOf, type Target, targetNamed, withRepository } from '../../engine/open-forge.js';
 import { respond } from '../../engine/respond.js';
 import { digestOf } from '../../features/requests/notice-facts.js';
 import {
@@ -14,10 +14,7 @@ import { loadSettings } from '../../platform/config/settings.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import { fullName, parseRepoName } from '../../platform/forge/repo-name.js';
 import { commitFiles } from '../../platform/git/objects.js';
-import { connectionFrom } from '../../platform/github/connection.js';
-import { openGitHub } from '../../platform/github/forge.js';
 import { descriptionOf, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
@@ -85,14 +82,12 @@ function requestOf(status: RequestStatus, to: string): SquadRequest {
 
 function incomingOf(status: RequestStatus, round: number, to: string, target: Target, home: Home): Incoming {
   const { number } = status.issue;
-  // A reader remembers what it was told, so each look takes a new one.
-  const reader = (): Forge => openGitHub(target.connection, target.repo);
   return {
     request: requestOf(status, to),
     via: 'issue',
     claimName: `issue-${number}-${round}`,
     async isStillWanted() {
-      const forge = reader();
+      const forge = await forgeOf(target);
       const issue = await forge.issues.get(number);
       if (!issue || !isOpenRequest(issue) || digestOf(issue) !== digestOf(status.issue)) return false;
       const judged = await judge(forge, issue, await readConfig(target), home);
@@ -100,12 +95,15 @@ function incomingOf(status: RequestStatus, round: number, to: string, target: Ta
     },
     async answer({ state, text }) {
       if (state !== 'answered') {
-        await apply({ kind: 'comment', number, body: composeFailure(text, round) }, sourcesFor(reader(), home));
+        await executeOrThrow(
+          { kind: 'comment', number, body: composeFailure(text, round) },
+          sourcesFor(await forgeOf(target), home),
+        );
         return;
       }
       const { failures } = await respond({ ...target, issue: number, response: text, close: true });
       // The report also holds what failed on other items, which is not this request's concern.
-      if (failures.length > 0 && (await reader().issues.get(number))?.state !== 'closed') {
+      if (failures.length > 0 && (await (await forgeOf(target)).issues.get(number))?.state !== 'closed') {
         throw new TowerError(failures.join('; '));
       }
     },
@@ -118,9 +116,8 @@ async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: strin
   const name = (own.url && repositoryAt(own.url, home.env)) || own.repository;
   if (!name) return { incoming: [], notes: [] };
   if (!githubToken(home.env)) return { incoming: [], notes: ['Issues are not read: set GITHUB_TOKEN or GH_TOKEN.'] };
-  const repo = parseRepoName(name);
-  const target = { connection: connectionFrom(home.env), repo, cacheFolder: home.cacheFolder };
-  const forge = openGitHub(target.connection, repo);
+  const target = targetNamed(home, name);
+  const forge = await forgeOf(target);
   const issues = (await forge.issues.open()).filter(isOpenRequest);
   const incoming: Incoming[] = [];
   const notes: string[] = [];
@@ -137,7 +134,7 @@ async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: strin
       return { note: `it could not be read: ${messageOf(error)}` };
     });
     if ('status' in judged) incoming.push(incomingOf(judged.status, judged.round, own.name, target, home));
-    else if (judged.note) notes.push(`${fullName(repo)}#${issue.number} is left alone: ${judged.note}.`);
+    else if (judged.note) notes.push(`${name}#${issue.number} is left alone: ${judged.note}.`);
   }
   return { incoming, notes };
 }

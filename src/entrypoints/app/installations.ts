@@ -2,12 +2,12 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import { z } from 'zod';
-import { TowerError } from '../../util/errors.js';
-import { createClient } from '../../platform/github/client.js';
+import type { RepoName } from '../../platform/forge/repo-name.js';
+import { installationRepositories } from '../../platform/github/account.js';
 import type { Connection } from '../../platform/github/connection.js';
 import { rateLimitIn, statusOf } from '../../platform/github/errors.js';
-import type { RepoName } from '../../platform/forge/repo-name.js';
 import { ResponseCache } from '../../platform/github/response-cache.js';
+import { TowerError } from '../../util/errors.js';
 import type { AppSettings } from './settings.js';
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -74,11 +74,7 @@ export class Installations {
   }
 
   async repositories(installationId: number): Promise<RepoName[]> {
-    const octokit = createClient(await this.connect(installationId));
-    const all = await octokit.paginate('GET /installation/repositories', { per_page: 100 });
-    return all
-      .filter((repository) => !repository.archived && !repository.disabled)
-      .map((repository) => ({ owner: repository.owner.login, repo: repository.name }));
+    return installationRepositories(await this.connect(installationId));
   }
 
   async connect(installationId: number): Promise<Connection> {

@@ -1,14 +1,14 @@
 import { pino } from 'pino';
+import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
+import { tokenAccess, tokenLogin } from '../../platform/github/account.js';
+import { type Connection, connectionFrom } from '../../platform/github/connection.js';
+import { hasStatus, statusOf } from '../../platform/github/errors.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { messageOf, UsageError } from '../../util/errors.js';
+import { listOf } from '../../util/text/words.js';
 import { REPOSITORY_EVENTS } from '../app/events.js';
 import { createProbot, Installations } from '../app/installations.js';
 import { readAppSettings } from '../app/settings.js';
-import { githubToken, type Home } from '../../util/environment.js';
-import { messageOf, UsageError } from '../../util/errors.js';
-import { createClient } from '../../platform/github/client.js';
-import { type Connection, connectionFrom } from '../../platform/github/connection.js';
-import { absentOn, hasStatus, statusOf } from '../../platform/github/errors.js';
-import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
-import { listOf } from '../../util/text/words.js';
 import { APP_PERMISSIONS, missingPermissions, type Permissions } from './permissions.js';
 import { type Finding, failed, notChecked, ok } from './result.js';
 
@@ -31,24 +31,19 @@ export async function checkToken({ env }: Home, repo: RepoName | undefined): Pro
   if (!githubToken(env)) return { findings: [notChecked('neither GITHUB_TOKEN nor GH_TOKEN is set')] };
   try {
     const connection = connectionFrom(env);
-    const octokit = createClient(connection);
     if (!repo) {
-      const user = await octokit.users.getAuthenticated().catch(absentOn(403, 404));
+      const login = await tokenLogin(connection);
       const unknown = notChecked('its permissions: give --repo OWNER/NAME');
-      return { findings: user ? [ok(`it acts as ${user.data.login}`), unknown] : [unknown] };
+      return { findings: login ? [ok(`it acts as ${login}`), unknown] : [unknown] };
     }
-    const { data, headers } = await octokit.repos.get({ ...repo });
-    const scopes = headers['x-oauth-scopes'];
-    // For an installation's token `permissions` says nothing, so it is trusted only for a person's.
-    const readOnly =
-      data.permissions?.push === false && (await octokit.users.getAuthenticated().catch(absentOn(403, 404)));
-    const writing = readOnly
+    const { fullName: name, isPrivate, scopes, readOnlyLogin } = await tokenAccess(connection, repo);
+    const writing = readOnlyLogin
       ? failed(
-          `${readOnly.data.login} may not write to ${data.full_name}`,
+          `${readOnlyLogin} may not write to ${name}`,
           'Ask for write access, or use the token of someone who has it.',
         )
-      : judgeScopes(scopes, data.private);
-    return { connection, findings: [ok(`it can read ${data.full_name}`), writing] };
+      : judgeScopes(scopes, isPrivate);
+    return { connection, findings: [ok(`it can read ${name}`), writing] };
   } catch (error) {
     if (error instanceof UsageError)
       return { findings: [failed(error.message, 'Correct it, or unset it for github.com.')] };

@@ -1,8 +1,8 @@
 import { lstatSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import type { NewApp } from '../../platform/github/new-app.js';
 import { hasCode, messageOf, UsageError } from '../../util/errors.js';
-import type { NewApp } from './exchange.js';
 
 /** `wx` refuses whatever is there already, a symbolic link included. */
 function writeNewFile(path: string, text: string): void {

@@ -9,7 +9,7 @@ import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
 import type { Actor, Issue, ItemEvent } from '../../platform/forge/model.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { code, paragraphs } from '../../util/text/markdown.js';
-import { listOf } from '../../util/text/words.js';
+import { listOf, sameName } from '../../util/text/words.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
@@ -33,7 +33,9 @@ interface Case {
 
 /** Stricter than finding our comments, which carry a marker: a label from some other App is not ours. */
 async function isUs(forge: Forge, actor: Actor): Promise<boolean> {
-  if (actor.isBot && forge.people.appLogin === undefined) return /^github-actions\[|squad-tower/i.test(actor.login);
+  if (actor.isBot && forge.people.appLogin === undefined) {
+    return sameName(actor.login, forge.people.workflowLogin) || /squad-tower/i.test(actor.login);
+  }
   return forge.people.speaksForUs(actor);
 }
 

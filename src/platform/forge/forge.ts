@@ -31,7 +31,7 @@ export interface Forge {
   readonly people: People;
   readonly writes: Writes;
   /** The default branch, for a look that is not worth a clone. */
-  readonly files: ListedFiles;
+  readonly files: ListedFiles & { foldersIn(folder: string): Promise<string[]> };
   /** A new view, which asks everything again except `repository()`. */
   fresh(): Forge;
   /** Another repository, read with the same credentials. */

@@ -16,6 +16,13 @@ export interface Repository {
   archived: boolean;
 }
 
+export interface ListedRepository {
+  name: string;
+  fullName: string;
+  cloneUrl: string | undefined;
+  description: string | undefined;
+}
+
 /** An issue or a pull request. */
 export interface Item {
   number: number;

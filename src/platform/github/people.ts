@@ -1,18 +1,16 @@
 import { sameName } from '../../util/text/words.js';
 import type { People } from '../forge/forge.js';
+import { tokenLogin } from './account.js';
 import type { RepoClient } from './client.js';
 import { absentOn } from './errors.js';
 
-export function peopleOf({ octokit, connection: { login: appLogin }, name, once }: RepoClient): People {
+export function peopleOf({ octokit, connection, name, once }: RepoClient): People {
+  const appLogin = connection.login;
   const people: People = {
     appLogin,
     workflowLogin: 'github-actions[bot]',
 
-    ownLogin: () =>
-      once(
-        'own login',
-        async () => appLogin ?? (await octokit.users.getAuthenticated().catch(absentOn(403, 404)))?.data.login,
-      ),
+    ownLogin: () => once('own login', async () => appLogin ?? tokenLogin(connection)),
 
     canWrite: (username) =>
       once(`permission ${username.toLowerCase()}`, async () => {

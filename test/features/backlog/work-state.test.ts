@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { branchNameFor } from '../../../src/features/backlog/work-state.js';
-import { repoOfRemote } from '../../../src/platform/github/repo-of-remote.js';
 import { issuesInBranch } from '../../../src/analysis/lanes/change-team.js';
+import { branchNameFor } from '../../../src/features/backlog/work-state.js';
+import { repoOfRemote } from '../../../src/platform/github/address.js';
 
 test.each([
   ['Add the cart', 'ui-team', 'ui-team/issue-7-add-the-cart'],
@@ -36,5 +36,5 @@ test.each([
   ['../acme/shop', 'https://api.github.com', false],
   ['', 'https://api.github.com', false],
 ])('the remote %s on %s', (url, api, found) => {
-  expect(repoOfRemote(url, api)).toEqual(found ? { owner: 'acme', repo: 'shop' } : undefined);
+  expect(repoOfRemote(url, { GITHUB_API_URL: api })).toEqual(found ? { owner: 'acme', repo: 'shop' } : undefined);
 });

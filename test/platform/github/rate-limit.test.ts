@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { rateLimitIn } from '../../../src/platform/github/errors.js';
-import { exchangeCode } from '../../../src/entrypoints/setup/exchange.js';
+import { exchangeCode } from '../../../src/platform/github/new-app.js';
 import { runAction } from '../../support/action.js';
 import { appEnvironment, eventually, startApp } from '../../support/app.js';
 import { tower } from '../../support/cli.js';

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { exchangeCode } from '../../../platform/github/new-app.js';
 import { TowerError } from '../../../util/errors.js';
+import { printableLines } from '../../../util/text/terminal.js';
 import { githubAddresses, registrationUrl, webhookUrl } from '../../setup/addresses.js';
 import { checkNewFile, storeCredentials } from '../../setup/credentials.js';
-import { exchangeCode } from '../../setup/exchange.js';
 import { buildManifest } from '../../setup/manifest.js';
 import { type Registration, serveCommand, summaryOf } from '../../setup/registration.js';
 import { runFlow } from '../../setup/server.js';
-import { printableLines } from '../../../util/text/terminal.js';
 import type { CliContext } from '../shared/context.js';
 import { untilStopped } from '../shared/stopping.js';
 

@@ -1,6 +1,6 @@
 import { Octokit } from '@octokit/rest';
 import { messageOf, TowerError } from '../../util/errors.js';
-import { rateLimitIn, statusOf } from '../../platform/github/errors.js';
+import { rateLimitIn, statusOf } from './errors.js';
 
 export interface NewApp {
   id: number;
