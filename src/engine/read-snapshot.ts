@@ -6,7 +6,7 @@ import type { Snapshot } from '../features/shared/snapshot.js';
 import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
 import type { Pull } from '../platform/forge/model.js';
 import { type Mirror } from '../platform/git/mirror.js';
-import { commitFiles } from '../platform/git/objects.js';
+import { commitFiles, listTree } from '../platform/git/objects.js';
 import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
 import { UsageError } from '../util/errors.js';
 import { errorsIn } from '../util/problem.js';
@@ -50,16 +50,7 @@ export async function usesSquad({ mirror, repository }: OpenRepository): Promise
   const base = (await mirror.branches()).find(({ name }) => name === repository.defaultBranch);
   if (!base) return false;
   if (knownSettings.get(`${mirror.git.folder} ${base.sha}`)?.present) return true;
-  const found = await mirror.git.fields([
-    'ls-tree',
-    '-z',
-    '--name-only',
-    base.sha,
-    '--',
-    ...SQUAD_FOLDERS,
-    ...SETTINGS_FILES,
-  ]);
-  return found.length > 0;
+  return (await listTree(mirror.git, base.sha, [...SQUAD_FOLDERS, ...SETTINGS_FILES], [])).length > 0;
 }
 
 export async function readSnapshot(

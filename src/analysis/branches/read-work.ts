@@ -2,7 +2,7 @@ import type { Git } from '../../platform/git/git.js';
 import { readCommits, readParents } from '../../platform/git/objects.js';
 import type { Branch } from '../../platform/git/refs.js';
 import { addTo, unique } from '../../util/collections.js';
-import { readChanges } from '../forecast/contenders.js';
+import { type Contender, readChanges } from '../forecast/contenders.js';
 import { lineages } from '../forecast/history.js';
 import { diffTrees } from '../forecast/tree-diffs.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
@@ -17,6 +17,8 @@ type Work =
 
 export interface BranchWork extends Branch {
   work: Work;
+  /** Absent when it has no commit that the default branch lacks, or shares no history with it. */
+  change?: Pick<Contender, 'files' | 'merge'>;
   /** The other branches that hold all of its unlanded commits. */
   heldBy: Branch[];
 }
@@ -101,6 +103,7 @@ export function readWork(
     return candidates.map((branch) => ({
       ...branch,
       work: workOf(branch),
+      change: changeOf.get(branch.name),
       heldBy: (holders.get(branch.sha) ?? []).filter(({ name }) => name !== branch.name),
     }));
   });

@@ -1,7 +1,5 @@
 import pMap from 'p-map';
-import { readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
-import { readChanges } from '../../analysis/forecast/contenders.js';
-import { withWorkspace } from '../../analysis/forecast/workspace.js';
+import { type BranchWork, readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
 import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { readCommits } from '../../platform/git/objects.js';
@@ -55,15 +53,11 @@ async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot
   const live = facts.filter(({ work, sha }) =>
     history.has(sha) ? work === 'no-commits' : work === 'unlanded' || work === 'no-files',
   );
-  const heads = live.filter(({ work }) => work === 'unlanded').map(({ name, sha }) => ({ ref: name, sha }));
-  const changes = heads.length > 0 ? await withWorkspace(git, (space) => readChanges(space, baseSha, heads)) : [];
-  const changeOf = new Map(changes.map((change) => [change.ref, change]));
-  async function tipOf(branch: Branch): Promise<Tip[]> {
-    const { name, sha } = branch;
-    const change = changeOf.get(name);
+  async function tipOf(branch: BranchWork): Promise<Tip[]> {
+    const { name, sha, change } = branch;
     const files = readablePaths(change?.files ?? []);
     const tip = { branch: name, sha, files, issues: issuesInBranch(name), isOurs: true, hasCommits: !history.has(sha) };
-    if (!change || change.merge.clean) return [tip];
+    if (branch.work !== 'unlanded' || change?.merge.clean) return [tip];
     return wasMerged(sources, branch).then(
       (merged) => (merged ? [] : [tip]),
       (error: unknown) => [{ ...tip, ...asFailure(error) }],

@@ -77,12 +77,8 @@ export const subscriptions: Capability = {
     return adviseOnEach(
       distinct,
       ({ from }) => `subscription to ${from}`,
-      async (contract) => {
-        const result = await withSource(contract.from, snapshot, sources, (source) =>
-          follow(contract, source, snapshot, sources),
-        );
-        return 'unavailable' in result ? { hints: [result.unavailable] } : result;
-      },
+      (contract) =>
+        withSource(contract.from, snapshot, sources, (source) => follow(contract, source, snapshot, sources)),
     );
   },
 };

@@ -1,28 +1,10 @@
-import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
-import type { Snapshot } from '../shared/snapshot.js';
 import { foldersWith, RECORD_FILE } from './skill-files.js';
 import { readRecord } from './skill-record.js';
 import { adviseOnSkill, type FollowedSkill } from './skill-update.js';
-import { withSource } from './source.js';
-
-async function adviseOnSource(
-  name: string,
-  skills: readonly FollowedSkill[],
-  snapshot: Snapshot,
-  sources: Sources,
-): Promise<Advice> {
-  const advice = await withSource(name, snapshot, sources, (source) =>
-    adviseOnEach(
-      skills,
-      ({ folder }) => `the skill ${folder}`,
-      (skill) => adviseOnSkill(skill, source, snapshot, sources),
-    ),
-  );
-  return 'unavailable' in advice ? { hints: [advice.unavailable] } : advice;
-}
+import { type Source, withSource } from './source.js';
 
 /** Offers each change to a copied skill's source as one pull request. */
 export const skillUpdates: Capability = {
@@ -41,8 +23,14 @@ export const skillUpdates: Capability = {
       }
     }
     for (const [name, group] of groupBy(skills, ({ record }) => record.repository?.toLowerCase() ?? '')) {
-      if (name)
-        advice.push(await adviseOnSource(name, group, snapshot, sources).catch(failureOf(`skills from ${name}`)));
+      if (!name) continue;
+      const adviseOnAll = (source: Source): Promise<Advice> =>
+        adviseOnEach(
+          group,
+          ({ folder }) => `the skill ${folder}`,
+          (skill) => adviseOnSkill(skill, source, snapshot, sources),
+        );
+      advice.push(await withSource(name, snapshot, sources, adviseOnAll).catch(failureOf(`skills from ${name}`)));
     }
     return mergeAdvice(advice);
   },

@@ -1,5 +1,7 @@
 import { mergeBaseInto, type RealConflict } from '../../analysis/resolve/merge.js';
 import type { Git } from '../../platform/git/git.js';
+import { HEADS } from '../../platform/git/refs.js';
+import { listRefs, originOf } from '../../platform/git/remote.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { count } from '../../util/text/words.js';
 import type { CommentCommand } from '../shared/comment-command.js';
@@ -31,8 +33,8 @@ function mergedText(base: string, commit: string, unioned: readonly string[]): s
 }
 
 async function areCurrent(git: Git, { branch, base }: Tips): Promise<boolean> {
-  const remote = await git.lines(['ls-remote', 'origin', `refs/heads/${branch.name}`, `refs/heads/${base.name}`]);
-  return [branch, base].every(({ name, sha }) => remote.includes(`${sha}\trefs/heads/${name}`));
+  const remote = await listRefs(originOf(git), [HEADS + branch.name, HEADS + base.name]);
+  return [branch, base].every(({ name, sha }) => remote.get(HEADS + name) === sha);
 }
 
 export const updateCommand: CommentCommand = {
