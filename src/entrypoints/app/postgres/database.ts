@@ -3,7 +3,9 @@ import pg from 'pg';
 export const SCHEMA = 'squad_tower';
 const TIMEOUT_MS = 4000;
 
-export function connectionOptions(url: string) {
+export function connectionOptions(
+  url: string,
+): Pick<pg.ClientConfig, 'connectionString' | 'application_name' | 'connectionTimeoutMillis'> {
   return { connectionString: url, application_name: 'squad-tower', connectionTimeoutMillis: TIMEOUT_MS };
 }
 
