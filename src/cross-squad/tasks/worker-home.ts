@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sha256 } from '../../util/digest.js';
 import { messageOf, UsageError } from '../../util/errors.js';
 import { withLock } from '../../util/lock.js';
 
@@ -23,10 +23,7 @@ export async function withWorkerHome<T>(owner: Owner, use: (folder: string) => P
 }
 
 async function makeHome({ root, machine, stateFolder }: Owner): Promise<string> {
-  const key = createHash('sha256')
-    .update(`${await realpath(root)}\0${machine.toLowerCase()}`)
-    .digest('hex');
-  const folder = join(stateFolder, 'task-workers', key.slice(0, 24));
+  const folder = join(stateFolder, 'task-workers', sha256(`${await realpath(root)}\0${machine.toLowerCase()}`, 24));
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
   } catch (error) {

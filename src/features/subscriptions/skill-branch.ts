@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { type FileEdit, writeCommit } from '../../platform/git/commit.js';
 import { type Git, TOWER_IDENTITY } from '../../platform/git/git.js';
 import { missingObjects } from '../../platform/git/objects.js';
 import { unique } from '../../util/collections.js';
+import { sha256 } from '../../util/digest.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { slugOf } from '../../util/text/words.js';
 import { filesIn, type SkillFiles, sameEntry } from './skill-files.js';
@@ -19,7 +19,7 @@ export function safeName(folder: string): string {
 
 /** The digest tells apart skills whose names give the same slug. */
 export function branchFor(folder: string): string {
-  return `tower/skills/${safeName(folder)}-${createHash('sha256').update(folder).digest('hex').slice(0, 6)}`;
+  return `tower/skills/${safeName(folder)}-${sha256(folder, 6)}`;
 }
 
 /** What a branch holds beyond the commits that have `landed`: whether a person worked on it, and what we kept. */

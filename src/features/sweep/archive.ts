@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { RefUpdate } from '../../platform/git/push.js';
 import { HEADS } from '../../platform/git/refs.js';
+import { sha256 } from '../../util/digest.js';
 
 /**
  * A stored format:
@@ -71,6 +71,6 @@ function newEntry(prefix: string, branch: Tip, existing: readonly Tip[], now: Da
   // Later than every earlier entry, even within one second or on a machine whose clock is behind.
   const previous = entriesOf(prefix, branch.name, existing)[0]?.at.getTime() ?? 0;
   const time = new Date(Math.max(now.getTime(), previous + 1000)).toISOString().replace(/[-:]|\.\d+/g, '');
-  const digest = createHash('sha256').update(branch.name).digest('hex').slice(0, 8);
+  const digest = sha256(branch.name, 8);
   return { ref: `${prefix}v1/${time}-${digest}/${branch.name}`, from: null, to: branch.sha };
 }

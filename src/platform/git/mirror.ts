@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { sha256 } from '../../util/digest.js';
 import { withLock } from '../../util/lock.js';
 import { removeFolder } from '../../util/scratch.js';
 import { writeFault, writingIn } from '../../util/unwritable.js';
@@ -67,7 +67,7 @@ async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => 
 
 /** Where the cache keeps a repository of this kind for a remote. */
 export function cachedAt(cacheFolder: string, kind: string, url: string): string {
-  const key = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 24);
+  const key = sha256(withoutCredentials(url), 24);
   return resolve(cacheFolder, kind, `${key}.git`);
 }
 

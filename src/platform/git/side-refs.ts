@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { unique } from '../../util/collections.js';
+import { sha256 } from '../../util/digest.js';
 import { jsonIn } from '../../util/json.js';
 import { type Git, GitError, inputOf } from './git.js';
 import { missingObjects } from './objects.js';
@@ -32,7 +32,7 @@ export function refPart(text: string, identity = text): string {
     .replace(/[^a-z\d]+/g, '-')
     .slice(0, 60)
     .replace(/^-|-$/g, '');
-  return `${slug || 'x'}-${createHash('sha256').update(identity).digest('hex').slice(0, 20)}`;
+  return `${slug || 'x'}-${sha256(identity, 20)}`;
 }
 
 export async function fetchCommits(store: Store, commits: readonly string[]): Promise<void> {
