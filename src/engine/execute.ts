@@ -33,7 +33,9 @@ export interface Allowance {
 export type Executor = (effects: readonly Effect[]) => Promise<Execution>;
 
 /** Makes one write, and returns those that follow from it. */
-async function apply(effect: Effect, { forge, git, elsewhere }: Sources): Promise<Effect[]> {
+async function apply(effect: Effect, sources: Sources): Promise<Effect[]> {
+  // Not `forge` yet: a sweep with git alone has none, and only pushes.
+  const { git, elsewhere } = sources;
   if (effect.kind === 'push') {
     await effect.confirm?.();
     await pushLeased(git, effect.updates);
@@ -41,7 +43,7 @@ async function apply(effect: Effect, { forge, git, elsewhere }: Sources): Promis
   }
   if (effect.kind === 'create-pull' && effect.updates.length > 0) await pushLeased(git, effect.updates);
   const repository = 'repository' in effect ? effect.repository : undefined;
-  const target = repository ? await elsewhere(repository) : forge;
+  const target = repository ? await elsewhere(repository) : sources.forge;
   if (!target) throw new TowerError(`there are no credentials for ${repository}`);
   return target.writes.make(effect);
 }
