@@ -3,7 +3,7 @@ import { readRequests } from '../features/requests/status.js';
 import type { Advice, Capability } from '../features/shared/advice.js';
 import { COMMAND_LIFE_MS } from '../features/shared/comment-command.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
-import { deleteEchoes, isOurRepeat } from '../features/shared/echoes.js';
+import { deleteDuplicateComments, isOurRepeat } from '../features/shared/duplicate-comments.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { ANNOUNCEMENT_KIND } from '../features/sweep/announcement.js';
 import type { Effect } from '../platform/forge/effects.js';
@@ -23,13 +23,13 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
   const onOpen = await adviseOnEach(
     recent,
     ({ number }) => `doubled comments on #${number}`,
-    async (item) => ({ effects: await deleteEchoes(forge, item.number, await forge.issues.comments(item)) }),
+    async (item) => ({ effects: await deleteDuplicateComments(forge, item.number, await forge.issues.comments(item)) }),
   );
   if (!thorough) return onOpen;
   const onOthers = await adviseOnEach(
     [...(await forge.issues.newestComments())].filter(([number]) => !recent.some((item) => item.number === number)),
     ([number]) => `doubled comments on #${number}`,
-    async ([number, comments]) => ({ effects: await deleteEchoes(forge, number, comments) }),
+    async ([number, comments]) => ({ effects: await deleteDuplicateComments(forge, number, comments) }),
   );
   return mergeAdvice([onOpen, onOthers]);
 }

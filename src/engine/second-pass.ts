@@ -43,7 +43,7 @@ export async function runSecondPass(
     const writesMade = first.outcomes.length;
     const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
     const report = reportOf(repository, first, second);
-    // This pass leaves out the timer's own work, some of which may be left.
+    // This pass leaves out the scheduled run's own work, some of which may be left.
     const timerHasMore = first.again && pushes.some(({ number }) => !number);
     return { ...report, again: report.again || timerHasMore };
   } catch (error) {

@@ -56,7 +56,7 @@ test('changes whose runs were dropped are all found from the listings', async ()
   expect(await writesOfNextRun({ thorough: false })).toEqual([]);
 });
 
-test("the ledger holds no conversation; the timer's run sees past it; a damaged one is replaced", async () => {
+test('the ledger holds no conversation; the scheduled run sees past it; a damaged one is replaced', async () => {
   const { repo, run, quickRun } = await useBusyShop(12);
   const ledger = () => git(repo.gitDir, 'show', 'refs/tower/ledger:ledger-v1.jsonl');
   expect(ledger()).toContain('"comments 1"');

@@ -49,14 +49,14 @@ async function useHardRepository() {
   const notUtf8 = `${repo.pull(pulls.inLane).head.sha} refs/heads/squad/caf\xe9\n`;
   appendFileSync(join(repo.gitDir, 'packed-refs'), notUtf8, 'latin1');
 
-  const mend = hub.intercept(({ path }) =>
+  const restore = hub.intercept(({ path }) =>
     path.endsWith(`/${pulls.unreadable}/reviews`) ? { status: 502, body: { message: 'Bad Gateway' } } : undefined,
   );
   function verdicts() {
     const checks = Object.entries(pulls).map(([name, number]) => [name, repo.checkOf(number)] as const);
     return Object.fromEntries(checks.map(([name, check]) => [name, check?.conclusion ?? check?.output.title]));
   }
-  return { hub, repo, pulls, mend, verdicts };
+  return { hub, repo, pulls, restore, verdicts };
 }
 
 const JUDGED = {
@@ -69,26 +69,26 @@ const JUDGED = {
 };
 
 test('the App judges every pull request among hard inputs, and retries the one that it could not read', async () => {
-  const { hub, repo, mend, verdicts } = await useHardRepository();
+  const { hub, repo, restore, verdicts } = await useHardRepository();
   const app = await startApp(hub);
   await eventually(() => expect(app.runs()).not.toEqual([]));
   expect(verdicts()).toEqual(JUDGED);
   expect((await fetch(`${app.url}/healthz`)).status).toBe(200);
-  mend();
+  restore();
   await eventually(() => expect(verdicts()).toEqual({ ...JUDGED, unreadable: 'success' }));
   await eventually(() => expect(repo.branches()).not.toContain('squad/landed'));
   expect(repo.branches()).toContain('squad/ruled');
 });
 
 test('the Action does the same, and names what it could not do', async () => {
-  const { hub, repo, pulls, mend, verdicts } = await useHardRepository();
+  const { hub, repo, pulls, restore, verdicts } = await useHardRepository();
   const { stdout, exitCode } = await runAction(hub, repo, { event: 'schedule' });
   expect(verdicts()).toEqual(JUDGED);
   expect(exitCode).not.toBe(0);
   expect(stdout).toContain(`check of #${pulls.unreadable}: GitHub answered 502`);
   expect(stdout).toMatch(/refused.*squad\/ruled/);
   expect(repo.branches()).not.toContain('squad/landed');
-  mend();
+  restore();
   await runAction(hub, repo);
   expect(verdicts()).toEqual({ ...JUDGED, unreadable: 'success' });
 });

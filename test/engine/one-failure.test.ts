@@ -33,11 +33,11 @@ test.each<[string, (request: FakeRequest, sha: string) => boolean]>([
   ['the write of its check', ({ body }, sha) => JSON.stringify(body ?? '').includes(sha)],
 ])('a 502 for %s stays with one pull request', async (_, fails) => {
   const { hub, repo, run, sha, conclusions } = await usePulls();
-  const mend = hub.intercept((request) => (fails(request, sha) ? BAD_GATEWAY : undefined));
+  const restore = hub.intercept((request) => (fails(request, sha) ? BAD_GATEWAY : undefined));
   expect((await run()).failures.join()).toContain('502');
   expect(conclusions()).toEqual([undefined, 'success', 'failure']);
   expect(repo.labelsOf(3)).toEqual(['team:ui']);
-  mend();
+  restore();
   expect((await run()).failures).toEqual([]);
   expect(conclusions()).toEqual(['success', 'success', 'failure']);
 });
@@ -55,12 +55,12 @@ test('a pass is taken back while it cannot be confirmed, and its merge group doe
   const { hub, repo, run, conclusions, writesOfNextRun } = await usePulls();
   await run();
   const group = repo.enqueue([2, 3]);
-  const mend = hub.intercept(({ path }) => (path.endsWith('/2/reviews') ? BAD_GATEWAY : undefined));
+  const restore = hub.intercept(({ path }) => (path.endsWith('/2/reviews') ? BAD_GATEWAY : undefined));
   await run();
   expect(repo.checkOf(2)).toMatchObject({ status: 'in_progress', output: { title: 'Not judged yet' } });
   expect(repo.checkOf(group)).toBeUndefined();
   expect(await writesOfNextRun()).toEqual([]);
-  mend();
+  restore();
   await run();
   expect([...conclusions(), repo.checkOf(group)?.conclusion]).toEqual(['success', 'success', 'failure', 'success']);
 });
@@ -77,7 +77,7 @@ test('a branch prefix does not stand in for an issue that cannot be read', async
 test('a fork that cannot be fetched leaves the other forks their checks', async () => {
   const { hub, repo, run } = await useShop();
   const forks = ['a', 'b', 'c'].map((head) => repo.openPull({ head, fork: { edits: { [head]: head } } }).number);
-  const mend = hub.intercept(async ({ kind }, proceed) => {
+  const restore = hub.intercept(async ({ kind }, proceed) => {
     const listing = String((await proceed()).body);
     // Only a fetch of heads fails. A listing of all refs also names the branches.
     const fails = kind === 'git' && listing.includes('refs/pull/2/head') && !listing.includes(' refs/heads/');
@@ -86,7 +86,7 @@ test('a fork that cannot be fetched leaves the other forks their checks', async 
   const conclusions = () => forks.map((pull) => repo.checkOf(pull)?.conclusion);
   expect((await run()).failures).toContainEqual(expect.stringMatching(/^#2: .*502/));
   expect(conclusions()).toEqual(['success', undefined, 'success']);
-  mend();
+  restore();
   await run();
   expect(conclusions()).toEqual(['success', 'success', 'success']);
 });

@@ -28,7 +28,7 @@ test('a listing of exactly one full page still shows the item that starts the ne
   expect(await labels()).toContain('zzz');
 });
 
-test('a repository without Squad files hears nothing', async () => {
+test('a repository without Squad files is skipped', async () => {
   const { hub, run } = await useShop();
   const plain = hub.createRepository('acme/plain', { files: { a: 'a' } });
   plain.commit('x', { a: 'b' });

@@ -16,7 +16,7 @@ async function useRequest() {
   return { ...shop, issue, answer, answers };
 }
 
-test('an answer is posted once with its Markdown, through either door and however it was saved', async () => {
+test('an answer is posted once with its Markdown, through either entry point and however it was saved', async () => {
   const { hub, repo, issue, asApp, answer, answers } = await useRequest();
   const first = await answer();
   expect(answers().map(({ body }) => body.split('-->\n\n')[1])).toEqual([ANSWER]);

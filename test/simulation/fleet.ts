@@ -13,7 +13,7 @@ export interface Database {
   restart(): Promise<unknown>;
 }
 
-/** The timer is what makes up for a lost webhook, so here it comes round in seconds. */
+/** The scheduled run is what makes up for a lost webhook, so here it comes round in seconds. */
 const INTERVAL_SECONDS = '4';
 
 /** The built `serve`: two replicas on a database, or one on its own queue. What is killed is started again. */

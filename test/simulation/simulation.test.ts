@@ -43,6 +43,6 @@ test.for(seeds)(
         expect(doubledNotices, title).toBe(0);
       }
     }
-    if (SIMULATION_SEEDS) console.log(seed, JSON.stringify({ ...stormy.struck, mended: stormy.mended() }));
+    if (SIMULATION_SEEDS) console.log(seed, JSON.stringify({ ...stormy.struck, repaired: stormy.repaired() }));
   },
 );

@@ -39,7 +39,7 @@ export async function useWorld(seed: number, { faulty, database }: { faulty: boo
       .join('');
   }
 
-  /** Settled: in each repository a whole run of the timer has found nothing to do, and nothing was written since. */
+  /** Settled: in each repository a whole scheduled run has found nothing to do, and nothing was written since. */
   async function settle() {
     let [writes, quietSince] = [hub.writes().length, Date.now()];
     await eventually(() => {
@@ -70,12 +70,12 @@ export async function useWorld(seed: number, { faulty, database }: { faulty: boo
   }
 
   /** What the App took back, by kind. */
-  const mended = () =>
+  const repaired = () =>
     fleet
       .logs()
       .flatMap(({ kind, status }) =>
         status === 'done' && /delete-comment|duplicate/.test(String(kind)) ? [kind] : [],
       );
 
-  return { play, struck: faults.struck, mended };
+  return { play, struck: faults.struck, repaired };
 }

@@ -2,7 +2,7 @@ import type { Git } from '../../platform/git/git.js';
 import { readCommits, readParents } from '../../platform/git/objects.js';
 import type { Branch } from '../../platform/git/refs.js';
 import { addTo, unique } from '../../util/collections.js';
-import { type Contender, readChanges } from '../forecast/contenders.js';
+import { type MergeCandidate, readChanges } from '../forecast/merge-candidates.js';
 import { lineages } from '../forecast/history.js';
 import { diffTrees } from '../forecast/tree-diffs.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
@@ -18,7 +18,7 @@ type Work =
 export interface BranchWork extends Branch {
   work: Work;
   /** Absent when it has no commit that the default branch lacks, or shares no history with it. */
-  change?: Pick<Contender, 'files' | 'merge'>;
+  change?: Pick<MergeCandidate, 'files' | 'merge'>;
   /** The other branches that hold all of its unlanded commits. */
   heldBy: Branch[];
 }

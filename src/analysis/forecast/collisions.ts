@@ -2,7 +2,7 @@ import { addTo } from '../../util/collections.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
 import { readUnsettled } from './change-facts.js';
-import type { Contender } from './contenders.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import { conflictingVersions } from './file-merges.js';
 import { MERGES_PER_PROCESS, tryAll } from './merges.js';
 import type { Entry } from './tree-diffs.js';
@@ -13,8 +13,8 @@ import type { ForecastOptions } from './types.js';
 const FILES_AT_ONCE = 100_000;
 
 interface Meeting {
-  first: Contender;
-  second: Contender;
+  first: MergeCandidate;
+  second: MergeCandidate;
 }
 
 /** `second` does not merge once `first` has landed. `paths` leaves out what either owes to the base. */
@@ -34,7 +34,7 @@ interface FileQuestion extends Meeting, Versions {
  */
 export async function findCollisions(
   trials: Trials,
-  changes: readonly Contender[],
+  changes: readonly MergeCandidate[],
   options: ForecastOptions,
 ): Promise<Collision[]> {
   const tangledBases = changes.flatMap((change) => (change.tangled ? change.mergeBases : []));
@@ -82,19 +82,19 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
 }
 
 /** Whether either change already conflicts with the base there. */
-export function isBehind(a: Contender, b: Contender, path: string): boolean {
+export function isBehind(a: MergeCandidate, b: MergeCandidate, path: string): boolean {
   return a.merge.conflicts.has(path) || b.merge.conflicts.has(path);
 }
 
 class MeetingIndex {
-  private readonly byRoot = new Map<string, Contender[]>();
-  private readonly byFile = new Map<string, { change: Contender; edit: Entry }[]>();
-  private readonly byFolder = new Map<string, Contender[]>();
-  private readonly byDeletedFolder = new Map<string, Contender[]>();
-  private readonly tangled: Contender[];
+  private readonly byRoot = new Map<string, MergeCandidate[]>();
+  private readonly byFile = new Map<string, { change: MergeCandidate; edit: Entry }[]>();
+  private readonly byFolder = new Map<string, MergeCandidate[]>();
+  private readonly byDeletedFolder = new Map<string, MergeCandidate[]>();
+  private readonly tangled: MergeCandidate[];
 
   constructor(
-    changes: readonly Contender[],
+    changes: readonly MergeCandidate[],
     private readonly unsettled: ReadonlyMap<string, (path: string) => boolean>,
   ) {
     this.tangled = changes.filter((change) => change.tangled);
@@ -108,7 +108,7 @@ class MeetingIndex {
     }
   }
 
-  meetingsAfter(first: Contender): { whole: Set<Contender>; files: FileQuestion[] } {
+  meetingsAfter(first: MergeCandidate): { whole: Set<MergeCandidate>; files: FileQuestion[] } {
     // Shared commits move the merge base.
     const whole = new Set(first.lineage.roots.flatMap((root) => this.byRoot.get(root) ?? []));
     for (const second of this.tangled) if (this.canSway(first, second)) whole.add(second);
@@ -130,7 +130,7 @@ class MeetingIndex {
   }
 
   /** Git's guess at where the base moved something can turn on any file that comes, goes, or has newly come. */
-  private canSway(first: Contender, { mergeBases }: Contender): boolean {
+  private canSway(first: MergeCandidate, { mergeBases }: MergeCandidate): boolean {
     if (mergeBases.length > 1) return true;
     const isUnsettled = answered(this.unsettled.get(answered(mergeBases[0])));
     return first.effect.some(({ path, action }) => action !== 'edited' || isUnsettled(path));

@@ -2,7 +2,7 @@ import type { Git } from '../../platform/git/git.js';
 import { readablePaths } from '../../platform/git/paths.js';
 import { unique } from '../../util/collections.js';
 import { type Collision, findCollisions } from './collisions.js';
-import { readContenders } from './contenders.js';
+import { readMergeCandidates } from './merge-candidates.js';
 import { findLandingOrder } from './landing-order.js';
 import { withMemory } from './memory.js';
 import { listPairs, listPathless } from './pairs.js';
@@ -38,7 +38,7 @@ async function forecastWith(
   { onProgress }: ForecastOptions,
 ): Promise<Forecast> {
   onProgress?.('Merging each change into the base');
-  const changes = await readContenders(trials, heads);
+  const changes = await readMergeCandidates(trials, heads);
   const open = changes.filter((change) => !change.landed);
 
   onProgress?.('Comparing the changes with each other');

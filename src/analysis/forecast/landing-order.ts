@@ -1,6 +1,6 @@
 import type { Collision } from './collisions.js';
 import { CommitChain } from './commit-chain.js';
-import type { Contender } from './contenders.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import { allWhole, findLandingParts } from './landing-parts.js';
 import { LandingTip } from './landing-tip.js';
 import type { Trials } from './trials.js';
@@ -11,7 +11,7 @@ import type { Trials } from './trials.js';
  */
 export async function findLandingOrder(
   trials: Trials,
-  changes: readonly Contender[],
+  changes: readonly MergeCandidate[],
   collisions: readonly Collision[],
 ): Promise<string[]> {
   const mergeable = changes.filter((change) => change.merge.clean && !change.landed);
@@ -26,7 +26,7 @@ export async function findLandingOrder(
 /** Gives up when the tip is in doubt, which one without plain files never is. */
 async function landAll(
   start: LandingTip,
-  mergeable: readonly Contender[],
+  mergeable: readonly MergeCandidate[],
   done: Set<string>,
   collisions: readonly Collision[],
 ): Promise<string[] | undefined> {
@@ -62,28 +62,28 @@ async function landQueue(tip: LandingTip, queue: Queue, done: Set<string>): Prom
   return refs;
 }
 
-function isReady({ ref, after }: Contender, done: ReadonlySet<string>): boolean {
+function isReady({ ref, after }: MergeCandidate, done: ReadonlySet<string>): boolean {
   return !done.has(ref) && (after?.every((earlier) => done.has(earlier)) ?? true);
 }
 
 class Queue {
   /** For each waiting change, the waiting ones that it would shut out. */
-  private readonly blocks = new Map<Contender, Set<Contender>>();
-  private readonly blockedBy = new Map<Contender, Set<Contender>>();
-  private readonly waiting: Set<Contender>;
+  private readonly blocks = new Map<MergeCandidate, Set<MergeCandidate>>();
+  private readonly blockedBy = new Map<MergeCandidate, Set<MergeCandidate>>();
+  private readonly waiting: Set<MergeCandidate>;
 
-  constructor(changes: readonly Contender[], collisions: readonly Collision[]) {
+  constructor(changes: readonly MergeCandidate[], collisions: readonly Collision[]) {
     this.waiting = new Set(changes);
     for (const { first, second } of collisions) {
       if (!this.waiting.has(first) || !this.waiting.has(second)) continue;
-      this.blocks.set(first, (this.blocks.get(first) ?? new Set<Contender>()).add(second));
-      this.blockedBy.set(second, (this.blockedBy.get(second) ?? new Set<Contender>()).add(first));
+      this.blocks.set(first, (this.blocks.get(first) ?? new Set<MergeCandidate>()).add(second));
+      this.blockedBy.set(second, (this.blockedBy.get(second) ?? new Set<MergeCandidate>()).add(first));
     }
   }
 
-  take(done: ReadonlySet<string>): Contender | undefined {
+  take(done: ReadonlySet<string>): MergeCandidate | undefined {
     let ready = [...this.waiting].filter((change) => isReady(change, done));
-    let best: Contender | undefined;
+    let best: MergeCandidate | undefined;
     // A change whose commits another holds goes first, or there would be nothing left of it to land.
     while (ready.length > 0) {
       const choice = ready.reduce((a, b) => (this.cost(b) < this.cost(a) ? b : a));
@@ -94,15 +94,15 @@ class Queue {
     return best;
   }
 
-  dropBlockedBy(landed: Contender): void {
+  dropBlockedBy(landed: MergeCandidate): void {
     for (const change of this.blocks.get(landed) ?? []) this.drop(change);
   }
 
-  private cost(change: Contender): number {
+  private cost(change: MergeCandidate): number {
     return this.blocks.get(change)?.size ?? 0;
   }
 
-  private drop(change: Contender): void {
+  private drop(change: MergeCandidate): void {
     this.waiting.delete(change);
     for (const blocker of this.blockedBy.get(change) ?? []) this.blocks.get(blocker)?.delete(change);
   }

@@ -1,5 +1,5 @@
 import { readUnsettled } from './change-facts.js';
-import type { Contender } from './contenders.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import type { Trials } from './trials.js';
 
 /**
@@ -11,14 +11,14 @@ export type PlainFiles = ReadonlyMap<string, string>;
 export interface LandingParts {
   plain: PlainFiles;
   /** The changes that do more than edit plain files, and so must be merged as commits too. */
-  whole: ReadonlySet<Contender>;
+  whole: ReadonlySet<MergeCandidate>;
 }
 
-export function allWhole(changes: readonly Contender[]): LandingParts {
+export function allWhole(changes: readonly MergeCandidate[]): LandingParts {
   return { plain: new Map(), whole: new Set(changes) };
 }
 
-export async function findLandingParts(trials: Trials, changes: readonly Contender[]): Promise<LandingParts> {
+export async function findLandingParts(trials: Trials, changes: readonly MergeCandidate[]): Promise<LandingParts> {
   // Shared commits move a merge base as others land, and with it the ancestor of every file.
   const roots = changes.flatMap((change) => change.lineage.roots);
   if (new Set(roots).size < roots.length || changes.some((change) => change.mergeBases.length > 1)) {

@@ -1,7 +1,7 @@
 import { answered } from './batches.js';
 import { uncontested, type Versions } from './blob-merges.js';
 import type { CommitChain } from './commit-chain.js';
-import type { Contender } from './contenders.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import { conflictingVersions } from './file-merges.js';
 import type { LandingParts } from './landing-parts.js';
 import type { Trials } from './trials.js';
@@ -40,7 +40,7 @@ export class LandingTip {
   }
 
   /** Lands the change if it merges cleanly. A file that git has not yet merged is guessed to. */
-  async land(change: Contender): Promise<boolean> {
+  async land(change: MergeCandidate): Promise<boolean> {
     const merged: [string, Text][] = [];
     for (const { path, before: ancestor, after: theirs } of change.edits) {
       const ours = this.texts.get(path);
@@ -72,7 +72,7 @@ export class LandingTip {
   }
 
   /** Those that could not land next. The tip must not rest on guesses. */
-  async stuck(changes: readonly Contender[]): Promise<Set<Contender>> {
+  async stuck(changes: readonly MergeCandidate[]): Promise<Set<MergeCandidate>> {
     const files = changes.flatMap((change) => this.contestedFiles(change));
     const conflicting = await conflictingVersions(this.trials, files, (file) => file.change);
     const stuck = new Set(conflicting.map((file) => file.change));
@@ -82,7 +82,7 @@ export class LandingTip {
     return stuck;
   }
 
-  private contestedFiles(change: Contender): (Versions & { change: Contender })[] {
+  private contestedFiles(change: MergeCandidate): (Versions & { change: MergeCandidate })[] {
     return change.edits.flatMap(({ path, before: ancestor, after: theirs }) => {
       const ours = this.texts.get(path);
       if (typeof ours !== 'string' || uncontested({ ancestor, ours, theirs })) return [];
@@ -90,7 +90,7 @@ export class LandingTip {
     });
   }
 
-  private failsWhole({ sha }: Contender): boolean {
+  private failsWhole({ sha }: MergeCandidate): boolean {
     const verdict = this.chain.known(sha);
     if (verdict === 'crashed') return true;
     if (!verdict || verdict.clean) return false;

@@ -1,7 +1,7 @@
 import { readablePaths } from '../../platform/git/paths.js';
 import { addTo } from '../../util/collections.js';
 import { type Collision, isBehind } from './collisions.js';
-import type { Contender } from './contenders.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import type { Forecast, PairForecast } from './types.js';
 
 interface Overlap {
@@ -11,21 +11,21 @@ interface Overlap {
 
 /** Every pair with a shared or a conflicting path, sorted. `changes` is sorted by rank. */
 export function listPairs(
-  changes: readonly Contender[],
+  changes: readonly MergeCandidate[],
   collisions: readonly Collision[],
   union: ReadonlySet<string>,
 ): PairForecast[] {
-  const byFile = new Map<string, Contender[]>();
+  const byFile = new Map<string, MergeCandidate[]>();
   for (const change of changes) for (const path of change.files) addTo(byFile, path, change);
-  const byEarlier = new Map<Contender, Collision[]>();
+  const byEarlier = new Map<MergeCandidate, Collision[]>();
   for (const collision of collisions) {
     addTo(byEarlier, collision.first.rank < collision.second.rank ? collision.first : collision.second, collision);
   }
 
   // One change at a time, so that nothing but the answer is ever held for all pairs.
   return changes.flatMap((a) => {
-    const overlaps = new Map<Contender, Overlap>();
-    function note(b: Contender, kind: keyof Overlap, path: string): void {
+    const overlaps = new Map<MergeCandidate, Overlap>();
+    function note(b: MergeCandidate, kind: keyof Overlap, path: string): void {
       let overlap = overlaps.get(b);
       if (!overlap) overlaps.set(b, (overlap = { shared: [], conflicts: [] }));
       overlap[kind].push(path);
@@ -52,8 +52,8 @@ export function listPathless(collisions: readonly Collision[]): Forecast['pathle
 }
 
 function describe(
-  a: Contender,
-  b: Contender,
+  a: MergeCandidate,
+  b: MergeCandidate,
   { shared, conflicts }: Overlap,
   union: ReadonlySet<string>,
 ): PairForecast {
@@ -69,7 +69,7 @@ function describe(
   };
 }
 
-function container(a: Contender, b: Contender): Contender | undefined {
+function container(a: MergeCandidate, b: MergeCandidate): MergeCandidate | undefined {
   if (a.lineage.heads.has(b.sha)) return a;
   return b.lineage.heads.has(a.sha) ? b : undefined;
 }

@@ -25,7 +25,7 @@ import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
 import { safeUrl } from '../squads/address.js';
 import { homeRoot, ownSquad } from '../squads/resolve.js';
 import type { Squad } from '../types.js';
-import { hostOf, remoteOf, type Shelf, withRemoteShelf, withShelf } from './shelf.js';
+import { hostOf, remoteOf, type SkillTree, withRemoteSkillTree, withSkillTree } from './skill-tree.js';
 
 export interface AddedSkill {
   name: string;
@@ -54,14 +54,18 @@ async function checkConsent(from: string | undefined, home: Home): Promise<strin
   if (!needsConsent(source, subscriber)) return [];
   // Consent is what the default branch says, and never what a checkout does.
   const named = { name: from, ref: source.defaultBranch };
-  if (await withRemoteShelf(remoteOf(source, home), named, home, (shelf) => sharesWith(shelf, subscriber.fullName)))
+  if (
+    await withRemoteSkillTree(remoteOf(source, home), named, home, (skillTree) =>
+      sharesWith(skillTree, subscriber.fullName),
+    )
+  )
     return [];
   throw new TowerError(
     `${from} is not public, so nothing was copied: its own ${CONFIG_FILE} must be valid and list ${subscriber.fullName} under subscriptions.shareWith`,
   );
 }
 
-async function findSkill({ git, sha, kind }: Shelf, name: string, squad: Squad): Promise<string> {
+async function findSkill({ git, sha, kind }: SkillTree, name: string, squad: Squad): Promise<string> {
   const folders = (await foldersWith(git, sha, SKILL_FILE)).map(([folder]) => folder);
   const typed = name.replaceAll('\\', '/').replace(/\/$/, '');
   const exact = folders.filter((folder) => folder === typed || posix.basename(folder) === typed);
@@ -113,12 +117,12 @@ async function writeSkill(target: string, git: Git, files: SkillFiles, record: S
   }
 }
 
-async function isUnpushed({ git, kind }: Shelf, commit: string | null): Promise<boolean> {
+async function isUnpushed({ git, kind }: SkillTree, commit: string | null): Promise<boolean> {
   if (kind !== 'checkout' || !commit) return false;
   return (await git.text(['rev-list', '-1', commit, '--not', '--remotes=origin', '--'])) !== '';
 }
 
-async function hasUncommitted({ git, kind }: Shelf, path: string): Promise<boolean> {
+async function hasUncommitted({ git, kind }: SkillTree, path: string): Promise<boolean> {
   if (kind !== 'checkout') return false;
   return (await git.text(['--no-optional-locks', '--literal-pathspecs', 'status', '--porcelain', '--', path])) !== '';
 }
@@ -127,18 +131,18 @@ export async function addSkill(squad: Squad, name: string, home: Home): Promise<
   const root = homeRoot(home);
   const repository = hostOf(squad, home);
   const warnings = await checkConsent(repository, home);
-  return withShelf(squad, home, async (shelf) => {
-    const { git, sha, kind } = shelf;
-    const path = await findSkill(shelf, name, squad);
+  return withSkillTree(squad, home, async (skillTree) => {
+    const { git, sha, kind } = skillTree;
+    const path = await findSkill(skillTree, name, squad);
     const folder = await placeFor(path, root);
     const { files, leftOut } = await offeredFiles(git, sha, path);
     const commit = kind === 'folder' ? null : await lastChange(git, sha, path);
     const url =
       !repository && squad.url && isUrl(squad.url) && !/^file:/i.test(squad.url) ? safeUrl(squad.url) : undefined;
     const source: SkillRecord = { version: 1, repository: repository ?? null, url, path, commit };
-    if (await hasUncommitted(shelf, path))
+    if (await hasUncommitted(skillTree, path))
       warnings.push('the checkout has uncommitted changes to this skill, which were not copied');
-    if (repository && (await isUnpushed(shelf, commit))) {
+    if (repository && (await isUnpushed(skillTree, commit))) {
       warnings.push(
         `this version is not pushed to ${repository}: until it is on the default branch there, updates can only add files`,
       );

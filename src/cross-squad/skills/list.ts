@@ -5,7 +5,7 @@ import type { Home } from '../../util/environment.js';
 import { limits } from '../../util/limits.js';
 import { yamlDocument } from '../../util/text/yaml.js';
 import type { Squad } from '../types.js';
-import { withShelf } from './shelf.js';
+import { withSkillTree } from './skill-tree.js';
 
 export interface ListedSkill {
   name: string;
@@ -21,7 +21,7 @@ function descriptionIn(content: Buffer): string | null {
 }
 
 export function listSkills(squad: Squad, home: Home): Promise<ListedSkill[]> {
-  return withShelf(squad, home, async ({ git, sha }) => {
+  return withSkillTree(squad, home, async ({ git, sha }) => {
     const skills: ListedSkill[] = [];
     for (const [path, entry] of await foldersWith(git, sha, SKILL_FILE)) {
       const description = entry.bytes > limits.dataFileBytes ? null : descriptionIn(await readBlob(git, entry.id));

@@ -1,4 +1,4 @@
-import { type Claim, type ClaimRecord, claim, listClaims } from '../../platform/git/claim.js';
+import { type Lease, type ClaimRecord, claim, listClaims } from '../../platform/git/claim.js';
 import type { Queue } from './queue.js';
 import { claimName, type Task } from './task.js';
 
@@ -10,6 +10,6 @@ export async function readTaskClaims({ git }: Pick<Queue, 'git'>): Promise<Map<s
 }
 
 /** An expired claim is never taken over, since its holder may have run the task. A repeat is a new attempt. */
-export function claimTask({ git }: Queue, task: Task, holder: string, leaseMs?: number): Promise<Claim | undefined> {
+export function claimTask({ git }: Queue, task: Task, holder: string, leaseMs?: number): Promise<Lease | undefined> {
   return claim(git, claimName(task), holder, { takeOver: false, remote: 'origin', leaseMs });
 }

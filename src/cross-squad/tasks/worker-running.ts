@@ -1,4 +1,4 @@
-import type { Claim } from '../../platform/git/claim.js';
+import type { Lease } from '../../platform/git/claim.js';
 import { type Attempt, runAttempt, Stop } from './attempt.js';
 import type { Outbox } from './outbox.js';
 import type { QueueState } from './queue.js';
@@ -25,7 +25,7 @@ export class Running {
     return this.jobs.size;
   }
 
-  start(attempt: Omit<Attempt, 'signal'>, claim: Claim, branch: string): void {
+  start(attempt: Omit<Attempt, 'signal'>, claim: Lease, branch: string): void {
     const stop = new AbortController();
     const lose = (): void => stop.abort(new Stop('failed', 'stopped, because the worker lost its lease'));
     if (claim.lost.aborted) lose();
@@ -48,7 +48,7 @@ export class Running {
     await Promise.all([...this.jobs.values()].map(({ done }) => done));
   }
 
-  private async run(attempt: Attempt, claim: Claim, branch: string): Promise<void> {
+  private async run(attempt: Attempt, claim: Lease, branch: string): Promise<void> {
     const { task } = attempt;
     const { result, reason } = await runAttempt(attempt);
     const { id } = task;

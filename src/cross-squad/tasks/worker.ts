@@ -1,4 +1,4 @@
-import type { Claim } from '../../platform/git/claim.js';
+import type { Lease } from '../../platform/git/claim.js';
 import { PushRefused } from '../../platform/git/push.js';
 import type { Environment } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
@@ -59,7 +59,7 @@ class Worker {
   private readonly outbox: Outbox;
   private readonly running: Running;
   /** Claimed and not started. They stay here through a push whose fate is unknown. */
-  private readonly held = new Map<Start, Claim>();
+  private readonly held = new Map<Start, Lease>();
   private interrupted: string[] = [];
   private wake = (): void => {};
 
@@ -204,7 +204,7 @@ class Worker {
     return repeats;
   }
 
-  private start(task: Task, claim: Claim, { settings, branch }: QueueState, pinned?: readonly string[]): void {
+  private start(task: Task, claim: Lease, { settings, branch }: QueueState, pinned?: readonly string[]): void {
     const { env, onProgress } = this.options;
     onProgress(`${task.id}: claimed`);
     const timeoutMinutes = task.timeoutMinutes ?? settings.timeoutMinutes;

@@ -129,5 +129,5 @@ async function send(request: SquadRequest, squad: Squad, home: Home): Promise<De
   return issue ? deliveryOf(issue) : { state: 'pending', location: `${repository.url}/issues/${number}` };
 }
 
-/** Pattern 3: the request is an issue in the squad's repository. */
+/** The request is an issue in the squad's repository. */
 export const issueTransport: Transport = { availability, send, follow: followIssue, cancel: cancelIssue };

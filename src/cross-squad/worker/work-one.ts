@@ -1,5 +1,5 @@
 import { readCrew, routeToMember } from '../../analysis/routing/member.js';
-import { type Claim, claim } from '../../platform/git/claim.js';
+import { type Lease, claim } from '../../platform/git/claim.js';
 import type { Git } from '../../platform/git/git.js';
 import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
@@ -48,7 +48,7 @@ async function route({ request }: Incoming, { home, git }: Worker): Promise<stri
   return routeToMember(crew, { text: request.text, hint: request.routingHint }).member?.name ?? null;
 }
 
-async function runAndAnswer(incoming: Incoming, member: string | null, held: Claim, worker: Worker): Promise<Ending> {
+async function runAndAnswer(incoming: Incoming, member: string | null, held: Lease, worker: Worker): Promise<Ending> {
   const { request } = incoming;
   const { git, home, onProgress } = worker;
   const signal = anySignal(held.lost, worker.signal);

@@ -85,7 +85,7 @@ export class MemoryQueue implements Queue {
     slot.delayed = undefined;
     const merged = delayed ? insteadOf(delayed.job, job) : coalesce(waiting?.job, job);
     slot.waiting = { job: merged, since: waiting?.since ?? Date.now() };
-    // An event also lifts a repository out of the line that the timer put it in.
+    // An event also lifts a repository out of its place among the scheduled runs.
     if (waiting && !slot.running && job.followUp && !waiting.job.followUp)
       this.#pool.setPriority(key, this.#place(merged));
     if (!waiting && !slot.running) this.#schedule(key, slot);

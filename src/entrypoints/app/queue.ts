@@ -62,7 +62,7 @@ export function currentTurn(): number {
   return Math.floor((Date.now() - FIRST_TURN_MS) / 1000);
 }
 
-/** Someone is waiting for the answer to an event, so it goes ahead of the timer's round. Fits in 32 bits. */
+/** Someone is waiting for the answer to an event, so it goes ahead of scheduled runs. Fits in 32 bits. */
 export function priorityOf(followUp: boolean, turn: number): number {
   return (followUp ? 1e9 : 0) - turn;
 }

@@ -3,11 +3,11 @@ import type { Job, Rerun } from './queue.js';
 const FOLLOW_UP_MS = 5000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 5 * 60_000;
-/** After this many, a repository waits for its next event or for the timer. */
+/** After this many, a repository waits for its next event or the scheduled run. */
 const MOST_RETRIES = 10;
 
 export type Ending =
-  /** `unreachable`: the repository or the installation is gone, which no retry mends. */
+  /** `unreachable`: the repository or the installation is gone, which no retry fixes. */
   | { result: 'done' | 'failed' | 'unreachable' }
   | { result: 'unfinished'; progressed: boolean }
   /** The installation's writes for this minute are used up. */

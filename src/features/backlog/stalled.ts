@@ -5,12 +5,12 @@ import { dayOf } from '../../util/time.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import type { Claim } from './claims.js';
+import type { WorkInProgress } from './work-in-progress.js';
 import { isDueForRelease, readGroundwork } from './work.js';
 import { readActivity, STALLED_TOPIC } from './work-activity.js';
 import type { WorkFacts } from './work-state.js';
 
-function howToResume(claim: Claim | undefined): string {
+function howToResume(claim: WorkInProgress | undefined): string {
   if (!claim) return 'No branch was pushed, so there is nothing to resume.';
   const { resume, pulls, branch = '' } = claim;
   if (!resume) return `Its branch, ${code(branch)}, has no commits yet.`;

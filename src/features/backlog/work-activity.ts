@@ -7,7 +7,7 @@ import { sameName } from '../../util/text/words.js';
 import { HOUR_MS, since } from '../../util/time.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { findStandingComment } from '../shared/standing-comment.js';
-import type { Claim } from './claims.js';
+import type { WorkInProgress } from './work-in-progress.js';
 import { HOLD_LABEL } from './holds.js';
 
 export const STALLED_TOPIC = 'stalled';
@@ -42,7 +42,12 @@ async function lastStart(forge: Forge, issue: Issue): Promise<string | undefined
 }
 
 /** Whether our notice released the work as it now is. Talk takes no issue: an assignment, a branch or a commit does. */
-async function isReleased(forge: Forge, issue: Issue, claim: Claim | undefined, lastWork: string): Promise<boolean> {
+async function isReleased(
+  forge: Forge,
+  issue: Issue,
+  claim: WorkInProgress | undefined,
+  lastWork: string,
+): Promise<boolean> {
   if (issue.assignees.length > 0 || issue.commentCount === 0) return false;
   const standing = await findStandingComment(forge, issue);
   const { quietSince, branch } = standing?.sections.find(({ topic }) => topic === STALLED_TOPIC)?.facts ?? {};
@@ -53,7 +58,7 @@ async function isReleased(forge: Forge, issue: Issue, claim: Claim | undefined, 
 /** Asks GitHub only where the listings and git leave the answer open. */
 export async function readActivity(
   issue: Issue,
-  claim: Claim | undefined,
+  claim: WorkInProgress | undefined,
   { now, settings }: Snapshot,
   forge: Forge,
 ): Promise<Activity> {

@@ -5,7 +5,7 @@ import type { Issue } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { listOf, sameName, slugOf } from '../../util/text/words.js';
-import type { Claim } from './claims.js';
+import type { WorkInProgress } from './work-in-progress.js';
 import { stronglyConnected } from '../../analysis/dependencies/components.js';
 import type { Dependencies, Prerequisite } from '../../analysis/dependencies/dependencies.js';
 import { describePath, unfinished } from '../../analysis/dependencies/wording.js';
@@ -18,7 +18,7 @@ export interface WorkFacts {
   issue: Issue;
   triage: Triage | undefined;
   dependencies: Dependencies | undefined;
-  claim: Claim | undefined;
+  claim: WorkInProgress | undefined;
   activity: Activity;
 }
 

@@ -11,7 +11,7 @@ import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { type Resume, readClaims } from './claims.js';
+import { type Resume, readWorkInProgress } from './work-in-progress.js';
 import { HOLD_LABEL, holds } from './holds.js';
 import { readTriage } from './triage.js';
 import { type Activity, latest, readActivity } from './work-activity.js';
@@ -50,7 +50,7 @@ export const readGroundwork = oncePer(
     const [triage, dependencies, claims] = await Promise.all([
       readTriage(snapshot, sources),
       readDependencies(snapshot, sources),
-      readClaims(snapshot, sources),
+      readWorkInProgress(snapshot, sources),
     ]);
     return snapshot.issues.filter(isWork).map((issue) => ({
       issue,

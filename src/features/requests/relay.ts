@@ -13,7 +13,7 @@ import { DAY_MS, since } from '../../util/time.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { commandIn } from '../shared/comment-command.js';
 import { adviseOnEach } from '../shared/each.js';
-import { deleteEchoes } from '../shared/echoes.js';
+import { deleteDuplicateComments } from '../shared/duplicate-comments.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { type RequestStatus, readRequests } from './status.js';
 import { mayFlow } from './visibility.js';
@@ -77,8 +77,8 @@ async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources
   if (!repository || !originIssue) return withheld('it does not exist, or our credentials cannot see it');
   if (await isRelayed(there, originIssue, request)) {
     // The origin may be a repository that we never visit for its own sake.
-    const echoes = await deleteEchoes(there, origin.number, await there.issues.comments(originIssue));
-    return { effects: echoes.map((effect) => ({ ...effect, repository: origin.repository })) };
+    const duplicates = await deleteDuplicateComments(there, origin.number, await there.issues.comments(originIssue));
+    return { effects: duplicates.map((effect) => ({ ...effect, repository: origin.repository })) };
   }
   // Anyone can name any origin. Without this, a request would post in a repository where its sender may not.
   if (!(await there.people.canWrite(requester.login).catch(absentIf('forbidden')))) {
@@ -99,7 +99,7 @@ export const answerRelay: Capability = {
   name: 'answer relay',
   gatesChecks: false,
   async advise(snapshot, sources) {
-    // Looking at an origin costs calls, so older answers are left to the timer's run.
+    // Looking at an origin costs calls, so older answers are left to the scheduled run.
     const isDue = ({ state, issue }: RequestStatus): boolean =>
       state === 'answered' && (sources.thorough || since(issue.closedAt ?? snapshot.now, snapshot.now) < DAY_MS);
     const due = (await readRequests(snapshot, sources)).filter(isDue);

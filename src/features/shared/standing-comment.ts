@@ -49,7 +49,7 @@ export function renderSections(sections: readonly Section[]): string {
   return parts.map(({ marker, markdown }) => marker + fit(markdown, room).trim()).join(RULE);
 }
 
-/** The oldest, since a later one can only be an echo of it. */
+/** The oldest, since a later one can only be a duplicate of it. */
 export async function findStandingComment(forge: Forge, item: Item): Promise<StandingComment | undefined> {
   for (const comment of await forge.issues.comments(item)) {
     const sections = parseSections(comment.body);

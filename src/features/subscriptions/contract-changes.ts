@@ -72,7 +72,7 @@ async function commitsBetween(
   }));
 }
 
-/** A commit that left the branch is not used even where a mirror still has it, so that every door says the same. */
+/** A commit that left the branch is not used even where a mirror still has it, so that every entry point says the same. */
 export async function changesSince(git: Git, start: Point, tip: string, isSubscribed: PathTest): Promise<Changes> {
   const rewritten = start.sha !== null && !(await isInHistory(git, start.sha, tip));
   const base = rewritten ? await commitAsOf(git, tip, start.time) : start.sha;

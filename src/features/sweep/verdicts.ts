@@ -9,7 +9,7 @@ function keep(reason: string): Ruling {
   return { verdict: 'keep', reason };
 }
 
-/** The verdict on one branch. Every reason to keep it is heard before any reason to delete it. */
+/** The verdict on one branch. Every reason to keep it is tried before any reason to delete it. */
 export function judge(branch: BranchFacts, facts: SweepFacts): BranchVerdict {
   return { ref: branch.name, sha: branch.sha, ...rule(branch, facts) };
 }

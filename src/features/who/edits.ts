@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readChanges } from '../../analysis/forecast/contenders.js';
+import { readChanges } from '../../analysis/forecast/merge-candidates.js';
 import { diffBlobs, type Hunk } from '../../analysis/forecast/hunks.js';
 import type { Entry } from '../../analysis/forecast/tree-diffs.js';
 import type { LineRange } from '../../analysis/forecast/types.js';

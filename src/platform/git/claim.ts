@@ -3,9 +3,9 @@
  * `refs/tower/claims/v1/`, which its holder renews until it ends.
  *
  *   claim(git, name, holder, options?)  the claim, or `undefined` when it is held or finished
- *   Claim.lost                          aborts when it was taken over, or could not be renewed in time
- *   Claim.finish(also?)                 marks it done for ever
- *   Claim.release()                     frees it
+ *   Lease.lost                          aborts when it was taken over, or could not be renewed in time
+ *   Lease.finish(also?)                 marks it done for ever
+ *   Lease.release()                     frees it
  *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
  *
  * `git` is any clone or mirror. Only its objects change. Its remote is `options.remote`, else the one that it
@@ -21,7 +21,7 @@ import { LeaseLost, pushLeased, type RefUpdate } from './push.js';
 import type { Store } from './remote.js';
 import { readRecords, refPart, storeOf } from './side-refs.js';
 
-export interface Claim {
+export interface Lease {
   lost: AbortSignal;
   /** Throws `ClaimLost`, or `LeaseLost` when only a ref in `also` had moved. After that one the claim is still held. */
   finish(also?: readonly RefUpdate[]): Promise<void>;
@@ -91,7 +91,7 @@ export async function claim(
   name: string,
   holder: string,
   { leaseMs = LEASE_MS, takeOver = true, also = [], remote }: ClaimOptions = {},
-): Promise<Claim | undefined> {
+): Promise<Lease | undefined> {
   const store = await storeOf(git, remote);
   const ref = claimRef(name);
   const [before] = await claimsAt(store, ref);
@@ -106,7 +106,7 @@ export async function claim(
     if (also.length > 0 && (await claimsAt(store, ref))[0]?.sha === before?.sha) throw error;
     return undefined;
   }
-  return new Lease(store, record, sha);
+  return new RenewedLease(store, record, sha);
 }
 
 async function claimsAt(store: Store, pattern: string): Promise<ClaimRecord[]> {
@@ -123,7 +123,7 @@ async function claimsAt(store: Store, pattern: string): Promise<ClaimRecord[]> {
   });
 }
 
-class Lease implements Claim {
+class RenewedLease implements Lease {
   private readonly loss = new AbortController();
   readonly lost = this.loss.signal;
   private readonly heartbeat: NodeJS.Timeout;

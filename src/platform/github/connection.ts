@@ -8,7 +8,7 @@ export const WORKFLOW_JOB = 'reconcile';
 export interface Connection {
   apiUrl: string;
   token: string;
-  /** Whom the token acts as, where the door knows it. */
+  /** Whom the token acts as, where the entry point knows it. */
   login?: string;
   /** The workflow job that we run in, whose check cannot pass before we finish. */
   job?: string;

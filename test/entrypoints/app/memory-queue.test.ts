@@ -33,7 +33,7 @@ test('a burst becomes one more run, which keeps thorough and takes the newest in
   expect(runs).toMatchObject([{ thorough: false }, { thorough: true, installationId: 2 }]);
 });
 
-test("events go ahead of the timer's round", async () => {
+test('events go ahead of scheduled runs', async () => {
   const { queue, runs } = await queueOf(1);
   for (const name of ['a', 'b', 'c', 'd']) await queue.add(job(name));
   await queue.add(job('d', { followUp: true }));

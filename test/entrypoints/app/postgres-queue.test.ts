@@ -75,7 +75,7 @@ describe.skipIf(!hasPostgres)('the queue on PostgreSQL', () => {
     expect(seen.slice(1)).toEqual([inherited, inherited]);
   });
 
-  test("events go before the timer's round, and a flood does not starve another installation", async () => {
+  test('events go before scheduled runs, and a flood does not starve another installation', async () => {
     const queue = await replica(1);
     for (const name of ['timer', 'lifted']) await queue.add(job(name));
     for (let n = 0; n < 40; n += 1) await queue.add(job(`flood${n}`, { followUp: true }));

@@ -104,7 +104,7 @@ test('a burst is acknowledged while a run is stuck, and becomes one run', async 
   await eventually(() => expect(app.runs().slice(0, 2)).toMatchObject([{ thorough: true }, { rerunInSeconds: 5 }]));
 });
 
-test('the timer finds a pull request whose webhook was lost, and reads with ETags', async () => {
+test('a scheduled run finds a pull request whose webhook was lost, and reads with ETags', async () => {
   const hub = await useFakeGitHub();
   const { repo, open } = repositoryOn(hub);
   const app = await startApp(hub, { SQUAD_TOWER_INTERVAL: '1' });

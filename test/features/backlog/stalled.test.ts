@@ -104,7 +104,7 @@ test('work that cannot be read stays taken, and the other issues are released an
   repo.commit('squad/2-x', { 'ui/a.ts': 'ours\n' });
   repo.commit('main', { 'ui/a.ts': 'theirs\n' });
   hub.advanceClock(3 * DAY_MS);
-  const mend = hub.intercept(({ path, query }) =>
+  const restore = hub.intercept(({ path, query }) =>
     path.endsWith('/1/events') || query.has('head') ? { status: 502, body: { message: 'Bad Gateway' } } : undefined,
   );
   const assigned = () => issues.map((number) => repo.issue(number).assignees.length);
@@ -114,7 +114,7 @@ test('work that cannot be read stays taken, and the other issues are released an
   expect(failures.filter((line) => /^activity on #[12]: .*502/.test(line))).toHaveLength(2);
   expect(assigned()).toEqual([1, 1, 0]);
   expect(repo.issue(4).body).toContain('its activity could not be read');
-  mend();
+  restore();
   expect((await run()).failures).toEqual([]);
   expect(assigned()).toEqual([0, 0, 0]);
 });

@@ -100,11 +100,11 @@ describe("the board's issue", () => {
     expect(boards()).toEqual([]);
     switchOn();
     await run({ connection: asAction });
-    const mend = hub.intercept(({ method, path }) =>
+    const restore = hub.intercept(({ method, path }) =>
       method === 'GET' && path.endsWith('/issues') ? { status: 410, body: { message: 'Gone' } } : undefined,
     );
     expect((await run()).failures.join()).toContain('boardIssue');
-    mend();
+    restore();
     await run();
     expect(boards()).toHaveLength(1);
   });

@@ -33,7 +33,7 @@ test('one clash with five, all by one author, is one comment (pr-conflict-detect
   expect(repo.commentsOf(1)[0]?.body.match(/conflicts with #\d/g)).toHaveLength(4);
 });
 
-test('a draft hears nothing until it is ready (policy-bot#741)', async () => {
+test('a draft gets no comment until it is ready (policy-bot#741)', async () => {
   const { repo, run, propose } = await useShop();
   const [draft, ready] = [propose('a', types(7, 'a'), { draft: true }), propose('b', types(7, 'b'))];
   await run();

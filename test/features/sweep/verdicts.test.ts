@@ -178,7 +178,7 @@ describe('stale branches', () => {
   });
 });
 
-describe('the timer', () => {
+describe('the scheduled run', () => {
   it('sweeps only when switched on, and only in a thorough run', async () => {
     const { repo, land, run, writesOfNextRun } = await useSweep();
     land('squad/1-a');

@@ -31,10 +31,10 @@ it('a broken team file exits 2: validate with its JSON, the others with one line
   expect(list.stderr).toBe('squad-tower: .squad/streams.json:1: not valid JSON: a closing } is missing');
 });
 
-it('activate refuses a slip, and writes the file that list and Squad read', async () => {
+it('activate refuses a typo, and writes the file that list and Squad read', async () => {
   const cwd = scratchFolder(files);
   const slip = await tower(['subsquads', 'activate', 'ui-taem'], { cwd });
-  expect(slip).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('did you mean "ui-team"') });
+  expect(typo).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('did you mean "ui-team"') });
   expect(existsSync(join(cwd, '.squad-workstream'))).toBe(false);
 
   await tower(['workstreams', 'activate', 'UI-team'], { cwd: join(cwd, 'apps') });

@@ -12,7 +12,7 @@ import { whileLocked } from './lock.js';
 
 const RETRY_MS = 1000;
 const COMPLAINT_INTERVAL_MS = 10_000;
-/** A wrong user or password, a missing database, and a missing privilege. Waiting mends none of them. */
+/** A wrong user or password, a missing database, and a missing privilege. Waiting fixes none of them. */
 const REFUSALS = ['28000', '28P01', '3D000', '42501'];
 
 /** A queue that replicas share. pg-boss hands out the work and takes it back from a replica that has died. */

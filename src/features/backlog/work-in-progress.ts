@@ -20,7 +20,7 @@ export interface Resume {
 }
 
 /** What git and the open pull requests say of the work on one issue. */
-export interface Claim {
+export interface WorkInProgress {
   pulls: OpenPull[];
   /** The branch of this repository on which to carry on. */
   branch: string | undefined;
@@ -31,7 +31,7 @@ export interface Claim {
 }
 
 type Tip = Pick<Resume, 'branch' | 'sha' | 'files'> &
-  Pick<Claim, 'failure'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
+  Pick<WorkInProgress, 'failure'> & { issues: number[]; isOurs: boolean; hasCommits: boolean };
 
 function tipOfPull(pull: OpenPull): Tip {
   const { head, fromFork, change } = pull;
@@ -67,7 +67,7 @@ async function readBranchTips(branches: readonly Branch[], { baseSha }: Snapshot
 }
 
 /** The open issues that have a pull request, or a branch whose work has not landed. */
-export async function readClaims(snapshot: Snapshot, sources: Sources): Promise<Map<number, Claim>> {
+export async function readWorkInProgress(snapshot: Snapshot, sources: Sources): Promise<Map<number, WorkInProgress>> {
   const open = new Set(snapshot.issues.map(({ number }) => number));
   const isWanted = (issues: number[]): boolean => issues.some((issue) => open.has(issue));
   const pulls = snapshot.pulls.filter((pull) => isWanted(issuesOfPull(pull)));
@@ -82,7 +82,7 @@ export async function readClaims(snapshot: Snapshot, sources: Sources): Promise<
   const newestFirst = tips
     .toSorted((a, b) => timeOf(b).localeCompare(timeOf(a)))
     .flatMap((tip) => tip.issues.map((issue) => ({ ...tip, issue })));
-  const claims = new Map<number, Claim>();
+  const claims = new Map<number, WorkInProgress>();
   for (const [issue, found] of groupBy(newestFirst, (tip) => tip.issue)) {
     const [newest] = found;
     const commit = newest && commits.get(newest.sha);

@@ -11,7 +11,7 @@ import type { Head } from './types.js';
 import type { Workspace } from './workspace.js';
 
 /** All that is known of one change on its own. Its merge into the base may be known without having been made. */
-export interface Contender extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits' | 'tangled'> {
+export interface MergeCandidate extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits' | 'tangled'> {
   /** Its place among the changes, which are sorted by ref. */
   rank: number;
   lineage: Lineage;
@@ -24,17 +24,21 @@ export interface Contender extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits
   landed: boolean;
 }
 
-type Outcome = Pick<Contender, 'merge' | 'effect'>;
+type Outcome = Pick<MergeCandidate, 'merge' | 'effect'>;
 
-/** `readContenders`, for a caller that needs no pairs. */
-export async function readChanges(workspace: Workspace, base: string, heads: readonly Head[]): Promise<Contender[]> {
+/** `readMergeCandidates`, for a caller that needs no pairs. */
+export async function readChanges(
+  workspace: Workspace,
+  base: string,
+  heads: readonly Head[],
+): Promise<MergeCandidate[]> {
   if (heads.length === 0) return [];
   const trials = new Trials(workspace, base);
-  return readContenders(trials, heads).finally(() => trials.session.close());
+  return readMergeCandidates(trials, heads).finally(() => trials.session.close());
 }
 
 /** Sorted by ref, without those that share no history with the base. */
-export async function readContenders(trials: Trials, heads: readonly Head[]): Promise<Contender[]> {
+export async function readMergeCandidates(trials: Trials, heads: readonly Head[]): Promise<MergeCandidate[]> {
   const shas = unique(heads.map((head) => head.sha));
   const [factsOf, lineageOf] = await Promise.all([
     readFacts(trials, shas),

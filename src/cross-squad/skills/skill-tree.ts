@@ -15,7 +15,7 @@ import { checkoutOf, describeMissing } from '../squads/open-squad.js';
 import type { Squad } from '../types.js';
 
 /** Where a squad's skills are read. */
-export interface Shelf {
+export interface SkillTree {
   git: Git;
   /** A commit, or for a `folder` a tree. */
   sha: string;
@@ -35,11 +35,11 @@ async function commitNamed(git: Git, ref: string, squad: string): Promise<string
 }
 
 /** `ref` defaults to the remote's default branch. */
-export function withRemoteShelf<T>(
+export function withRemoteSkillTree<T>(
   remote: Remote,
   { name, ref }: Pick<Squad, 'name' | 'ref'>,
   home: Home,
-  use: (shelf: Shelf) => Promise<T>,
+  use: (skillTree: SkillTree) => Promise<T>,
 ): Promise<T> {
   return withMirror(remote, home.cacheFolder, async (mirror) => {
     const branch = ref ?? (await mirror.defaultBranch()) ?? 'HEAD';
@@ -48,7 +48,7 @@ export function withRemoteShelf<T>(
 }
 
 /** Git takes stock of a plain folder too, so that links and file modes are judged in one way. */
-function withFolderShelf<T>(folder: string, use: (shelf: Shelf) => Promise<T>): Promise<T> {
+function withFolderSkillTree<T>(folder: string, use: (skillTree: SkillTree) => Promise<T>): Promise<T> {
   return withScratchRepository({}, async (scratch) => {
     const git = scratch.isolated();
     const roots = SKILL_ROOTS.filter((root) => existsSync(join(folder, root)));
@@ -58,16 +58,20 @@ function withFolderShelf<T>(folder: string, use: (shelf: Shelf) => Promise<T>): 
 }
 
 /** From the checkout if there is one, else from the remote. */
-export async function withShelf<T>(squad: Squad, home: Home, use: (shelf: Shelf) => Promise<T>): Promise<T> {
+export async function withSkillTree<T>(
+  squad: Squad,
+  home: Home,
+  use: (skillTree: SkillTree) => Promise<T>,
+): Promise<T> {
   const folder = checkoutOf(squad, home);
-  if (folder && !existsSync(join(folder, '.git'))) return withFolderShelf(folder, use);
+  if (folder && !existsSync(join(folder, '.git'))) return withFolderSkillTree(folder, use);
   if (folder) {
     const { git } = await readLocal(folder);
     return use({ git, sha: await commitNamed(git, 'HEAD', squad.name), kind: 'checkout' });
   }
   const url = squad.url ?? (squad.repository && usualCloneUrl(squad.repository, home.env));
   if (!url) throw new UsageError(describeMissing(squad));
-  return withRemoteShelf(remoteAt(url, home.env), squad, home, use);
+  return withRemoteSkillTree(remoteAt(url, home.env), squad, home, use);
 }
 
 export function remoteOf({ cloneUrl }: Repository, { env }: Home): Remote {

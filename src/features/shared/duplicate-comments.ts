@@ -33,14 +33,18 @@ export async function isOurRepeat(forge: Forge, original: Text, later: Text): Pr
  * GitHub has no idempotent create, and a listing can lag behind our own write, so a comment can be made twice.
  * The oldest stays. So does an edited one, since we edit only the oldest and the words may be someone else's.
  */
-export async function deleteEchoes(forge: Forge, number: number, comments: readonly Comment[]): Promise<Deletion[]> {
+export async function deleteDuplicateComments(
+  forge: Forge,
+  number: number,
+  comments: readonly Comment[],
+): Promise<Deletion[]> {
   const seen = new Map<string, Comment[]>();
   const deletions: Deletion[] = [];
   for (const comment of comments.toSorted((a, b) => a.id - b.id)) {
     const role = roleOf(comment);
     if (role === undefined) continue;
     const earlier = seen.get(role) ?? [];
-    // A comment that moves between two pages is listed twice, and is no echo of itself.
+    // A comment that moves between two pages is listed twice, and is no duplicate of itself.
     if (earlier.some(({ id }) => id === comment.id)) continue;
     seen.set(role, [...earlier, comment]);
     if (comment.createdAt !== comment.updatedAt) continue;
