@@ -33,7 +33,7 @@ it('a broken team file exits 2: validate with its JSON, the others with one line
 
 it('activate refuses a typo, and writes the file that list and Squad read', async () => {
   const cwd = scratchFolder(files);
-  const slip = await tower(['subsquads', 'activate', 'ui-taem'], { cwd });
+  const typo = await tower(['subsquads', 'activate', 'ui-taem'], { cwd });
   expect(typo).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('did you mean "ui-team"') });
   expect(existsSync(join(cwd, '.squad-workstream'))).toBe(false);
 

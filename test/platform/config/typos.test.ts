@@ -13,7 +13,7 @@ it.each([
   ['lanes:\n\u00a0\u00a0mode: advisory\n', 2, /no-break spaces/],
   ['lanes:\n  mode:\u00a0advisory\n', 2, /no-break spaces/],
   ['lanes:\n  shared: ["*"]\n', 2, /no path is ever out of lane/],
-])('names the slip in %j', async (text, line, message) => {
+])('names the typo in %j', async (text, line, message) => {
   expect((await configured(text)).problems[0]).toMatchObject({ line, message: expect.stringMatching(message) });
 });
 
