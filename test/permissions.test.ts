@@ -56,7 +56,7 @@ function callsIn(code: string) {
   return [
     ...named,
     ...routes,
-    ...(/\[\s*'push',/.test(code) ? ['git-push'] : []),
+    ...(/\[\s*'push',|'push',\s*'--/.test(code) ? ['git-push'] : []),
     ...(/\.graphql\b/.test(code) ? ['POST /graphql'] : []),
   ];
 }
