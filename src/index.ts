@@ -1,5 +1,6 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
 
+import { type ScanResult, scanResult } from './analysis/assessment/json.js';
 import { resolve } from 'node:path';
 import { cacheFolder, type Environment, type Home } from './util/environment.js';
 import { UsageError } from './util/errors.js';
@@ -15,7 +16,6 @@ import { targetNamed } from './engine/queries/github-target.js';
 import { askScan } from './engine/queries/scan.js';
 import { askWho } from './engine/queries/who.js';
 import { describeEffect } from './engine/describe.js';
-import type { ScanResult } from './analysis/changes/types.js';
 import type { Team } from './platform/squad/team.js';
 import { findRoot } from './platform/config/working-tree.js';
 import type { WhoResult } from './features/who/types.js';
@@ -90,7 +90,7 @@ function quiet(): void {}
 export async function scan(options: ScanOptions = {}): Promise<ScanResult> {
   const { target, repo, base, branches } = options;
   if (target !== undefined && repo !== undefined) throw new UsageError('give target or repo, not both');
-  return askScan(homeFrom(options), { target, repo, base, branches, onProgress: quiet, onNote: quiet });
+  return scanResult(await askScan(homeFrom(options), { target, repo, base, branches, onProgress: quiet, onNote: quiet }));
 }
 
 /** What `squad-tower who --json` prints. */

@@ -77,7 +77,7 @@ async function answer(
 export function commentCommands(commands: readonly CommentCommand[]): Capability {
   return {
     name: 'comment commands',
-    gatesChecks: false,
+    phase: 'command',
     async advise(snapshot, sources) {
       return adviseOnEach(
         [...snapshot.issues, ...snapshot.pulls],

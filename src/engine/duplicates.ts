@@ -71,7 +71,7 @@ async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advi
 /** Takes back what we wrote twice because a listing did not show our first write yet. */
 export const duplicates: Capability = {
   name: 'duplicates',
-  gatesChecks: false,
+  phase: 'repair',
   async advise(snapshot, sources) {
     return mergeAdvice([
       await doubledComments(snapshot, sources).catch(failureOf('doubled comments')),

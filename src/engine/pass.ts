@@ -13,7 +13,7 @@ import { type Reading, readSnapshot } from './read-snapshot.js';
 
 export interface ReconcileOptions extends Target {
   dryRun?: boolean;
-  /** Read everything, as the timer does. */
+  /** Read everything, as the scheduled run does. */
   thorough?: boolean;
   /** Stops the run between two writes. */
   signal?: AbortSignal;
@@ -42,15 +42,15 @@ export async function runPass(
 ): Promise<Pass> {
   const forge = withLedger(open.forge.fresh(), ledger);
   const failures: string[] = [];
+  const sources = sourcesOf({ ...open, forge }, options);
   const reading = await readSnapshot(
-    { ...open, forge },
+    open, sources,
     {
       hurried: !options.dryRun,
       onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
     },
   );
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const sources = sourcesOf({ ...open, forge }, options);
   const staged = await plan(reading.snapshot, sources);
   if (options.dryRun) return passOf(await preview(staged));
 

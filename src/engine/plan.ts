@@ -1,5 +1,5 @@
-import { ensureChecks } from '../features/check/checks.js';
-import type { Advice, Capability, Notice } from '../features/shared/advice.js';
+import { assess } from '../analysis/assessment/assessment.js';
+import { type Advice, type Capability, type Notice, PHASES } from '../features/shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { ensureStandingComment, findStandingComment } from '../features/shared/standing-comment.js';
@@ -10,7 +10,7 @@ import type { Sources } from '../platform/forge/sources.js';
 import { groupBy, unique } from '../util/collections.js';
 import { errorsIn } from '../util/problem.js';
 import { sameName } from '../util/text/words.js';
-import { ALWAYS, BEFORE_CHECKS, WITH_VALID_SETTINGS } from './capabilities.js';
+import { CAPABILITIES } from './capabilities.js';
 import { sparingDuplicates } from './duplicates.js';
 
 export interface Plan {
@@ -58,39 +58,36 @@ function asAdvice(effects: Effect[]): Advice {
   return { effects };
 }
 
+async function planPhase(
+  phase: Capability['phase'],
+  snapshot: Snapshot,
+  sources: Sources,
+  planned: readonly Effect[] = [],
+): Promise<Required<Advice>> {
+  const given: Advice[] = [];
+  for (const capability of CAPABILITIES.filter((each) => each.phase === phase)) {
+    given.push(await capability.advise(snapshot, sources, planned).catch(failureOf(capability.name)));
+  }
+  return mergeAdvice(given);
+}
+
 /** Plans the checks, since someone is waiting for them, and leaves the rest until they have been written. */
 export async function plan(snapshot: Snapshot, sources: Sources): Promise<StagedPlan> {
-  const broken = errorsIn(snapshot.settings.problems).length > 0;
-  const capabilities = broken ? ALWAYS : [...ALWAYS, ...WITH_VALID_SETTINGS];
-  let checksAreSound = true;
-  function ask(capability: Capability): Promise<Advice> {
-    return capability.advise(snapshot, sources).catch((error: unknown) => {
-      checksAreSound &&= !capability.gatesChecks;
-      return failureOf(capability.name)(error);
-    });
-  }
-
-  const early = new Map<Capability, Advice>();
-  for (const capability of capabilities) {
-    if (capability.gatesChecks || BEFORE_CHECKS.has(capability)) early.set(capability, await ask(capability));
-  }
-  const forChecks = mergeAdvice([...early.values()]);
-  const { effects: checks = [], failures = [] } = checksAreSound
-    ? await ensureChecks(forChecks, snapshot, sources).catch(failureOf('checks'))
-    : {};
+  const { settings, assessment: examined } = snapshot;
+  const { effects: checks, ...first } = await planPhase('check', snapshot, sources);
 
   async function rest(): Promise<Plan> {
-    const given: Advice[] = [{ failures }];
-    for (const capability of capabilities) {
-      const advice = early.get(capability) ?? (await ask(capability));
-      if (!early.has(capability) && advice.findings?.length) {
-        throw new Error(`"${capability.name}" gives findings, so it belongs in BEFORE_CHECKS`);
+    let wanted = mergeAdvice([first]);
+    // With broken settings we cannot know what the maintainers want. The check says what is broken.
+    if (errorsIn(settings.problems).length === 0) {
+      const later = { ...snapshot, assessment: await assess(examined, () => settings.config.board.issue) };
+      for (const phase of PHASES.slice(1)) {
+        wanted = mergeAdvice([wanted, await planPhase(phase, later, sources, wanted.effects)]);
       }
-      given.push(advice);
     }
-    return planOf(mergeAdvice(given), sources.forge);
+    return planOf(mergeAdvice([{ failures: examined.failures }, wanted]), sources.forge);
   }
-  return { checks, failures: [...failures, ...forChecks.failures], rest };
+  return { checks, failures: [...examined.failures, ...first.failures], rest };
 }
 
 async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {

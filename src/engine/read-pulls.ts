@@ -1,8 +1,7 @@
+import type { TeamPull } from '../analysis/changes/pulls.js';
 import pMap from 'p-map';
 import type { Candidate } from '../analysis/changes/scan.js';
-import { readLandsAfter } from '../analysis/dependencies/order.js';
 import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
-import type { OpenPull } from '../features/shared/snapshot.js';
 import type { Settings } from '../platform/config/settings.js';
 import type { Forge } from '../platform/forge/forge.js';
 import type { Issue, Pull } from '../platform/forge/model.js';
@@ -15,7 +14,7 @@ import { missingObjects } from '../platform/git/objects.js';
 import { RemoteError } from '../platform/git/remote.js';
 import { groupBy, unique } from '../util/collections.js';
 
-export interface PullWithTeam extends Omit<OpenPull, 'change'> {
+export interface PullWithTeam extends TeamPull {
   candidate: Candidate;
 }
 
@@ -96,7 +95,7 @@ export async function readPullTeams(
   forge: Forge,
   pulls: readonly Pull[],
   openItems: readonly Issue[],
-  { teams, config }: Settings,
+  { teams }: Settings,
   onFailure: OnFailure = giveUp,
 ): Promise<PullWithTeam[]> {
   const issues = new Map<number, Issue | undefined>(openItems.map((item) => [item.number, item]));
@@ -127,6 +126,7 @@ export async function readPullTeams(
     const { number, title, url, draft } = pull;
     return {
       ...pull,
+      ref: refOf(pull),
       commentCount: issues.get(number)?.commentCount ?? null,
       closes,
       teamUnknown,
@@ -142,7 +142,5 @@ export async function readPullTeams(
       },
     };
   }
-  const withTeams = await pMap(pulls, read, READS_AT_ONCE);
-  const landsAfter = await readLandsAfter(forge, withTeams, openItems, config);
-  return withTeams.map((pull) => ({ ...pull, candidate: { ...pull.candidate, after: landsAfter.get(pull.number) } }));
+  return pMap(pulls, read, READS_AT_ONCE);
 }

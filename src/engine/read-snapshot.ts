@@ -1,7 +1,12 @@
+import { conclude } from '../analysis/assessment/assessment.js';
+import { examine } from '../analysis/assessment/examine.js';
+import { longLivedTest } from '../analysis/changes/long-lived.js';
+import type { OpenWork } from '../analysis/changes/pulls.js';
+import { scanChanges } from '../analysis/changes/scan.js';
+import { type Dependencies, readDependencies } from '../analysis/dependencies/dependencies.js';
+import { landsAfter } from '../analysis/dependencies/order.js';
+import type { Sources } from '../platform/forge/sources.js';
 import { LRUCache } from 'lru-cache';
-import { withPathlessShown } from '../analysis/changes/pathless.js';
-import { assess } from '../analysis/changes/scan.js';
-import type { ScanResult } from '../analysis/changes/types.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
 import type { Pull } from '../platform/forge/model.js';
@@ -26,8 +31,6 @@ export interface SnapshotOptions {
 
 export interface Reading {
   snapshot: Snapshot;
-  /** As `--json` gives it. The snapshot's is worded for people. */
-  scan: ScanResult;
   /** Pull requests left out because git does not have their head or base yet. */
   unread: number[];
   /** GitHub's listing and git disagree about a head, so one of them is about to change. */
@@ -45,7 +48,7 @@ async function settingsAt({ git }: Mirror, commit: string): Promise<Settings> {
   return settings;
 }
 
-/** Whether the default branch has Squad's files or our configuration. Any other repository hears nothing. */
+/** Whether the default branch has Squad's files or our configuration. Any other repository is skipped. */
 export async function usesSquad({ mirror, repository }: OpenRepository): Promise<boolean> {
   const base = (await mirror.branches()).find(({ name }) => name === repository.defaultBranch);
   if (!base) return false;
@@ -53,11 +56,20 @@ export async function usesSquad({ mirror, repository }: OpenRepository): Promise
   return (await listTree(mirror.git, base.sha, [...SQUAD_FOLDERS, ...SETTINGS_FILES], [])).length > 0;
 }
 
+/** By branch, the open pull request that those into it are stacked on. */
+function parentsAmong(pulls: readonly Pull[], isLongLived: (branch: string) => boolean): Map<string, number> {
+  const parents = pulls.filter(({ fromFork, head }) => !fromFork && !isLongLived(head.ref));
+  return new Map(parents.toReversed().map(({ head, number }) => [head.ref, number]));
+}
+
+/** Its assessment has no queue yet: `assess` adds that. */
 export async function readSnapshot(
-  { forge, repository, mirror, cacheFolder }: OpenRepository,
+  { repository, mirror, cacheFolder }: OpenRepository,
+  sources: Sources,
   options: SnapshotOptions = {},
 ): Promise<Reading> {
   const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
+  const { forge, git } = sources;
   const [branches, listed, openItems] = await Promise.all([
     mirror.branches(),
     forge.changes.open(),
@@ -73,36 +85,21 @@ export async function readSnapshot(
   const missing = await fetchHeads(mirror, wanted, onFailure);
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
-  const pulls = await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure);
+  const parents = parentsAmong(listed, longLivedTest(settings.config, repository.defaultBranch));
+  const pulls = (await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure)).map((pull) => ({ ...pull, stackedOn: parents.get(pull.baseRef) }));
   const unread = wanted.filter((pull) => !isReadable(pull));
-  const candidates = pulls.map(({ candidate }) => candidate);
-  const scan = await assess({
-    git: mirror.git,
-    repository: repository.fullName,
-    base,
-    tips,
-    settings,
-    candidates,
-    cacheFolder,
-    checkScopes: !hurried,
-    onProgress,
-  });
-  const shown = withPathlessShown(scan);
-  const changes = new Map(shown.changes.map((change) => [change.ref, change]));
+  const work: OpenWork = { now: new Date(), repository, settings, issues: openItems.filter(({ isPull }) => !isPull), pulls };
+  const broken = errorsIn(settings.problems).length > 0;
+  const dependencies = broken ? new Map<number, Dependencies>() : await readDependencies(work, sources);
+  const after = landsAfter(work, dependencies);
+  const candidates = pulls.map(({ candidate, ...open }) => ({ ...candidate, open, after: after.get(open.number)?.refs }));
+  const known = { git, tips, settings, cacheFolder };
+  const scan = await scanChanges({ ...known, repository: repository.fullName, base, candidates, checkScopes: !hurried, onProgress });
+  const assessment = conclude(await examine(scan, { ...known, hosted: { forge, repository, dependencies, landsAfter: after } }));
+  const withChanges = assessment.changes.flatMap((change) => (change.open ? { ...change.open, change } : []));
+  withChanges.sort((a, b) => a.number - b.number);
   return {
-    snapshot: {
-      now: new Date(),
-      repository,
-      baseSha,
-      settings,
-      branches,
-      issues: openItems.filter(({ isPull }) => !isPull),
-      pulls: pulls.map(({ candidate, ...pull }) => ({ ...pull, change: changes.get(candidate.ref) })),
-      unread,
-      scan: shown,
-      cacheFolder,
-    },
-    scan,
+    snapshot: { ...work, baseSha, branches, pulls: withChanges, unread, dependencies, assessment, cacheFolder },
     unread: unread.map(({ number }) => number),
     lagging: wanted.some(({ fromFork, head }) => !fromFork && tips.has(head.ref) && tips.get(head.ref) !== head.sha),
   };

@@ -12,18 +12,20 @@ import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
 import type { Team } from '../../platform/squad/team.js';
 import { count } from '../../util/text/words.js';
-import type { ScannedChange, ScannedPair, ScanResult } from './types.js';
+import type { TeamPull } from './pulls.js';
+import type { Change, Scan, ScannedPair } from './types.js';
 
 export interface Candidate extends Head {
   base: string;
-  pull: ScannedChange['pull'];
+  pull: Change['pull'];
+  open?: TeamPull;
   teams: Team[];
   teamSource: TeamSource | null;
 }
 
 type CrossTeam = Pick<ScannedPair, 'crossTeam'>;
 
-export interface AssessInput {
+export interface ScanInput {
   git: Git;
   repository: string;
   base: string;
@@ -38,8 +40,8 @@ export interface AssessInput {
   onProgress?: (step: string) => void;
 }
 
-/** Judges every change's lane and forecasts the changes of each base. The landing order is that of `base`. */
-export async function assess(input: AssessInput): Promise<ScanResult> {
+/** Judges every change's lane and forecasts the changes of each base. */
+export async function scanChanges(input: ScanInput): Promise<Scan> {
   const { git, repository, base, tips, settings, candidates, checkScopes = true } = input;
   if (candidates.length > limits.openChanges) {
     throw new TowerError(
@@ -55,7 +57,10 @@ export async function assess(input: AssessInput): Promise<ScanResult> {
   const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
   const changes = candidates.flatMap((candidate) => {
     const change = forecastOf.get(candidate.ref);
-    return change ? [judge(change, candidate, lanes)] : [];
+    if (change) return [judge(change, candidate, lanes)];
+    const { ref, sha, open } = candidate;
+    const nothing = { ref, sha, files: [], baseConflicts: [], mergesCleanly: false, landed: false };
+    return open ? [{ ...judge(nothing, candidate, lanes), unrelated: true }] : [];
   });
   const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
   function joined<Pair extends { a: string; b: string }>(of: (one: Forecast) => Pair[]): (Pair & CrossTeam)[] {
@@ -72,12 +77,12 @@ export async function assess(input: AssessInput): Promise<ScanResult> {
     changes: changes.sort((x, y) => compare(x.ref, y.ref)),
     pairs: joined((one) => one.pairs),
     pathlessConflicts: joined((one) => one.pathlessConflicts),
-    landingOrder: forecasts.get(base)?.landingOrder ?? [],
+    landingOrders: new Map(Array.from(forecasts, ([name, { landingOrder }]) => [name, landingOrder])),
     problems,
   };
 }
 
-async function forecastEachBase(input: AssessInput): Promise<Map<string, Forecast>> {
+async function forecastEachBase(input: ScanInput): Promise<Map<string, Forecast>> {
   const { git, repository, tips, candidates, cacheFolder, onProgress } = input;
   const forecasts = new Map<string, Forecast>();
   for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
@@ -92,12 +97,13 @@ async function problemsAt(git: Git, commit: string, settings: Settings): Promise
   return [...settings.problems, ...scopeProblems(settings, await listFiles(git, commit))];
 }
 
-function judge(change: ChangeForecast, { base, pull, teams, teamSource }: Candidate, lanes: Lanes): ScannedChange {
+function judge(change: ChangeForecast, { base, pull, open, teams, teamSource }: Candidate, lanes: Lanes): Change {
   const { violations, unowned } = lanes.judge(teams, change.files);
   return {
     ...change,
     base,
     pull,
+    open,
     team: teams[0]?.name ?? null,
     teams: teams.map((team) => team.name),
     teamSource,

@@ -1,9 +1,11 @@
+import type { Team } from '../../platform/squad/team.js';
 import type { Problem } from '../../util/problem.js';
 import type { ChangeForecast, PairForecast } from '../forecast/types.js';
 import type { TeamSource } from '../lanes/change-team.js';
 import type { Violation } from '../lanes/lanes.js';
-import type { Team } from '../../platform/squad/team.js';
+import type { TeamPull } from './pulls.js';
 
+/** The facts about a change that `scan --json` prints. */
 export interface ScannedChange extends ChangeForecast {
   /** The branch that it would merge into. A stacked pull request's is another change's ref. */
   base: string;
@@ -20,22 +22,30 @@ export interface ScannedChange extends ChangeForecast {
   unowned: string[];
 }
 
+export interface Change extends ScannedChange {
+  /** All that is known of its pull request. */
+  open?: TeamPull;
+  /** A pull request that shares no history with its base. It gets a check, and is in no other view. */
+  unrelated?: boolean;
+}
+
 export interface ScannedPair extends PairForecast {
   /** Both have a team, and they have none in common. */
   crossTeam: boolean;
 }
 
-/** What `scan --json` prints. */
-export interface ScanResult {
+/** What git and the lanes say about the open changes. */
+export interface Scan {
   /** The repository, as people would name it. It holds no credentials. */
   repository: string;
   base: string;
   baseSha: string;
   teams: Team[];
-  changes: ScannedChange[];
+  changes: Change[];
   pairs: ScannedPair[];
   /** Pairs in which git finds a conflict and names no path. */
   pathlessConflicts: Pick<ScannedPair, 'a' | 'b' | 'crossTeam'>[];
-  landingOrder: string[];
+  /** By base. */
+  landingOrders: ReadonlyMap<string, string[]>;
   problems: Problem[];
 }

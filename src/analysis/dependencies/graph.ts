@@ -1,4 +1,4 @@
-import type { OpenPull, Snapshot } from '../../features/shared/snapshot.js';
+import type { OpenWork, TeamPull } from '../changes/pulls.js';
 import type { Item, NativeLinks } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
@@ -47,16 +47,16 @@ function isAt({ issue, reader }: Found, reference: Reference): boolean {
 export class DependencyGraph {
   private readonly once = createOnce();
   private readonly home: string;
-  private readonly pulls: Map<number, OpenPull>;
+  private readonly pulls: Map<number, TeamPull>;
   private readonly closers = new Map<number, Reference[]>();
 
   constructor(
-    private readonly snapshot: Snapshot,
+    private readonly work: OpenWork,
     private readonly sources: Sources,
   ) {
-    this.home = snapshot.repository.fullName;
-    this.pulls = new Map(snapshot.pulls.map((pull) => [pull.number, pull]));
-    for (const { number, closes } of snapshot.pulls) {
+    this.home = work.repository.fullName;
+    this.pulls = new Map(work.pulls.map((pull) => [pull.number, pull]));
+    for (const { number, closes } of work.pulls) {
       for (const issue of new Set(closes)) addTo(this.closers, issue, this.local(number));
     }
   }
@@ -76,7 +76,7 @@ export class DependencyGraph {
   }
 
   isOverridden(item: Item): Promise<boolean> {
-    return isOverridden(this.sources.forge, item, this.snapshot.settings.config);
+    return isOverridden(this.sources.forge, item, this.work.settings.config);
   }
 
   /** What an item waits for, and what those do in turn. It stops at the keys in `searched`, which have their own search. */
@@ -111,16 +111,12 @@ export class DependencyGraph {
     return [...(released ? [] : await this.openPrerequisites(reference)), ...(closers.length === 1 ? closers : [])];
   }
 
-  private async needsOfPull(pull: OpenPull): Promise<Needs> {
-    const { issues, pulls, repository } = this.snapshot;
-    const below = pulls.find(
-      ({ fromFork, head }) => !fromFork && head.ref === pull.baseRef && head.ref !== repository.defaultBranch,
-    );
+  private async needsOfPull(pull: TeamPull): Promise<Needs> {
     const own = await this.resolveAll(this.local(pull.number), pull, { references: [], hidden: 0 });
     const prerequisites = [...own.prerequisites];
     let { unnamed } = own;
-    if (below) prerequisites.unshift({ reference: this.local(below.number), state: 'open', stacked: true });
-    for (const issue of issues.filter(({ number }) => pull.closes.includes(number))) {
+    if (pull.stackedOn) prerequisites.unshift({ reference: this.local(pull.stackedOn), state: 'open', stacked: true });
+    for (const issue of this.work.issues.filter(({ number }) => pull.closes.includes(number))) {
       if (await this.isOverridden(issue)) continue;
       const inherited = await this.needsOf(this.local(issue.number));
       prerequisites.push(...inherited.prerequisites.map((each) => ({ ...each, through: issue.number })));

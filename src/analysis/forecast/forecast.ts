@@ -3,7 +3,7 @@ import { readablePaths } from '../../platform/git/paths.js';
 import { unique } from '../../util/collections.js';
 import { type Collision, findCollisions } from './collisions.js';
 import { readMergeCandidates } from './merge-candidates.js';
-import { findLandingOrder } from './landing-order.js';
+import { findLandingOrder, landInTurn } from './landing-order.js';
 import { withMemory } from './memory.js';
 import { listPairs, listPathless } from './pairs.js';
 import { Trials } from './trials.js';
@@ -19,12 +19,34 @@ export async function forecast(
   options: ForecastOptions = {},
 ): Promise<Forecast> {
   if (heads.length === 0) return { changes: [], pairs: [], pathlessConflicts: [], landingOrder: [] };
+  return withTrials(git, baseSha, options, (trials) => forecastWith(trials, heads, options));
+}
+
+/** Tries each head once, in the given order as far as `after` allows, and returns those that merge in their turn. */
+export function landInOrder(
+  git: Git,
+  baseSha: string,
+  heads: readonly Head[],
+  options: ForecastOptions = {},
+): Promise<string[]> {
+  return withTrials(git, baseSha, options, async (trials) => {
+    const byRef = new Map((await readMergeCandidates(trials, heads)).map((change) => [change.ref, change]));
+    return landInTurn(trials, heads.flatMap(({ ref }) => byRef.get(ref) ?? []));
+  });
+}
+
+function withTrials<T>(
+  git: Git,
+  baseSha: string,
+  options: ForecastOptions,
+  use: (trials: Trials) => Promise<T>,
+): Promise<T> {
   return withMemory(git, options, (memory) =>
     withWorkspace(git, async (workspace) => {
       workspace.onMerge = options.onMerge;
       const trials = new Trials(workspace, baseSha, memory);
       try {
-        return await forecastWith(trials, heads, options);
+        return await use(trials);
       } finally {
         await trials.session.close();
       }

@@ -23,6 +23,24 @@ export async function findLandingOrder(
   }
 }
 
+/** Each change gets one turn: the first whose dependencies have landed goes next. */
+export async function landInTurn(trials: Trials, changes: readonly MergeCandidate[]): Promise<string[]> {
+  const chain = new CommitChain(trials);
+  let parts = await findLandingParts(trials, changes);
+  for (;;) {
+    const tip = new LandingTip(trials, parts, chain);
+    const [waiting, done] = [new Set(changes), new Set<string>()];
+    const next = (): MergeCandidate | undefined => [...waiting].find((change) => isReady(change, done));
+    for (let change = next(); change; change = next()) {
+      waiting.delete(change);
+      if (await tip.land(change)) done.add(change.ref);
+    }
+    if (tip.restsOnGuesses) await tip.checkGuesses();
+    else if (tip.inDoubt) parts = allWhole(changes);
+    else return [...done];
+  }
+}
+
 /** Gives up when the tip is in doubt, which one without plain files never is. */
 async function landAll(
   start: LandingTip,

@@ -1,8 +1,9 @@
-import { withPathlessShown } from '../../analysis/changes/pathless.js';
+import { assess } from '../../analysis/assessment/assessment.js';
+import { surveyRequests } from '../../features/requests/status.js';
 import { readWork } from '../../features/backlog/work.js';
 import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
-import { readBoard } from '../../features/board/read.js';
+import { boardOf } from '../../features/board/read.js';
 import type { Board } from '../../features/board/types.js';
 import type { Home } from '../../util/environment.js';
 import { HOUR_MS } from '../../util/time.js';
@@ -24,16 +25,18 @@ export async function askBoard(home: Home, { repo, team, onNote }: BoardQuestion
 }
 
 export function boardGitHub(target: Target, team?: string): Promise<Board> {
-  return withSnapshot(target, async (snapshot, sources) =>
-    readBoard(await readWork(snapshot, sources), snapshot, sources, team),
-  );
+  return withSnapshot(target, async (snapshot, sources) => {
+    const [work, requests, assessment] = await Promise.all([readWork(snapshot, sources), surveyRequests(snapshot, sources), assess(snapshot.assessment)]);
+    const board = boardOf({ ...snapshot, assessment }, work, requests, team);
+    return { ...board, failures: [...board.failures, ...assessment.failures] };
+  });
 }
 
-/** What git alone knows: branches, their collisions and the landing order. */
+/** What git alone knows: branches, their conflicts and the queue. */
 export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
-  return withGitScan(options, async (found, git, { config }) => {
-    const scan = withPathlessShown(found);
+  return withGitScan(options, async (examination) => {
+    const { git, scan, settings: { config } } = examination;
     const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
-    return assembleBoard({ source: 'git', scan, items, requests: [], failures: [] }, team);
+    return assembleBoard({ source: 'git', assessment: await assess(examination), items, requests: [], failures: [] }, team);
   });
 }

@@ -1,7 +1,6 @@
+import type { Examination } from '../../analysis/assessment/examine.js';
 import type { Candidate } from '../../analysis/changes/scan.js';
-import type { ScanResult } from '../../analysis/changes/types.js';
 import type { Settings } from '../../platform/config/settings.js';
-import type { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import { type GitRepository, type OpenOptions, withGitRepository } from '../../platform/git/open-repository.js';
 import { folderFiles } from '../../util/files.js';
@@ -14,26 +13,22 @@ export interface ScanGitOptions extends OpenOptions {
 }
 
 /** Scans with git alone: every branch is a change, and only its name can tell its team. */
-export function scanGit(options: ScanGitOptions): Promise<ScanResult> {
-  return withGitScan(options, async (scan) => scan);
-}
-
-/** For a caller that has more to ask of the scanned commits. */
 export function withGitScan<T>(
   options: ScanGitOptions,
-  use: (scan: ScanResult, git: Git, settings: Settings) => Promise<T>,
+  use: (examination: Examination) => Promise<T>,
 ): Promise<T> {
   const { target, branches: isWanted = () => true, cacheFolder, onNote, onProgress } = options;
   // These take as long to load as git takes to list the branches, so the two go side by side.
   const loading = Promise.all([
     import('../../analysis/changes/scan.js'),
+    import('../../analysis/assessment/examine.js'),
     import('../../analysis/lanes/change-team.js'),
     import('../../platform/config/settings.js'),
   ]);
   return withGitRepository(target, options, async (repository) => {
     const { git, name, base, baseSha, branches } = repository;
     const settings = await settingsOf(repository, onNote);
-    const [{ assess }, { findTeams }] = await loading;
+    const [{ scanChanges }, { examine }, { findTeams }] = await loading;
     const candidates = branches
       .filter((branch) => isWanted(branch.name))
       .map(({ name: ref, sha }): Candidate => {
@@ -41,8 +36,8 @@ export function withGitScan<T>(
         return { ref, sha, base, pull: null, teams, teamSource: source };
       });
     const tips = new Map([[base, baseSha]]);
-    const scan = await assess({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
-    return use(scan, git, settings);
+    const scan = await scanChanges({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
+    return use(await examine(scan, { git, tips, settings, cacheFolder }));
   });
 }
 

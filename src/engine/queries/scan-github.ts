@@ -1,6 +1,6 @@
-import type { ScanResult } from '../../analysis/changes/types.js';
+import type { Examination } from '../../analysis/assessment/examine.js';
 import type { Pull } from '../../platform/forge/model.js';
-import { type Target, withRepository } from '../open-forge.js';
+import { sourcesOf, type Target, withRepository } from '../open-forge.js';
 import { readSnapshot } from '../read-snapshot.js';
 import { refuseUnread } from './snapshot.js';
 
@@ -11,11 +11,11 @@ export interface ScanGitHubOptions extends Target {
 }
 
 /** The scan of a repository's open pull requests. */
-export function scanGitHub({ base, branches, onProgress, ...target }: ScanGitHubOptions): Promise<ScanResult> {
+export function withGitHubScan<T>({ base, branches, onProgress, ...target }: ScanGitHubOptions, use: (examination: Examination) => Promise<T>): Promise<T> {
   const include = (pull: Pull): boolean => (!base || pull.baseRef === base) && (branches?.(pull.head.ref) ?? true);
   return withRepository(target, async (open) => {
-    const { scan, unread } = await readSnapshot(open, { base, include, onProgress });
+    const { snapshot, unread } = await readSnapshot(open, sourcesOf(open, target), { base, include, onProgress });
     refuseUnread(unread);
-    return scan;
+    return use(snapshot.assessment);
   });
 }

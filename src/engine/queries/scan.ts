@@ -1,6 +1,7 @@
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import type { Examination } from '../../analysis/assessment/examine.js';
 import { branchName } from '../../platform/git/refs.js';
 import type { Home } from '../../util/environment.js';
-import type { ScanResult } from '../../analysis/changes/types.js';
 import { targetNamed } from './github-target.js';
 
 interface ScanQuestion {
@@ -12,12 +13,20 @@ interface ScanQuestion {
   onNote: (message: string) => void;
 }
 
-export async function askScan(home: Home, question: ScanQuestion): Promise<ScanResult> {
+/** Lends the examination while git can still be asked about its commits. */
+export async function withScan<T>(home: Home, question: ScanQuestion, use: (examination: Examination) => Promise<T>): Promise<T> {
   const { cwd, cacheFolder } = home;
   const { target, repo, onProgress, onNote } = question;
   const branches = question.branches && (await import('./branch-filter.js')).branchFilter(question.branches);
   const options = { cacheFolder, base: question.base, branches, onProgress };
-  if (repo === undefined) return (await import('./scan-git.js')).scanGit({ ...options, target, cwd, onNote });
-  const { scanGitHub } = await import('./scan-github.js');
-  return scanGitHub({ ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) });
+  if (repo === undefined) return (await import('./scan-git.js')).withGitScan({ ...options, target, cwd, onNote }, use);
+  const { withGitHubScan } = await import('./scan-github.js');
+  return withGitHubScan({ ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) }, use);
+}
+
+export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {
+  return withScan(home, question, async (examination) => {
+    const { assess } = await import('../../analysis/assessment/assessment.js');
+    return assess(examination);
+  });
 }

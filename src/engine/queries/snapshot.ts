@@ -9,10 +9,11 @@ import { readSnapshot } from '../read-snapshot.js';
 /** Lends what the rules would see, for a command that only reads. */
 export function withSnapshot<T>(target: Target, use: (snapshot: Snapshot, sources: Sources) => Promise<T>): Promise<T> {
   return withRepository(target, async (open) => {
-    const { snapshot, unread } = await readSnapshot(open);
+    const sources = sourcesOf(open, { ...target, thorough: true });
+    const { snapshot, unread } = await readSnapshot(open, sources);
     refuseErrors(snapshot.settings.problems, `on ${snapshot.repository.defaultBranch}`);
     refuseUnread(unread);
-    return use(snapshot, sourcesOf(open, { ...target, thorough: true }));
+    return use(snapshot, sources);
   });
 }
 

@@ -1,11 +1,11 @@
-import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import type { ScannedChange, Scan } from '../../analysis/changes/types.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
 import type { Team } from '../../platform/squad/team.js';
 import type { Home } from '../../util/environment.js';
 import { refuseErrors } from '../../util/problem.js';
 import type { Target } from '../open-forge.js';
 import { targetNamed } from './github-target.js';
-import { askScan } from './scan.js';
+import { withScan } from './scan.js';
 
 /** A pull request or a branch that has not landed. */
 export type Work = Pick<ScannedChange, 'ref' | 'pull' | 'teams' | 'guessedTeam'>;
@@ -21,7 +21,7 @@ export async function askTeamsStatus(
   question: { repo?: string; onNote: (message: string) => void },
 ): Promise<TeamsStatus> {
   const { repo } = question;
-  const scan = await askScan(home, { ...question, onProgress: () => {} });
+  const scan = await withScan(home, { ...question, onProgress: () => {} }, async (found) => found.scan);
   refuseErrors(scan.problems);
   const work = [
     ...openWork(scan),
@@ -33,14 +33,14 @@ export async function askTeamsStatus(
   };
 }
 
-function openWork({ changes }: ScanResult): Work[] {
+function openWork({ changes }: Scan): Work[] {
   return changes
-    .filter((change) => change.pull !== null || !change.landed)
+    .filter((change) => !change.unrelated && (change.pull !== null || !change.landed))
     .map(({ ref, pull, teams, guessedTeam }) => ({ ref, pull, teams, guessedTeam }));
 }
 
 /** Squad's `squad/12-slug` branches name no team, but their open issue's label does. */
-async function branchesWithoutPull(target: Target, scan: ScanResult): Promise<Work[]> {
+async function branchesWithoutPull(target: Target, scan: Scan): Promise<Work[]> {
   const { withRepository } = await import('../open-forge.js');
   return withRepository(target, async ({ forge, mirror }) => {
     const [items, unmerged] = await Promise.all([

@@ -7,7 +7,6 @@ import { pullWithTeam } from '../shared/wording.js';
 import type { Team } from '../../platform/squad/team.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { listOf } from '../../util/text/words.js';
-import { readDependencies } from '../../analysis/dependencies/dependencies.js';
 import { namedPaths, readFileIndex } from './evidence.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import { isRecent } from './team-history.js';
@@ -52,15 +51,15 @@ function busyNotice(item: Issue, busy: readonly BusyPull[], opens: boolean): Not
 
 export const busyFiles: Capability = {
   name: 'busy files',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     const { pulls, branches, now } = snapshot;
     const issues = snapshot.issues.filter((issue) => !isIdle(issue, now));
     if (issues.length === 0 || snapshot.settings.teams.length === 0) return {};
-    const [index, triage, dependencies] = await Promise.all([
+    const { dependencies } = snapshot;
+const [index, triage] = await Promise.all([
       readFileIndex(snapshot, sources),
       readTriage(snapshot, sources),
-      readDependencies(snapshot, sources),
     ]);
     const started = new Set([
       ...branches.flatMap(({ name }) => issuesInBranch(name)),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Dependencies, readDependencies } from '../../analysis/dependencies/dependencies.js';
+import type { Dependencies } from '../../analysis/dependencies/dependencies.js';
 import { keyOf } from '../../analysis/dependencies/text.js';
 import { describeWait, needsDecision, unfinished } from '../../analysis/dependencies/wording.js';
 import { OVERRIDE_DEFINITION, OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
@@ -112,12 +112,12 @@ async function adviseOn(subject: Case, { now, repository }: Snapshot, forge: For
 /** The only rule that adds or removes the hold. */
 export const holds: Capability = {
   name: 'holds',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
-    const [all, triage] = await Promise.all([readDependencies(snapshot, sources), readTriage(snapshot, sources)]);
+    const triage = await readTriage(snapshot, sources);
     const cases = snapshot.issues.map((issue) => ({
       issue,
-      dependencies: all.get(issue.number),
+      dependencies: snapshot.dependencies.get(issue.number),
       // Without a verdict on its team, an issue whose team is in question keeps the hold that it has.
       forTeam: triage.get(issue.number)?.hold ?? (hasLabel(issue, CHECK_TEAM_LABEL) && hasLabel(issue, HOLD_LABEL)),
     }));

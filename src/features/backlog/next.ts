@@ -1,6 +1,6 @@
 import { groupBy } from '../../util/collections.js';
 import { count, listOf } from '../../util/text/words.js';
-import type { WorkItem } from './work.js';
+import type { WorkItem } from '../shared/work-item.js';
 
 export type NextIssue = Pick<WorkItem, 'number' | 'title' | 'url' | 'unblocks' | 'branch' | 'resume'> & {
   team: string | null;

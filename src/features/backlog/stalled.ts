@@ -53,7 +53,7 @@ function adviseOn(facts: WorkFacts, snapshot: Snapshot): Advice {
 
 export const stalledWork: Capability = {
   name: 'stalled work',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     if (!snapshot.settings.config.stalled.release) return {};
     return adviseOnEach(

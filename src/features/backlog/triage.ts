@@ -121,7 +121,7 @@ function teamLabels(teams: readonly Team[]): LabelDefinition[] {
 
 export const teamTriage: Capability = {
   name: 'team labels of issues',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     const { teams } = snapshot.settings;
     if (teams.length === 0) return {};

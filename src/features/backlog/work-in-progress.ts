@@ -1,3 +1,4 @@
+import type { Resume } from '../shared/work-item.js';
 import pMap from 'p-map';
 import { type BranchWork, readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
@@ -8,16 +9,6 @@ import type { Branch } from '../../platform/git/refs.js';
 import { groupBy } from '../../util/collections.js';
 import { asFailure } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
-
-/** Where unfinished work stands. */
-export interface Resume {
-  /** `owner:branch` for a fork's. */
-  branch: string;
-  sha: string;
-  subject: string;
-  committedAt: string;
-  files: string[];
-}
 
 /** What git and the open pull requests say of the work on one issue. */
 export interface WorkInProgress {

@@ -1,3 +1,5 @@
+import { describePath } from '../../analysis/dependencies/wording.js';
+import type { WorkState } from '../shared/work-item.js';
 import { addTo } from '../../util/collections.js';
 import { dayOf } from '../../util/time.js';
 import { hasLabel } from '../../platform/forge/labels.js';
@@ -7,12 +9,9 @@ import { referenceText } from '../../platform/forge/references.js';
 import { listOf, sameName, slugOf } from '../../util/text/words.js';
 import type { WorkInProgress } from './work-in-progress.js';
 import { stronglyConnected } from '../../analysis/dependencies/components.js';
-import type { Dependencies, Prerequisite } from '../../analysis/dependencies/dependencies.js';
-import { describePath, unfinished } from '../../analysis/dependencies/wording.js';
+import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
 import type { Triage } from './triage.js';
 import type { Activity } from './work-activity.js';
-
-export type WorkState = 'ready' | 'running' | 'blocked' | 'stalled' | 'unvetted';
 
 export interface WorkFacts {
   issue: Issue;
@@ -40,10 +39,6 @@ const SKIP_LABELS = [
 
 const SLUG_CHARACTERS = 40;
 const TROUBLE = { open: '', done: '', abandoned: ' (closed unfinished)', unreadable: ' (cannot be read)' };
-
-export function awaited(dependencies: Dependencies | undefined): Prerequisite[] {
-  return dependencies?.waiting ? unfinished(dependencies) : [];
-}
 
 function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): string | undefined {
   const nameOf = (reference: Reference): string => referenceText(reference, home);

@@ -1,9 +1,10 @@
+import type { Effect } from '../../platform/forge/effects.js';
+import { awaited } from '../../analysis/dependencies/dependencies.js';
+import type { WorkItem } from '../shared/work-item.js';
 import pMap from 'p-map';
-import { readDependencies } from '../../analysis/dependencies/dependencies.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import type { Reference } from '../../platform/forge/references.js';
 import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { oncePer } from '../../util/once.js';
@@ -11,33 +12,11 @@ import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { type Resume, readWorkInProgress } from './work-in-progress.js';
-import { HOLD_LABEL, holds } from './holds.js';
+import { readWorkInProgress } from './work-in-progress.js';
+import { HOLD_LABEL } from './holds.js';
 import { readTriage } from './triage.js';
 import { type Activity, latest, readActivity } from './work-activity.js';
-import { awaited, branchNameFor, countUnblocked, stateOf, type WorkFacts, type WorkState } from './work-state.js';
-
-export interface WorkItem {
-  number: number;
-  title: string;
-  url: string;
-  teams: string[];
-  state: WorkState;
-  /** Plain text. */
-  reason: string;
-  idle: boolean;
-  waitsFor: Reference[];
-  /** How many open items wait for it, directly or through others. */
-  unblocks: number;
-  assignees: string[];
-  pulls: number[];
-  /** Its branch, or the name to use. */
-  branch: string;
-  resume: Resume | null;
-  lastActivity: string;
-  /** Why its activity could not be read. */
-  failure?: string;
-}
+import { branchNameFor, countUnblocked, stateOf, type WorkFacts } from './work-state.js';
 
 /** Requests have their own list, and our own issues are no work. */
 function isWork(issue: Issue): boolean {
@@ -47,9 +26,9 @@ function isWork(issue: Issue): boolean {
 /** What is known of each open issue, apart from its activity, which may cost calls. */
 export const readGroundwork = oncePer(
   async (snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> => {
-    const [triage, dependencies, claims] = await Promise.all([
+    const { dependencies } = snapshot;
+ const [triage, claims] = await Promise.all([
       readTriage(snapshot, sources),
-      readDependencies(snapshot, sources),
       readWorkInProgress(snapshot, sources),
     ]);
     return snapshot.issues.filter(isWork).map((issue) => ({
@@ -85,9 +64,9 @@ async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFact
   );
 }
 
-async function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
+function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot): WorkItem[] {
   const home = snapshot.repository.fullName;
-  const unblockedBy = countUnblocked(await readDependencies(snapshot, sources), home);
+  const unblockedBy = countUnblocked(snapshot.dependencies, home);
   return all.map((facts) => {
     const { issue, triage, dependencies, claim, activity } = facts;
     const { state, reason } = stateOf(facts, home);
@@ -115,13 +94,12 @@ async function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot, sources: S
 
 /** The open issues as they stand, without requests and our own issues. */
 export async function readWork(snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
-  return itemsOf(await readFacts(snapshot, sources), snapshot, sources);
+  return itemsOf(await readFacts(snapshot, sources), snapshot);
 }
 
 /** The same once this run has lifted its holds and released its claims: for a text that the run itself writes. */
-export async function readWorkAfterRun(snapshot: Snapshot, sources: Sources): Promise<WorkItem[]> {
-  const { effects = [] } = await holds.advise(snapshot, sources);
-  const lifted = new Set(effects.flatMap((effect) => (effect.kind === 'remove-label' ? effect.number : [])));
+export async function readWorkAfterRun(snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<WorkItem[]> {
+  const lifted = new Set(planned.flatMap((it) => (it.kind === 'remove-label' && !it.repository && it.label === HOLD_LABEL ? it.number : [])));
   const after = (await readFacts(snapshot, sources)).map((facts): WorkFacts => {
     const { issue, claim, activity } = facts;
     if (lifted.has(issue.number)) return withoutHold(facts, snapshot.now);
@@ -129,7 +107,7 @@ export async function readWorkAfterRun(snapshot: Snapshot, sources: Sources): Pr
     const status = claim ? 'released' : 'unclaimed';
     return { ...facts, issue: { ...issue, assignees: [] }, activity: { ...activity, status } };
   });
-  return itemsOf(after, snapshot, sources);
+  return itemsOf(after, snapshot);
 }
 
 function withoutHold(facts: WorkFacts, now: Date): WorkFacts {

@@ -1,11 +1,16 @@
-import { rank, workFirst } from '../../analysis/changes/pairs.js';
-import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { waitOf } from '../../analysis/assessment/json.js';
+import { CONFLICTS } from '../../analysis/findings/wording.js';
+import { workFirst } from '../../analysis/changes/pairs.js';
+import type { ScannedChange } from '../../analysis/changes/types.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
-import type { Board, BoardChange, BoardItem, Collision, Dependency, State, TeamBoard } from './types.js';
+import type { Board, BoardChange, BoardItem, BoardConflict, Dependency, State, TeamBoard } from './types.js';
+
+const MOST_REASONS = 5;
 
 export interface BoardFacts extends Pick<Board, 'source' | 'requests' | 'failures'> {
-  scan: ScanResult;
+  assessment: Assessment;
   items: readonly BoardItem[];
 }
 
@@ -21,7 +26,7 @@ function belongsTo(team: string | null, { teams }: { teams: readonly string[] })
   return team === null ? teams.length === 0 : teams.includes(team);
 }
 
-function teamBoard(name: string | null, items: readonly BoardItem[], collisions: readonly Collision[]): TeamBoard {
+function teamBoard(name: string | null, items: readonly BoardItem[], conflicts: readonly BoardConflict[]): TeamBoard {
   const own = items
     .filter((item) => belongsTo(name, item))
     .sort((a, b) => Number(a.idle) - Number(b.idle) || byPriority(a, b));
@@ -34,7 +39,7 @@ function teamBoard(name: string | null, items: readonly BoardItem[], collisions:
     stalled: inState('stalled'),
     unvetted: inState('unvetted'),
     // Each team sees its own change first.
-    colliding: collisions.flatMap(({ change, other, paths }) => {
+    colliding: conflicts.flatMap(({ change, other, paths }) => {
       if (belongsTo(name, change)) return [{ change, other, paths }];
       return other && belongsTo(name, other) ? [{ change: other, other: change, paths }] : [];
     }),
@@ -55,17 +60,31 @@ function dependenciesOf(items: readonly BoardItem[], home: string): Dependency[]
   });
 }
 
-/** With `onlyTeam`, the landing order and the requests stay whole: they are everyone's. */
-export function assembleBoard({ scan, items, source, requests, failures }: BoardFacts, onlyTeam?: string): Board {
-  const { conflicts, behind, landing } = rank(scan);
-  const collisions = [
-    ...conflicts.map(({ first, second, conflicts: paths }) => ({
-      change: changeOf(first),
-      other: changeOf(second),
-      paths: workFirst(paths),
-    })),
-    ...behind.map((change) => ({ change: changeOf(change), other: null, paths: workFirst(change.baseConflicts) })),
-  ];
+function conflictsIn({ findings }: Assessment): BoardConflict[] {
+  return findings
+    .filter(({ detector, severity }) => detector.comment?.topic === CONFLICTS && severity !== 'note')
+    .toSorted((a, b) => b.changes.length - a.changes.length)
+    .flatMap(({ changes: [change, other], paths }) =>
+      change ? { change: changeOf(change), other: other ? changeOf(other) : null, paths: workFirst(paths) } : [],
+    );
+}
+
+/** A change that is ready and not in the queue waits for the one that it conflicts with. */
+function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['waiting'] {
+  return changes
+    .filter((change) => !change.landed && !change.unrelated && placeOf(change) === undefined)
+    .map((change) => {
+      const holds = waitsFor(change);
+      const reasons = holds.length > 0 ? holds : about(change).filter(({ detector }) => detector.kind.endsWith('conflict'));
+      return { ...changeOf(change), waitsFor: reasons.slice(0, MOST_REASONS).map(waitOf) };
+    });
+}
+
+/** With `onlyTeam`, the queue and the requests stay whole: they are everyone's. */
+export function assembleBoard({ assessment, items, source, requests, failures }: BoardFacts, onlyTeam?: string): Board {
+  const { scan, queue } = assessment;
+  const byRef = new Map(scan.changes.map((change) => [change.ref, changeOf(change)]));
+  const conflicts = conflictsIn(assessment);
   const chosen = onlyTeam === undefined ? undefined : requireTeam(scan.teams, onlyTeam).name;
   const names = chosen === undefined ? [...scan.teams.map(({ name }) => name), null] : [chosen];
   const shown = new Set(items.filter((item) => chosen === undefined || belongsTo(chosen, item)).map((it) => it.number));
@@ -73,8 +92,10 @@ export function assembleBoard({ scan, items, source, requests, failures }: Board
     repository: scan.repository,
     base: scan.base,
     source,
-    teams: names.map((name) => teamBoard(name, items, collisions)),
-    landingOrder: landing.map(changeOf),
+    teams: names.map((name) => teamBoard(name, items, conflicts)),
+    landingOrder: (scan.landingOrders.get(scan.base) ?? []).flatMap((ref) => byRef.get(ref) ?? []),
+    queue: queue.map(changeOf),
+    waiting: waitingIn(assessment).filter((change) => chosen === undefined || belongsTo(chosen, change)),
     dependencies: dependenciesOf(items, scan.repository).filter(({ item }) => shown.has(item.number)),
     requests,
     failures,

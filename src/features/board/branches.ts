@@ -1,13 +1,13 @@
 import { dayOf, since } from '../../util/time.js';
 import type { Git } from '../../platform/git/git.js';
 import { readCommits } from '../../platform/git/objects.js';
-import type { ScanResult } from '../../analysis/changes/types.js';
+import type { Scan } from '../../analysis/changes/types.js';
 import type { BoardItem } from './types.js';
 
 /** Without GitHub, a branch that has not landed is work, and its last commit is its only sign of life. */
 export async function readBranchItems(
   git: Git,
-  { changes }: ScanResult,
+  { changes }: Scan,
   stalledAfterMs: number,
   now: Date,
 ): Promise<BoardItem[]> {

@@ -1,14 +1,16 @@
+import type { Sources } from '../../platform/forge/sources.js';
+import type { Snapshot } from '../shared/snapshot.js';
+import type { WorkItem } from '../shared/work-item.js';
 import { z } from 'zod';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
 import { collect } from '../../util/collections.js';
-import { readWorkAfterRun } from '../backlog/work.js';
-import type { Capability } from '../shared/advice.js';
+import type { Advice, Capability } from '../shared/advice.js';
 import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
-import { failuresOfWork, readBoard } from './read.js';
+import { boardOf, failuresOfWork, type Requests } from './read.js';
 
 const TITLE = 'Squad Tower board';
 
@@ -24,10 +26,13 @@ async function findBoard(forge: Forge, open: readonly Issue[]): Promise<Issue | 
   return among(await collect(forge.issues.list({ state: 'all', label: LABEL.name })));
 }
 
-export const boardIssue: Capability = {
-  name: 'boardIssue',
-  gatesChecks: false,
-  async advise(snapshot, sources) {
+/** The board shows what other features know, and the engine hands it their readers. */
+interface Readers {
+  work(snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<WorkItem[]>;
+  requests(snapshot: Snapshot, sources: Sources): Promise<Requests>;
+}
+
+async function advise(read: Readers, snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<Advice> {
     if (!snapshot.settings.config.board.issue) return {};
     if (!snapshot.repository.hasIssues)
       return { hints: ['board.issue needs Issues: switch them on in the repository'] };
@@ -35,9 +40,9 @@ export const boardIssue: Capability = {
     if (issue?.state === 'closed') {
       return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
     }
-    const work = await readWorkAfterRun(snapshot, sources);
+    const work = await read.work(snapshot, sources, planned);
     const failures = failuresOfWork(work);
-    const board = await readBoard(work, snapshot, sources);
+    const board = boardOf(snapshot, work, await read.requests(snapshot, sources));
     // A request that could not be read would vanish from the board. The `requests` capability reports it.
     if (board.failures.some((failure) => !failures.includes(failure))) return { failures };
     const body = renderBoardIssue(board);
@@ -53,5 +58,8 @@ export const boardIssue: Capability = {
       labels: [LABEL],
       effects: [...ensureBody(issue, body), ...(hasLabel(issue, LABEL.name) ? [] : [relabel])],
     };
-  },
-};
+}
+
+export function boardIssue(read: Readers): Capability {
+  return { name: 'boardIssue', phase: 'follow-up', advise: (...given) => advise(read, ...given) };
+}

@@ -1,14 +1,15 @@
 import { dayOf } from '../../util/time.js';
-import { listItems, pathCode } from '../scan/html-parts.js';
+import { listItems, pathCode } from '../../util/text/html-lists.js';
 import { type Content, type Html, html, link, renderPage } from '../../util/text/html.js';
 import { HUES } from '../../util/text/html-styles.js';
 import { printable } from '../../util/text/terminal.js';
-import { type Board, type BoardChange, type BoardItem, type Collision, STATES, type TeamBoard } from './types.js';
+import { type Board, type BoardChange, type BoardItem, type BoardConflict, STATES, type TeamBoard } from './types.js';
 import {
   changeName,
   itemName,
   NEEDS_GITHUB,
   noteOf,
+  reasonOf,
   requestNote,
   shownTeams,
   sizeOf,
@@ -48,7 +49,7 @@ function itemRow(item: BoardItem): Html {
   return html`${name} ${printable(item.title)}${idle}<p class="muted">${printable(noteOf(item))}</p>${resumeBox(item)}`;
 }
 
-function collisionRow({ change, other, paths }: Collision): Html {
+function conflictRow({ change, other, paths }: BoardConflict): Html {
   const teams = other && other.teams.length > 0 && ` (${printable(other.teams.join(' + '))})`;
   return html`${changeLink(change)} with ${other ? changeLink(other) : 'its base'}${teams}<p class="muted">${pathCode(somePaths(paths))}</p>`;
 }
@@ -61,7 +62,7 @@ function group<T>(kind: keyof typeof TONES, items: readonly T[], row: (item: T) 
 function teamCard(team: TeamBoard, index: number): Html {
   const hue = team.name === null ? 'quiet' : `hue-${index % HUES.length}`;
   return html`<section class="card team ${hue}"><h2>${printable(teamName(team))}</h2>${sizeOf(team) === 0 && html`<p class="muted">No open work.</p>`}
-${group('colliding', team.colliding, collisionRow)}${STATES.map((state) => group(state, team[state], itemRow))}</section>\n`;
+${group('colliding', team.colliding, conflictRow)}${STATES.map((state) => group(state, team[state], itemRow))}</section>\n`;
 }
 
 /** Work that two teams have in common is counted once. */
@@ -78,11 +79,16 @@ function tiles({ teams, source }: Board): Html[] {
   });
 }
 
-function landing({ landingOrder, base }: Board): Html {
+function queueCard({ queue, base }: Board): Html {
   const hint =
-    landingOrder.length > 0 ? `Each merges cleanly into ${base}, in turn.` : `Nothing can land in ${base} yet.`;
-  const rows = listItems(landingOrder, MOST_ROWS, (it) => html`${changeLink(it)} ${printable(it.pull?.title ?? '')}`);
-  return html`<section class="card"><h2>Landing order</h2><p class="muted">${printable(hint)}</p><ol class="rows">${rows}</ol></section>`;
+    queue.length > 0 ? `Each is ready, and merges cleanly into ${base} in turn.` : `Nothing can land in ${base} yet.`;
+  const rows = listItems(queue, MOST_ROWS, (it) => html`${changeLink(it)} ${printable(it.pull?.title ?? '')}`);
+  return html`<section class="card"><h2>Queue</h2><p class="muted">${printable(hint)}</p><ol class="rows">${rows}</ol></section>`;
+}
+
+function waitingCard({ waiting }: Board): Content {
+  const rows = listItems(waiting, MOST_ROWS, (it) => html`${changeLink(it)}<p class="muted">${printable(reasonOf(it))}</p>`);
+  return waiting.length > 0 && html`<section class="card"><h2>Not in the queue</h2><ul class="rows">${rows}</ul></section>`;
 }
 
 function requestsCard({ requests }: Board): Content {
@@ -105,7 +111,7 @@ export function renderBoardPage(board: Board): string {
 ${board.failures.map((failure) => html`<p class="card">Could not read ${printable(failure)}</p>`)}
 <div class="tiles">${tiles(board)}</div>
 <div class="columns">${shownTeams(board).map(teamCard)}</div>
-<div class="columns">${landing(board)}${requestsCard(board)}</div>
+<div class="columns">${queueCard(board)}${waitingCard(board)}${requestsCard(board)}</div>
 </main>`;
   return renderPage({ title: `${repository} board · Squad Tower`, body, styles: STYLES });
 }

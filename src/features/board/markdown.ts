@@ -5,7 +5,7 @@ import { shorten } from '../../util/text/words.js';
 import { byPriority } from './assemble.js';
 import { renderGraph } from './graph.js';
 import { type Board, type BoardChange, type BoardItem, STATES, type TeamBoard } from './types.js';
-import { countsOf, noteOf, requestNote, resumeOf, shownTeams, sizeOf, somePaths, teamName } from './words.js';
+import { countsOf, noteOf, reasonOf, requestNote, resumeOf, shownTeams, sizeOf, somePaths, teamName } from './words.js';
 
 export const BOARD_KIND = 'board';
 
@@ -54,15 +54,17 @@ function teamSection(team: TeamBoard, most: number): string {
 }
 
 function tables(board: Board, most: number): string {
-  const { landingOrder, requests } = board;
-  const steps = landingOrder
+  const { queue, waiting, requests } = board;
+  const steps = queue
     .slice(0, most)
     .map((it, index) => [`${index + 1}`, `${changeLink(it)} ${text(it.pull?.title ?? '')}`]);
+  const held = waiting.slice(0, most).map((it) => [changeLink(it), text(reasonOf(it), 300)]);
   const asked = requests.slice(0, most).map((it) => [`${quietLink(it)} ${text(it.title)}`, text(requestNote(it))]);
   return paragraphs(
     `${writeMarker(BOARD_KIND)}\n${INTRODUCTION}`,
     ...shownTeams(board).map((team) => teamSection(team, most)),
-    steps.length > 0 && section('## Landing order', ['Turn', 'Pull request'], steps, landingOrder.length),
+    steps.length > 0 && section('## Queue', ['Turn', 'Pull request'], steps, queue.length),
+    held.length > 0 && section('## Not in the queue', ['Pull request', 'Why'], held, waiting.length),
     asked.length > 0 && section('## Open requests', ['Request', 'Notes'], asked, requests.length),
   );
 }

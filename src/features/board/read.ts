@@ -1,13 +1,23 @@
-import { type Dependencies, readDependencies } from '../../analysis/dependencies/dependencies.js';
+import type { WorkItem } from '../shared/work-item.js';
+import type { Issue } from '../../platform/forge/model.js';
+import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
 import { referenceText } from '../../platform/forge/references.js';
-import type { Sources } from '../../platform/forge/sources.js';
 import { listOf } from '../../util/text/words.js';
-import type { WorkItem } from '../backlog/work.js';
-import { awaited } from '../backlog/work-state.js';
-import { type RequestStatus, surveyRequests } from '../requests/status.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
+
+interface RequestStatus extends Pick<BoardRequest, 'authorised'> {
+  issue: Issue;
+  request: { from?: string };
+  state: BoardRequest['state'] | 'declined';
+  dueAt: Date;
+}
+
+export interface Requests {
+  statuses: readonly RequestStatus[];
+  failures: readonly string[];
+}
 
 function pullItem(pull: OpenPull, dependencies: Dependencies | undefined, home: string): BoardItem {
   const waitsFor = awaited(dependencies).map(({ reference }) => reference);
@@ -41,16 +51,8 @@ export function failuresOfWork(work: readonly WorkItem[]): string[] {
   return work.flatMap(({ number, failure }) => (failure ? `activity on #${number}: ${failure}` : []));
 }
 
-export async function readBoard(
-  work: readonly WorkItem[],
-  snapshot: Snapshot,
-  sources: Sources,
-  team?: string,
-): Promise<Board> {
-  const [dependencies, { statuses, failures }] = await Promise.all([
-    readDependencies(snapshot, sources),
-    surveyRequests(snapshot, sources),
-  ]);
+export function boardOf(snapshot: Snapshot, work: readonly WorkItem[], { statuses, failures }: Requests, team?: string): Board {
+  const { dependencies, assessment } = snapshot;
   const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
   const items = [
     ...work.map(({ failure: _failure, ...item }): BoardItem => ({ kind: 'issue', ...item })),
@@ -61,5 +63,5 @@ export async function readBoard(
   ];
   const requests = statuses.flatMap(openRequest);
   const all = [...failures, ...failuresOfWork(work)];
-  return assembleBoard({ source: 'github', scan: snapshot.scan, items, requests, failures: all }, team);
+  return assembleBoard({ source: 'github', assessment, items, requests, failures: all }, team);
 }

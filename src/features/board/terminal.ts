@@ -10,6 +10,7 @@ import {
   itemName,
   NEEDS_GITHUB,
   noteOf,
+  reasonOf,
   requestNote,
   resumeOf,
   shownTeams,
@@ -20,6 +21,7 @@ import {
 
 const MOST_ROWS = 30;
 const MOST_REQUESTS = 5;
+const MOST_WAITING = 5;
 const TONES = { stalled: 'red', blocked: 'yellow', running: 'cyan', ready: 'green', unvetted: 'dim' } as const;
 
 function itemRows(item: BoardItem, { colors }: Screen): string[][] {
@@ -64,12 +66,13 @@ function teamLines(team: TeamBoard, most: number, screen: Screen): string[] {
 function boardLines(board: Board, most: number, screen: Screen): string[] {
   const { colors, columns } = screen;
   const teams = shownTeams(board);
-  const order = board.landingOrder.map((change) => printable(changeName(change)));
+  const order = board.queue.map((change) => printable(changeName(change)));
   const requests = board.requests
     .toSorted((a, b) => Number(b.state === 'overdue') - Number(a.state === 'overdue'))
     .slice(0, Math.min(most, MOST_REQUESTS))
     .map((it) => [`#${it.number}`, `${printable(shorten(it.title, 50))} · ${colors.dim(printable(requestNote(it)))}`]);
-  const isCut = requests.length < board.requests.length || teams.some((team) => sizeOf(team) > most);
+  const waiting = board.waiting.slice(0, Math.min(most, MOST_WAITING));
+  const isCut = waiting.length < board.waiting.length || requests.length < board.requests.length || teams.some((team) => sizeOf(team) > most);
   const notes = [
     ...(isCut ? ['Not every row is shown: --team NAME shows more, and --json all.'] : []),
     ...(board.source === 'git' ? [NEEDS_GITHUB] : []),
@@ -78,7 +81,9 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     ...wrap(colors.bold(printable(board.repository)), columns),
     ...teams.flatMap((team) => teamLines(team, most, screen)),
     '',
-    ...wrap(listOf(order, 10, 'then') || 'nothing can land yet', columns, `${colors.bold('Landing order')}  `),
+    ...wrap(listOf(order, 10, 'then') || 'nothing can land yet', columns, `${colors.bold('Queue')}  `),
+    ...(board.waiting.length > 0 ? [`${colors.bold('Not in the queue')}  ${board.waiting.length}`] : []),
+    ...waiting.flatMap((it) => wrap(printable(shorten(reasonOf(it), 200)), columns, '  ')),
     ...(board.requests.length > 0 ? [`${colors.bold('Requests')}  ${board.requests.length} open`] : []),
     ...alignRows(requests, columns),
     ...notes.flatMap((note) => wrap(colors.dim(note), columns)),

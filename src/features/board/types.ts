@@ -1,4 +1,5 @@
-import type { WorkItem } from '../backlog/work.js';
+import type { Wait } from '../../analysis/assessment/json.js';
+import type { WorkItem } from '../shared/work-item.js';
 import type { Reference } from '../../platform/forge/references.js';
 
 export type State = WorkItem['state'];
@@ -19,7 +20,7 @@ export interface BoardChange {
   pull: { number: number; title: string; url: string } | null;
 }
 
-export interface Collision {
+export interface BoardConflict {
   change: BoardChange;
   /** `null` for a conflict with the change's base. */
   other: BoardChange | null;
@@ -29,7 +30,7 @@ export interface Collision {
 export interface TeamBoard extends Record<State, BoardItem[]> {
   /** `null` holds the work that has no team. */
   name: string | null;
-  colliding: Collision[];
+  colliding: BoardConflict[];
 }
 
 export interface BoardRequest {
@@ -55,6 +56,10 @@ export interface Board {
   source: 'github' | 'git';
   teams: TeamBoard[];
   landingOrder: BoardChange[];
+  /** The changes that are ready, in the order in which they land. */
+  queue: BoardChange[];
+  /** The other changes that have not landed, with what each waits for. */
+  waiting: (BoardChange & { waitsFor: Wait[] })[];
   dependencies: Dependency[];
   requests: BoardRequest[];
   /** What could not be read, and so is missing. */

@@ -56,3 +56,7 @@ export function requestNote({ from, state, authorised, dueAt }: BoardRequest): s
   if (!authorised) return `${sender}not accepted yet`;
   return `${sender}${state === 'overdue' ? 'overdue since' : 'due'} ${dayOf(dueAt)}`;
 }
+
+export function reasonOf({ waitsFor }: Board['waiting'][number]): string {
+  return waitsFor.map(({ message }) => message).join(' ');
+}

@@ -1,15 +1,16 @@
-import { readOverride } from '../../analysis/lanes/override.js';
+import { gatesOf } from '../../analysis/lanes/gates.js';
+import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
+import { partsOf } from './parts.js';
 import { type CheckEffect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import { listOf } from '../../util/text/words.js';
-import type { Advice } from '../shared/advice.js';
+import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { gatesOf } from './gates.js';
 import { readMergeGroups } from './merge-groups.js';
-import { checkFor, notJudged, type Verdict, verdictOf } from './verdict.js';
+import { checkFor, notJudged, type CheckResult, resultOf } from './verdict.js';
 
 /** Without a verdict, a check is written only to take back a pass that may no longer be earned. */
 async function isDue(forge: Forge, { sha, externalId }: CheckEffect, hasVerdict: boolean): Promise<boolean> {
@@ -25,24 +26,14 @@ function subjectOf({ pulls }: Pick<CheckEffect, 'pulls'>): string {
  * The checks that differ from what GitHub shows, merge groups first because the queue waits for them. A pull request
  * that cannot be read holds only its own commit, and the merge groups that it is in.
  */
-export async function ensureChecks(
-  { findings, unjudged }: Required<Advice>,
-  snapshot: Snapshot,
-  { git, forge }: Sources,
-): Promise<Advice> {
-  const { pulls, unread = [], settings } = snapshot;
+async function ensureChecks(snapshot: Snapshot, { git, forge }: Sources): Promise<Advice> {
+  const { pulls, unread = [], settings, assessment, dependencies } = snapshot;
   const { config } = settings;
-  const findingsOf = groupBy(findings, ({ pull }) => pull);
-  const judged = new Map<number, Verdict>();
-  const judging = await adviseOnEach(
-    pulls.filter(({ number }) => !unjudged.includes(number)),
-    ({ number }) => subjectOf({ pulls: [number] }),
-    async (pull) => {
-      const override = await readOverride(forge, pull, config);
-      judged.set(pull.number, verdictOf(pull, findingsOf.get(pull.number) ?? [], override, config));
-      return {};
-    },
-  );
+  const judged = new Map<number, CheckResult>();
+  for (const { number, change } of pulls) {
+    const known = assessment.known.get(change);
+    if (known && !known.unjudged) judged.set(number, resultOf(number, partsOf(change, assessment), known, config));
+  }
   const all = [...pulls, ...unread.map((pull) => ({ ...pull, teams: [] }))];
   const verdicts = all.map(({ number, head }) => ({ sha: head.sha, ...(judged.get(number) ?? notJudged(number)) }));
   const queued = (await readMergeGroups(git, snapshot)).flatMap(({ sha, pulls: members }) =>
@@ -51,7 +42,7 @@ export async function ensureChecks(
   const wanted = [...groupBy([...queued, ...verdicts], ({ sha }) => sha)].flatMap(
     ([sha, group]) => checkFor(sha, group) ?? [],
   );
-  const enforced = new Set(all.filter((pull) => gatesOf(pull, config).mode === 'enforce').map(({ number }) => number));
+  const enforced = new Set(all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number));
 
   async function ensure(check: CheckEffect): Promise<Advice> {
     const hasVerdict = check.verdict === 'failure' || check.pulls.every((number) => judged.has(number));
@@ -64,5 +55,11 @@ export async function ensureChecks(
       return { ...failureOf(subjectOf(check))(error), effects: holds ? [check] : [] };
     }
   }
-  return mergeAdvice([judging, await adviseOnEach(wanted, subjectOf, ensure)]);
+  const failures = [...dependencies].flatMap(([number, { failure }]) =>
+    failure === undefined ? [] : `prerequisites of #${number}: ${failure}`,
+  );
+  const canBeOverridden = pulls.some(({ change }) => assessment.about(change).some(({ check }) => check));
+  return mergeAdvice([{ failures, labels: canBeOverridden ? [OVERRIDE_DEFINITION] : [] }, await adviseOnEach(wanted, subjectOf, ensure)]);
 }
+
+export const checks: Capability = { name: 'checks', phase: 'check', advise: ensureChecks };

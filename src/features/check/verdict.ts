@@ -1,21 +1,20 @@
+import type { ChangeFindings } from '../../analysis/assessment/examine.js';
+import type { Part } from './parts.js';
 import { createHash } from 'node:crypto';
 import type { Config } from '../../platform/config/schema.js';
-import type { Finding } from '../shared/advice.js';
 import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
 import type { Override } from '../../analysis/lanes/override.js';
 import { OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
-import type { OpenPull } from '../shared/snapshot.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../../util/text/markdown.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
-import { gatesOf } from './gates.js';
 
 /** GitHub takes no more in one request, and a second request could not be repeated safely. */
 const MOST_ANNOTATIONS = 50;
-const LEVELS: readonly Finding['level'][] = ['fail', 'wait', 'warn', 'info'];
+const LEVELS: readonly Part['level'][] = ['fail', 'wait', 'warn', 'info'];
 const WORST_FIRST: readonly CheckEffect['verdict'][] = ['failure', 'pending', 'neutral', 'success'];
 
-export interface Verdict extends Pick<CheckEffect, 'verdict' | 'title' | 'summary' | 'annotations'> {
+export interface CheckResult extends Pick<CheckEffect, 'verdict' | 'title' | 'summary' | 'annotations'> {
   pull: number;
 }
 
@@ -29,13 +28,13 @@ function softened(annotations: readonly Annotation[]): Annotation[] {
   return annotations.map((annotation) => ({ ...annotation, level: 'warning' }));
 }
 
-export function verdictOf(
-  pull: OpenPull,
-  findings: readonly Finding[],
-  override: Override | undefined,
+export function resultOf(
+  pull: number,
+  parts: readonly Part[],
+  { override, waiver }: ChangeFindings,
   config: Config,
-): Verdict {
-  const ranked = findings.toSorted((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+): CheckResult {
+  const ranked = parts.toSorted((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
   const holds = ranked.filter(({ level }) => level === 'fail' || level === 'wait');
   const notable = ranked.filter(({ level }) => level !== 'info');
   const title =
@@ -50,8 +49,8 @@ export function verdictOf(
   const details = paragraphs(
     ...[...(remarks ?? []), ...(sections ?? [])].map(({ markdown }) => fit(markdown, GITHUB_TEXT_BYTES / 3)),
   );
-  const annotations = ranked.flatMap((finding) => finding.annotations ?? []);
-  const result = { pull: pull.number, title, annotations };
+  const annotations = ranked.flatMap((part) => part.annotations ?? []);
+  const result = { pull, title, annotations };
 
   if (holds.length === 0) return { ...result, verdict: 'success', summary: details };
   if (override?.granted) {
@@ -68,7 +67,7 @@ export function verdictOf(
       annotations: softened(annotations),
     };
   }
-  if (gatesOf(pull, config).mode === 'advisory') {
+  if (waiver === 'advisory') {
     const summary = paragraphs('**Advisory mode:** nothing here holds the pull request.', details);
     return { ...result, verdict: 'neutral', summary, annotations: softened(annotations) };
   }
@@ -76,13 +75,13 @@ export function verdictOf(
   return { ...result, verdict, summary: paragraphs(howToClear(override, config), details) };
 }
 
-export function notJudged(pull: number): Verdict {
+export function notJudged(pull: number): CheckResult {
   const summary = 'GitHub did not answer a look-up about this pull request. The next run tries again.';
   return { pull, verdict: 'pending', title: 'Not judged yet', summary, annotations: [] };
 }
 
 /** A check belongs to a commit. Where that stands for several pull requests, the worst verdict counts. */
-export function checkFor(sha: string, verdicts: readonly Verdict[]): CheckEffect | undefined {
+export function checkFor(sha: string, verdicts: readonly CheckResult[]): CheckEffect | undefined {
   const ranked = verdicts.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict));
   const [worst] = ranked;
   if (!worst) return undefined;

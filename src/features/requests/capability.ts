@@ -48,7 +48,7 @@ async function handle(forge: Forge, status: RequestStatus, crew: Crew, addSquad:
 
 export const requests: Capability = {
   name: 'requests',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     if (!snapshot.repository.hasIssues) return {};
     const { forge, git } = sources;

@@ -97,7 +97,7 @@ async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources
 /** Quotes each answer, once, on the issue that its request came from. */
 export const answerRelay: Capability = {
   name: 'answer relay',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     // Looking at an origin costs calls, so older answers are left to the scheduled run.
     const isDue = ({ state, issue }: RequestStatus): boolean =>

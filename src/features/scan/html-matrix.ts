@@ -4,8 +4,8 @@ import { printable } from '../../util/text/terminal.js';
 import { count } from '../../util/text/words.js';
 import { BEHIND_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
 import type { RankedPair } from '../../analysis/changes/pairs.js';
-import { nameOf, shortNameOf } from './ranking-words.js';
-import type { ScannedChange } from '../../analysis/changes/types.js';
+import { longNameOf, shortNameOf } from './wording.js';
+import type { Change } from '../../analysis/changes/types.js';
 
 /** Past these a browser is slow to open the page, so the least urgent pairs are left out, and counted. */
 const MOST_CHANGES = 400;
@@ -14,28 +14,28 @@ const MOST_PAIRS = 3000;
 const FEW_CHANGES = 24;
 
 export interface Matrix {
-  groups: { team: string | null; changes: ScannedChange[] }[];
+  groups: { team: string | null; changes: Change[] }[];
   /** The pairs that have a cell, with the id of the panel that it opens. */
   cells: Map<RankedPair, string>;
 }
 
-export function planMatrix({ result, ranking }: View): Matrix {
-  const open = result.changes.filter(({ landed }) => !landed);
+export function planMatrix({ assessment }: View): Matrix {
+  const open = assessment.changes.filter(({ landed }) => !landed);
   const shown = new Set(open.length <= FEW_CHANGES ? open : []);
   const cells = new Map<RankedPair, string>();
   // All of the routine pairs or none: an arbitrary few would look like a pattern.
-  const pairs = ranking.pairs.filter(({ kind }) => kind !== 'routine' || ranking.pairs.length <= MOST_PAIRS);
+  const pairs = assessment.pairs.filter(({ kind }) => kind !== 'routine' || assessment.pairs.length <= MOST_PAIRS);
   for (const ranked of pairs) {
     if (cells.size === MOST_PAIRS) break;
-    const added = [ranked.first, ranked.second].filter((change) => !shown.has(change));
+    const added = [ranked.a, ranked.b].filter((change) => !shown.has(change));
     if (shown.size + added.length > MOST_CHANGES) continue;
     for (const change of added) shown.add(change);
     cells.set(ranked, `pair-${cells.size}`);
   }
   const { compare } = new Intl.Collator('en', { numeric: true });
-  const sorted = [...shown].sort((a, b) => compare(nameOf(a), nameOf(b)));
+  const sorted = [...shown].sort((a, b) => compare(longNameOf(a), longNameOf(b)));
   const byTeam = groupBy(sorted, ({ team }) => team);
-  const teams = unique([...result.teams.map(({ name }) => name), ...byTeam.keys()]);
+  const teams = unique([...assessment.scan.teams.map(({ name }) => name), ...byTeam.keys()]);
   const groups = teams.map((team) => ({ team, changes: byTeam.get(team) ?? [] }));
   return { groups: groups.filter(({ changes }) => changes.length > 0), cells };
 }
@@ -45,23 +45,23 @@ interface Cell {
   panel: string | undefined;
 }
 
-function cellsByRow({ groups, cells }: Matrix, view: View): Map<ScannedChange, Map<ScannedChange, Cell>> {
+function cellsByRow({ groups, cells }: Matrix, view: View): Map<Change, Map<Change, Cell>> {
   const itself: Mark = { sign: '', style: 'itself', meaning: 'Its files' };
-  const rows = new Map<ScannedChange, Map<ScannedChange, Cell>>();
+  const rows = new Map<Change, Map<Change, Cell>>();
   for (const change of groups.flatMap(({ changes }) => changes)) {
     const mark = change.baseConflicts.length > 0 ? BEHIND_MARK : itself;
-    rows.set(change, new Map([[change, { mark, panel: view.panels.get(change) }]]));
+    rows.set(change, new Map([[change, { mark, panel: view.panels.get(change.ref) }]]));
   }
-  for (const [{ first, second, kind }, panel] of cells) {
-    rows.get(first)?.set(second, { mark: PAIR_MARKS[kind], panel });
-    rows.get(second)?.set(first, { mark: PAIR_MARKS[kind], panel });
+  for (const [{ a, b, kind }, panel] of cells) {
+    rows.get(a)?.set(b, { mark: PAIR_MARKS[kind], panel });
+    rows.get(b)?.set(a, { mark: PAIR_MARKS[kind], panel });
   }
   return rows;
 }
 
 /** One team's stretch of a row. Empty cells are joined, which keeps a large matrix to thousands of elements. */
-function stretch(row: ScannedChange, columns: readonly ScannedChange[], cells?: Map<ScannedChange, Cell>): Html[] {
-  const runs: { column: ScannedChange; cell: Cell | undefined; span: number }[] = [];
+function stretch(row: Change, columns: readonly Change[], cells?: Map<Change, Cell>): Html[] {
+  const runs: { column: Change; cell: Cell | undefined; span: number }[] = [];
   for (const column of columns) {
     const [cell, last] = [cells?.get(column), runs.at(-1)];
     if (!cell && last && !last.cell) last.span += 1;
@@ -75,10 +75,10 @@ function stretch(row: ScannedChange, columns: readonly ScannedChange[], cells?: 
   });
 }
 
-function omissions({ groups, cells }: Matrix, { result, ranking }: View): Content {
+function omissions({ groups, cells }: Matrix, { assessment }: View): Content {
   const rows = groups.reduce((sum, { changes }) => sum + changes.length, 0);
-  const pairs = ranking.pairs.length - cells.size;
-  const changes = result.changes.filter(({ landed }) => !landed).length - rows;
+  const pairs = assessment.pairs.length - cells.size;
+  const changes = assessment.changes.filter(({ landed }) => !landed).length - rows;
   if (pairs > 0) {
     return html`<p class="muted">Left out: ${count(pairs, 'less urgent pair')}, so an empty cell may hide one. <code>--json</code> lists them all.</p>`;
   }
@@ -98,13 +98,13 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
       html`<th class="team ${hueOf(team, view)}" scope="colgroup" colspan="${changes.length}" title="${teamName(team)}"><span>${teamName(team)}</span></th>`,
   );
   const columnHeads = all.map(
-    (change) => html`<th scope="col" title="${nameOf(change)}"><span>${shortNameOf(change)}</span></th>`,
+    (change) => html`<th scope="col" title="${longNameOf(change)}"><span>${shortNameOf(change)}</span></th>`,
   );
   const bodies = groups.map(({ team, changes }) => {
     const teamHead = html`<th class="team ${hueOf(team, view)}" scope="rowgroup" rowspan="${changes.length}" style="--rows: ${changes.length}" title="${teamName(team)}"><span>${teamName(team)}</span></th>`;
     const lines = changes.map(
       (change, index) =>
-        html`<tr>${index === 0 && teamHead}<th scope="row" title="${nameOf(change)}">${nameOf(change)}</th>${groups.map((group) => stretch(change, group.changes, rows.get(change)))}</tr>\n`,
+        html`<tr>${index === 0 && teamHead}<th scope="row" title="${longNameOf(change)}">${longNameOf(change)}</th>${groups.map((group) => stretch(change, group.changes, rows.get(change)))}</tr>\n`,
     );
     return html`<tbody>${lines}</tbody>`;
   });
@@ -112,7 +112,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
   const legend = [...Object.values(PAIR_MARKS), BEHIND_MARK]
     .filter((mark) => used.has(mark))
     .map(({ sign, style, meaning }) => html`<li><span class="mark ${style}">${sign}</span>${meaning}</li>`);
-  const letters = Math.max(...all.map((change) => nameOf(change).length));
+  const letters = Math.max(...all.map((change) => longNameOf(change).length));
   const next = all.length > FEW_CHANGES && used.has(PAIR_MARKS.conflict);
   const size = all.length <= 12 ? 'roomy' : 'dense';
   const upright = all.every(({ pull }) => pull && pull.number < 1000) && size === 'roomy' && ' upright';

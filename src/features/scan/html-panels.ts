@@ -1,9 +1,13 @@
+import { containment, type RankedPair, without, workFirst } from '../../analysis/changes/pairs.js';
+import type { Change } from '../../analysis/changes/types.js';
 import { type Content, type Html, html, link } from '../../util/text/html.js';
+import { listItems, pathCode } from '../../util/text/html-lists.js';
 import { printable } from '../../util/text/terminal.js';
-import { changeButton, listItems, PAIR_MARKS, pathCode, teamTag, type View } from './html-parts.js';
-import { type RankedPair, without, workFirst } from '../../analysis/changes/pairs.js';
-import { adviceFor, nameOf, ownersOf, shortNameOf } from './ranking-words.js';
-import type { ScannedChange } from '../../analysis/changes/types.js';
+import { findingHtml } from './html-findings.js';
+import { changeButton, PAIR_MARKS, phraseHtml, teamTag, type View } from './html-parts.js';
+import { longNameOf, shortNameOf } from './wording.js';
+
+const MOST_FINDINGS = 10;
 
 /** A popover, so the browser opens it, closes it on Escape and returns the focus, with no script of ours. */
 function panel(id: string | undefined, name: string, content: Html): Html {
@@ -15,43 +19,40 @@ function pathList(heading: string, paths: readonly string[], most: number): Cont
 }
 
 export function pairPanel(id: string, ranked: RankedPair, mostPaths: number, view: View): Html {
-  const { pair, kind, first, second, conflicts } = ranked;
+  const { pair, kind, a, b, conflicts } = ranked;
   const { style, meaning } = PAIR_MARKS[kind];
-  const [outer, inner] = pair.contains === first.ref ? [first, second] : [second, first];
+  const nested = containment(ranked);
+  const conflict = view.assessment.about(a).find((it) => it.detector.kind === 'conflict' && it.changes.includes(b));
   const content = [
-    html`<h2 class="${style}">${meaning}</h2><p>${changeButton(first, view)}<br>${changeButton(second, view)}</p>`,
-    kind === 'conflict' && html`<p>${adviceFor(ranked)}</p>`,
-    pair.contains !== null && html`<p>${shortNameOf(outer)} contains the commits of ${shortNameOf(inner)}.</p>`,
+    html`<h2 class="${style}">${meaning}</h2><p>${changeButton(a, view)}<br>${changeButton(b, view)}</p>`,
+    conflict && html`<p>${phraseHtml(conflict.action, view)}</p>`,
+    nested && html`<p>${shortNameOf(nested.outer)} contains the commits of ${shortNameOf(nested.inner)}.</p>`,
     pathList('Conflicting', conflicts, mostPaths),
     pathList('Blocked on GitHub, cleared by a local merge (merge=union)', pair.unionResolves, mostPaths),
     pathList('Undecided until one side is updated from its base', pair.undecided, mostPaths),
     pathList('Changed by both, merging cleanly', without(pair.shared, pair.conflicts, pair.undecided), mostPaths),
   ];
-  return panel(id, `${shortNameOf(first)} and ${shortNameOf(second)}`, html`${content}`);
+  return panel(id, `${shortNameOf(a)} and ${shortNameOf(b)}`, html`${content}`);
 }
 
-function teamReason({ teamSource: source, guessedTeam }: ScannedChange): string {
+function teamReason({ teamSource: source, guessedTeam }: Change): string {
   if (source === null) return guessedTeam === null ? 'No team.' : 'No team. The guess from its files is not enforced.';
   if (source.kind === 'label') return 'Team from its label.';
   if (source.kind === 'branch-prefix') return 'Team from its branch prefix.';
   return `Team from issue #${source.issue}, which ${source.kind === 'closes' ? 'it closes' : 'its branch names'}.`;
 }
 
-export function violationList(violations: ScannedChange['violations'], most = Infinity): Html {
-  return html`<ul class="paths">${listItems(violations, most, ({ path, owners }) => html`${pathCode(path)} <span class="muted">${ownersOf(owners)}</span>`)}</ul>`;
-}
-
-export function changePanel(change: ScannedChange, mostPaths: number, view: View): Html {
-  const { pull, files, baseConflicts, outOfLane, unowned } = change;
-  const base = printable(change.base);
+export function changePanel(change: Change, mostPaths: number, view: View): Html {
+  const { pull, files, unowned } = change;
+  const findings = view.assessment.about(change).filter(({ passed }) => !passed);
   const content = [
-    html`<h2>${nameOf(change)}${teamTag(change, view)}</h2>`,
-    pull && html`<p>${link(pull.url, printable(pull.title))}${pull.draft && ' (draft)'}</p>`,
-    html`<p class="muted">${change.landed ? 'Already in' : 'Merges into'} ${base}. ${teamReason(change)}</p>`,
-    outOfLane.length > 0 && html`<h3>Out of lane</h3>${violationList(change.violations, mostPaths)}`,
-    pathList(`Conflicting with ${base}`, baseConflicts, mostPaths),
-    pathList('In no lane', without(unowned, baseConflicts), mostPaths),
-    pathList('Changed', without(files, outOfLane, baseConflicts, unowned), mostPaths),
+    html`<h2>${longNameOf(change)}${teamTag(change, view)}</h2>`,
+    pull && html`<p>${link(pull.url, printable(pull.title))}</p>`,
+    html`<p class="muted">${change.landed ? 'Already in' : 'Merges into'} ${printable(change.base)}. ${teamReason(change)}</p>`,
+    findings.length > 0 &&
+      html`<h3>Findings</h3><ul>${listItems(findings, MOST_FINDINGS, (finding) => findingHtml(finding, view))}</ul>`,
+    pathList('In no lane', unowned, mostPaths),
+    pathList('Changed', without(files, unowned), mostPaths),
   ];
-  return panel(view.panels.get(change), nameOf(change), html`${content}`);
+  return panel(view.panels.get(change.ref), longNameOf(change), html`${content}`);
 }

@@ -1,16 +1,17 @@
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import type { PairKind } from '../../analysis/changes/pairs.js';
+import type { Change } from '../../analysis/changes/types.js';
+import type { Phrase } from '../../util/text/phrase.js';
+import { longNameOf, teamOf } from './wording.js';
 import { type Content, type Html, html } from '../../util/text/html.js';
 import { HUES } from '../../util/text/html-styles.js';
 import { printable } from '../../util/text/terminal.js';
-import type { PairKind, Ranking } from '../../analysis/changes/pairs.js';
-import { nameOf, teamOf } from './ranking-words.js';
-import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
 
 /** What every part of the page is drawn from. */
 export interface View {
-  result: ScanResult;
-  ranking: Ranking;
-  /** The id of each change's panel. */
-  panels: ReadonlyMap<ScannedChange, string>;
+  assessment: Assessment;
+  /** The id of each change's panel, by ref. */
+  panels: ReadonlyMap<string, string>;
 }
 
 export interface Mark {
@@ -32,29 +33,27 @@ export const PAIR_MARKS: Record<PairKind, Mark> = {
 
 export const BEHIND_MARK: Mark = { sign: '!', style: 'bad', meaning: 'Conflicts with its base' };
 
-export function hueOf(team: string | null, { result }: View): string {
-  const index = result.teams.findIndex(({ name }) => name === team);
+export function hueOf(team: string | null, { assessment }: View): string {
+  const index = assessment.scan.teams.findIndex(({ name }) => name === team);
   return index < 0 ? 'quiet' : `hue-${index % HUES.length}`;
 }
 
-export function teamTag(change: ScannedChange, view: View): Content {
+export function teamTag(change: Change, view: View): Content {
   const team = teamOf(change);
   return team && html` <span class="tag ${hueOf(change.team, view)}">${team}</span>`;
 }
 
 /** A change's name, which opens its panel, and its team. */
-export function changeButton(change: ScannedChange, view: View): Html {
-  return html`<button class="change" popovertarget="${view.panels.get(change)}">${nameOf(change)}</button>${teamTag(change, view)}`;
+export function changeButton(change: Change, view: View): Html {
+  return html`<button class="change" popovertarget="${view.panels.get(change.ref)}">${longNameOf(change)}</button>${teamTag(change, view)}`;
 }
 
-export function pathCode(path: string): Html {
-  return html`<code>${printable(path)}</code>`;
-}
-
-/** The first `most` items, and a count of the rest. */
-export function listItems<T>(items: readonly T[], most: number, render: (item: T) => Content): Html {
-  const left = items.length - most;
-  const more =
-    left > 0 && html`<li class="muted">and ${left.toLocaleString('en-US')} more, which <code>--json</code> lists</li>`;
-  return html`${items.slice(0, most).map((item) => html`<li>${render(item)}</li>`)}${more}`;
+/** A change's name opens its panel. */
+export function phraseHtml(phrase: Phrase, { panels }: View): Html {
+  const pieces = phrase.map(({ kind, value, ref }) => {
+    const text = printable(value);
+    if (ref !== undefined) return html`<button class="change" popovertarget="${panels.get(ref)}">${text}</button>`;
+    return kind === 'code' ? html`<code>${text}</code>` : text;
+  });
+  return html`${pieces}`;
 }

@@ -1,14 +1,17 @@
-import { groupBy, unique } from '../../util/collections.js';
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { type Section, sectionsOf } from '../../analysis/assessment/sections.js';
+import { sentenceOf } from '../../analysis/findings/wording.js';
+import { unique } from '../../util/collections.js';
 import { describeProblem, errorsIn } from '../../util/problem.js';
-import { alignRows, wrap } from '../../util/text/columns.js';
+import { wrap } from '../../util/text/columns.js';
+import { type Phrase, toText } from '../../util/text/phrase.js';
 import type { Screen } from '../../util/text/screen.js';
 import { printable } from '../../util/text/terminal.js';
-import { count, listOf, shorten } from '../../util/text/words.js';
-import { type Ranking, workFirst } from '../../analysis/changes/pairs.js';
-import { baseOf, nameOf, ownersOf, shortNameOf, teamOf } from './ranking-words.js';
-import type { ScannedChange, ScanResult } from '../../analysis/changes/types.js';
+import { count, shorten } from '../../util/text/words.js';
+import { shortNameOf } from './wording.js';
 
-export interface Section {
+/** A heading, and as many of its items as the screen has room for. */
+export interface Block {
   heading: string;
   size: number;
   /** How many items it gains in each round of sharing out the screen. With 0 it gets one, and what room is left. */
@@ -17,137 +20,71 @@ export interface Section {
   lines(shown: number): string[];
 }
 
-interface View extends Screen {
-  result: ScanResult;
-  ranking: Ranking;
-}
+const STYLES = {
+  block: { color: 'red', mark: '✗', share: 1 },
+  act: { color: 'yellow', mark: '!', share: 2 },
+  note: { color: 'reset', mark: '·', share: 0 },
+} as const;
 
-const LONGEST_PATH = 160;
-
-/** The sections that have something to say, in reading order. */
-export function sectionsOf(view: View): Section[] {
-  const errors = errorsIn(view.result.problems).length > 0;
-  const findings = [conflicts, outOfLane, overlaps, behind, landing, related];
-  return (errors ? [problems, ...findings] : [...findings, problems])
-    .map((section) => section(view))
-    .filter(({ size }) => size > 0);
-}
-
-function label(change: ScannedChange, { colors }: Screen): string {
-  const team = teamOf(change);
-  return team ? `${nameOf(change)} ${colors.cyan(`(${team})`)}` : nameOf(change);
-}
-
-function pathOf(path: string): string {
-  return shorten(printable(path), LONGEST_PATH);
-}
-
-function somePaths(paths: readonly string[], most = 1): string {
-  return listOf(workFirst(paths).map(pathOf), most);
-}
-
-function table<T>(heading: string, items: readonly T[], { columns }: Screen, row: (item: T) => string[]): Section {
-  return {
-    heading,
-    size: items.length,
-    share: 1,
-    lines: (shown) => alignRows(items.slice(0, shown).map(row), columns),
-  };
-}
-
-function conflicts(view: View): Section {
-  const { colors, columns, ranking } = view;
-  return {
-    heading: `${colors.bold(colors.red(`Resolve ${count(ranking.conflicts.length, 'conflict')}`))} between changes`,
-    size: ranking.conflicts.length,
-    share: 2,
-    lines: (shown) =>
-      ranking.conflicts.slice(0, shown).flatMap(({ first, second, lands, conflicts: paths, pair }) => {
-        const [a, b] = [label(first, view), label(second, view)];
-        const advice = {
-          both: `Land ${a} before ${b}`,
-          first: `Land ${a}, then update ${b}`,
-          neither: `${a} against ${b}`,
-        }[lands];
-        const holder = [first, second].find((change) => change.ref === pair.contains);
-        const note = holder ? ` (${shortNameOf(holder)} contains the other's commits)` : '';
-        return [
-          ...wrap(advice, columns, '  '),
-          ...wrap(somePaths(paths, 2) + note, columns, `    ${colors.red('✗')} `),
-        ];
-      }),
-  };
-}
-
-function outOfLane(view: View): Section {
-  const { colors, ranking } = view;
-  const action = colors.bold(colors.red(`Bring ${count(ranking.outOfLane.length, 'change')} back in lane`));
-  return table(`${action}: leave these paths to their owners`, ranking.outOfLane, view, (change) => {
-    const owners = unique(change.violations.flatMap((violation) => violation.owners));
-    return [label(change, view), `${somePaths(change.outOfLane)}, ${ownersOf(owners)}`];
-  });
-}
-
-function overlaps(view: View): Section {
-  const { colors, ranking } = view;
-  const action = colors.bold(colors.yellow(`Agree on ${count(ranking.overlaps.length, 'file')}`));
-  // Files that the same changes touch are one piece of news.
-  const groups = groupBy(ranking.overlaps, ({ changes, undecided }) =>
-    JSON.stringify([undecided, changes.map(({ ref }) => ref).sort()]),
-  );
-  return table(`${action} that different teams change`, [...groups.values()], view, (group) => {
-    const teams = Array.from(groupBy(group[0]?.changes ?? [], teamOf), ([team, changes]) => {
-      const who = changes.length > 1 ? count(changes.length, 'change') : changes.map(shortNameOf).join('');
-      return `${who} ${colors.cyan(`(${team})`)}`;
-    });
-    const verdict = group[0]?.undecided ? '; may yet conflict' : '';
-    return [somePaths(group.map(({ path }) => path)), listOf(teams, 4) + verdict];
-  });
-}
-
-function behind(view: View): Section {
-  const { colors, ranking, result } = view;
-  const action = colors.bold(colors.yellow(`Update ${count(ranking.behind.length, 'change')}`));
-  return table(`${action} in conflict with ${baseOf(ranking.behind, result)}`, ranking.behind, view, (change) => [
-    label(change, view),
-    somePaths(change.baseConflicts),
-  ]);
-}
-
-function landing({ colors, columns, ranking }: View): Section {
-  const size = ranking.landing.length;
-  const action = colors.bold(colors.green(`Land ${count(size, 'change')}`));
-  const step = (change: ScannedChange): string => {
-    const holds = [change.outOfLane.length > 0 && 'out of lane', change.pull?.draft && 'draft'].filter(Boolean);
-    return holds.length > 0 ? `${shortNameOf(change)} ${colors.yellow(`(${holds.join(', ')})`)}` : shortNameOf(change);
-  };
-  return {
-    heading: size > 1 ? `${action} in this order, and each merges cleanly` : `${action} that merges cleanly`,
-    size,
-    share: 4,
-    lines: (shown) => wrap(ranking.landing.slice(0, shown).map(step).join(colors.dim(' → ')), columns, '  '),
-  };
-}
-
-function related(view: View): Section {
-  const { colors, ranking } = view;
-  const notes = [
-    ...ranking.containing.map(
-      ({ change, others }) => `${nameOf(change)} contains the commits of ${listOf(others.map(shortNameOf), 2)}`,
-    ),
-    ...ranking.stacked.map((change) => `${nameOf(change)} merges into ${printable(change.base)}`),
+/** The blocks that have something to say, in reading order. */
+export function blocksOf(assessment: Assessment, screen: Screen): Block[] {
+  const sections = sectionsOf(assessment);
+  const rest = sections.filter(({ id }) => id === 'waiting' || id === 'notes');
+  const blocks = [
+    ...sections.filter((section) => !rest.includes(section)).map((section) => findings(section, screen)),
+    queue(assessment, screen),
+    ...rest.map((section) => findings(section, screen)),
   ];
-  return { ...table(colors.bold('Built on other branches'), notes, view, (note) => [note]), share: 0 };
+  const configuration = problems(assessment, screen);
+  const broken = errorsIn(assessment.scan.problems).length > 0;
+  return (broken ? [configuration, ...blocks] : [...blocks, configuration]).filter(({ size }) => size > 0);
 }
 
-function problems(view: View): Section {
-  const { colors, result } = view;
-  const errors = errorsIn(result.problems);
-  const all = unique([...errors, ...result.problems]);
+function line(phrase: Phrase): string {
+  return printable(toText(phrase));
+}
+
+function findings({ id, heading, severity, findings: all, action }: Section, { colors, columns }: Screen): Block {
+  const { color, mark, share } = STYLES[severity];
+  const advice = (phrase: Phrase): string[] => wrap(colors.dim(line(phrase)), columns, '    ');
+  const brief = id === 'waiting' || id === 'notes';
+  return {
+    heading: colors.bold(colors[color](printable(heading))),
+    size: all.length,
+    share,
+    lines: (shown) => [
+      ...all
+        .slice(0, shown)
+        .flatMap((finding) => [
+          ...wrap(line(sentenceOf(finding, 2)), columns, `  ${colors[color](mark)} `),
+          ...(action || brief ? [] : advice(finding.action)),
+        ]),
+      ...(action && !brief ? advice(action) : []),
+    ],
+  };
+}
+
+function queue({ queue: changes }: Assessment, { colors, columns }: Screen): Block {
+  const action = colors.bold(colors.green(`Land ${count(changes.length, 'change')}`));
+  return {
+    heading: changes.length > 1 ? `${action} in this order: each is ready` : `${action} that is ready`,
+    size: changes.length,
+    share: 4,
+    lines: (shown) => wrap(changes.slice(0, shown).map(shortNameOf).join(colors.dim(' → ')), columns, '  '),
+  };
+}
+
+function problems({ scan }: Assessment, { colors, columns }: Screen): Block {
+  const errors = errorsIn(scan.problems);
+  const all = unique([...errors, ...scan.problems]);
   const paint = errors.length > 0 ? colors.red : colors.yellow;
-  const action = colors.bold(paint(`Fix ${count(all.length, 'problem')}`));
-  const section = table(`${action} in the configuration`, all, view, (problem) => [
-    `${problem.severity}: ${shorten(printable(describeProblem(problem)), 300)}`,
-  ]);
-  return { ...section, share: errors.length > 0 ? 2 : 0 };
+  return {
+    heading: `${colors.bold(paint(`Fix ${count(all.length, 'problem')}`))} in the configuration`,
+    size: all.length,
+    share: errors.length > 0 ? 2 : 0,
+    lines: (shown) =>
+      all
+        .slice(0, shown)
+        .flatMap((it) => wrap(`${it.severity}: ${shorten(printable(describeProblem(it)), 300)}`, columns, '  ')),
+  };
 }

@@ -1,18 +1,7 @@
-import type { Annotation, Effect, LabelDefinition } from '../../platform/forge/effects.js';
+import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
 import type { Item } from '../../platform/forge/model.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import type { Snapshot } from './snapshot.js';
-
-/** One part of a pull request's check. */
-export interface Finding {
-  pull: number;
-  /** `fail` and `wait` hold the pull request; `warn` deserves the check's title; `info` does not. */
-  level: 'fail' | 'wait' | 'warn' | 'info';
-  /** A few words for the title, free of others' text: "2 paths out of lane". */
-  headline: string;
-  markdown: string;
-  annotations?: Annotation[];
-}
 
 /** One topic of an item's standing comment. A topic about which no rule speaks stays as it is. */
 export interface Notice {
@@ -27,7 +16,6 @@ export interface Notice {
 }
 
 export interface Advice {
-  findings?: Finding[];
   notices?: Notice[];
   /** Labels that must exist. */
   labels?: LabelDefinition[];
@@ -37,15 +25,24 @@ export interface Advice {
   again?: boolean;
   /** What could not be read, where the rest of the advice stands without it. */
   failures?: string[];
-  /** Pull requests whose findings could not be read. They get no verdict, and never pass. */
-  unjudged?: number[];
   /** For whoever runs us, not for an issue: something that is unavailable, and how to get it. */
   hints?: string[];
 }
 
+/**
+ * The phases of a run, in order. Within a phase no capability depends on another.
+ *
+ * - `check` is written before the rest is planned, as someone waits for it. It alone runs when the settings are broken.
+ * - `repair` removes what an earlier run made twice.
+ * - `command` does what people have asked for.
+ * - `upkeep` keeps comments, labels and branches as they should be.
+ * - `follow-up` builds on what the earlier phases plan to write.
+ */
+export const PHASES = ['check', 'repair', 'command', 'upkeep', 'follow-up'] as const;
+
 export interface Capability {
   name: string;
-  /** Whether it can hold a pull request. If such a capability fails as a whole, no check is written: unsure is never a pass. */
-  gatesChecks: boolean;
-  advise(snapshot: Snapshot, sources: Sources): Promise<Advice>;
+  phase: (typeof PHASES)[number];
+  /** `planned` holds the effects of the earlier phases. */
+  advise(snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<Advice>;
 }

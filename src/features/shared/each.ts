@@ -5,12 +5,10 @@ import type { Advice } from './advice.js';
 
 export function mergeAdvice(all: readonly Advice[]): Required<Advice> {
   return {
-    findings: all.flatMap(({ findings = [] }) => findings),
     notices: all.flatMap(({ notices = [] }) => notices),
     labels: all.flatMap(({ labels = [] }) => labels),
     effects: all.flatMap(({ effects = [] }) => effects),
     failures: all.flatMap(({ failures = [] }) => failures),
-    unjudged: all.flatMap(({ unjudged = [] }) => unjudged),
     hints: all.flatMap(({ hints = [] }) => hints),
     again: all.some(({ again }) => again),
   };

@@ -65,7 +65,7 @@ async function follow(contract: Contract, source: Source, snapshot: Snapshot, so
 
 export const subscriptions: Capability = {
   name: 'subscriptions',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     const { contracts } = snapshot.settings.config.subscriptions;
     if (!sources.thorough || contracts.length === 0) return {};

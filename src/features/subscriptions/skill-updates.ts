@@ -9,7 +9,7 @@ import { type Source, withSource } from './source.js';
 /** Offers each change to a copied skill's source as one pull request. */
 export const skillUpdates: Capability = {
   name: 'skillUpdates',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise(snapshot, sources) {
     if (!sources.thorough) return {};
     const advice: Advice[] = [];

@@ -6,7 +6,7 @@ import { survey } from './survey.js';
 
 export const branchSweep: Capability = {
   name: 'branchSweep',
-  gatesChecks: false,
+  phase: 'upkeep',
   async advise({ now, repository, baseSha, branches, settings }, { git, forge, thorough }) {
     if (!thorough || !settings.config.sweep.auto) return {};
     const base = { name: repository.defaultBranch, sha: baseSha };

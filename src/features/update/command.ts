@@ -5,7 +5,7 @@ import { listRefs, originOf } from '../../platform/git/remote.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { count } from '../../util/text/words.js';
 import type { CommentCommand } from '../shared/comment-command.js';
-import { branchesBeingUpdated, refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
+import { refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
 
 const NOT_PUSHABLE = {
   fork: 'This branch is in a fork, to which Squad Tower does not push. Merge the base in a clone of the fork and push it: git applies `merge=union` there.',
@@ -61,7 +61,6 @@ export const updateCommand: CommentCommand = {
       case 'conflicts':
         return [call.reply(conflictsText(base, result.conflicts))];
       case 'merged':
-        branchesBeingUpdated(sources).add(tips.branch.name);
         return [
           updatePush(pull, tips, result.commit, (reason) => [call.reply(refusalText(tips, reason))]),
           call.reply(mergedText(base, result.commit, result.unioned)),

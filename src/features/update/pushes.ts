@@ -1,8 +1,6 @@
 import type { Tip } from '../../analysis/resolve/merge.js';
 import type { Effect, PushEffect } from '../../platform/forge/effects.js';
-import type { Sources } from '../../platform/forge/sources.js';
 import { HEADS } from '../../platform/git/refs.js';
-import { oncePer } from '../../util/once.js';
 import { code, paragraphs, plain } from '../../util/text/markdown.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 
@@ -18,9 +16,6 @@ export function tipsOf(pull: OpenPull, { branches, repository }: Snapshot): Tips
   const [branch, base] = [pull.head.ref, pull.baseRef].map((ref) => branches.find(({ name }) => name === ref));
   return branch && base ? { branch, base } : 'gone';
 }
-
-/** The branches for which this run plans a push, so that a command and `update.auto` do not both make one. */
-export const branchesBeingUpdated = oncePer((_run: Sources) => new Set<string>());
 
 /** The commit's first parent is the leased tip, so the push is a fast-forward or nothing. */
 export function updatePush(

@@ -1,3 +1,5 @@
+import { branchesSection } from './sections/branches.js';
+import { landingSection } from './sections/landing.js';
 import { z } from 'zod';
 import { lanesSection } from './sections/lanes.js';
 import { workflowsSection } from './sections/workflows.js';
@@ -20,6 +22,8 @@ export const configSchema = z
     sweep: orBlank(sweepSection.prefault({})),
     triage: orBlank(triageSection.prefault({})),
     stalled: orBlank(stalledSection.prefault({})),
+    branches: orBlank(branchesSection.prefault({})),
+    landing: orBlank(landingSection.prefault({})),
     update: orBlank(updateSection.prefault({})),
     board: orBlank(boardSection.prefault({})),
     subscriptions: orBlank(subscriptionsSection.prefault({})),

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { withRepository } from '../../../src/engine/open-forge.js';
-import { scanGitHub } from '../../../src/engine/queries/scan-github.js';
-import { readSnapshot } from '../../../src/engine/read-snapshot.js';
+import { withGitHubScan } from '../../../src/engine/queries/scan-github.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
+
+const landingOrderOf = (target: Parameters<typeof withGitHubScan>[0]) => withGitHubScan(target, async ({ scan }) => scan.landingOrders.get('main'));
 
 const HOLD = 'status:blocked';
 
@@ -149,8 +149,7 @@ test('a stacked pull request waits, and prerequisites land first', async () => {
   await run();
   expect(repo.checkOf(above)?.output.title).toContain(`Waiting for #${below}`);
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
-  const { snapshot } = await withRepository(target, (opened) => readSnapshot(opened));
-  expect(snapshot.scan.landingOrder).toEqual(['z-types', 'a-cart']);
+  expect(await landingOrderOf(target)).toEqual(['z-types', 'a-cart']);
 });
 
 test("the App tells nothing of another owner's private issue to someone without access there", async () => {
@@ -178,7 +177,7 @@ test.each([
   const pull = propose('work', { 'ui/new.ts': 'x' }, { body: `Depends on #${repo.openIssue().number}` });
   repo.addLabel(pull, 'tower:override', login);
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
-  expect((await scanGitHub(target)).landingOrder).toEqual(lands ? ['work'] : []);
+  expect(await landingOrderOf(target)).toEqual(lands ? ['work'] : []);
 });
 
 test('a long cycle holds every issue, and is named once, at the oldest active one', async () => {

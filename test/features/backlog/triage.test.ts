@@ -79,7 +79,7 @@ test('the triage says what is held, and whom a writer vouches for', async () => 
   repo.comment(repo.openIssue({ author: 'outsider' }).number, '/tower team ui');
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
   const triage = await withRepository(target, async (open) =>
-    readTriage((await readSnapshot(open)).snapshot, sourcesOf(open, target)),
+    readTriage((await readSnapshot(open, sourcesOf(open, target))).snapshot, sourcesOf(open, target)),
   );
   expect(triage.get(1)).toMatchObject({ hold: true, doubt: expect.stringContaining('api-team') });
   expect([...triage.values()].map(({ vouched }) => vouched)).toEqual([true, false, false, true, true]);

@@ -1,6 +1,6 @@
+import { conclude } from '../../../src/analysis/assessment/assessment.js';
 import { assembleBoard } from '../../../src/features/board/assemble.js';
 import type { BoardItem } from '../../../src/features/board/types.js';
-import type { ScanResult } from '../../../src/analysis/changes/types.js';
 
 export function item(number: number, fields: Partial<BoardItem> = {}): BoardItem {
   return {
@@ -28,16 +28,8 @@ export function waitingFor(number: number): Partial<BoardItem> {
 }
 
 export function boardOf(items: BoardItem[], names = ['ui']) {
-  const teams = names.map((name) => ({ name, label: `team:${name}` })) as ScanResult['teams'];
-  const scan = {
-    repository: 'acme/shop',
-    base: 'main',
-    baseSha: '',
-    teams,
-    changes: [],
-    pairs: [],
-    landingOrder: [],
-    problems: [],
-  };
-  return assembleBoard({ source: 'github', scan, items, requests: [], failures: [] });
+  const teams = names.map((name) => ({ name, label: `team:${name}` }));
+  const scan = { repository: 'acme/shop', base: 'main', teams, changes: [], landingOrders: new Map() };
+  const assessment = conclude({ scan, changes: [], pairs: [], known: new Map() } as any);
+  return assembleBoard({ source: 'github', assessment, items, requests: [], failures: [] });
 }

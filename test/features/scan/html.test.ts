@@ -7,28 +7,28 @@ describe.skipIf(!chromiumPath)('the scan page in Chromium', () => {
   const open = useBrowser();
 
   test('groups the matrix by team, and a cell opens its files, with no script or network', async () => {
-    const { page, faults } = await open(renderScanPage(mixedResult()), { javaScriptEnabled: false });
+    const { page, faults } = await open(renderScanPage(await mixedResult()), { javaScriptEnabled: false });
     expect(await page.locator('[scope=rowgroup]').allInnerTexts()).toEqual(['ui', 'api', 'cloud']);
     const cell = page.getByRole('button', { name: 'Conflict: ui/cart and api/orders' });
     expect(await cell.innerText()).toBe('✕');
     await cell.click();
     const panel = page.getByRole('dialog');
-    expect(await panel.locator('code').allInnerTexts()).toEqual(['types.ts', 'package-lock.json']);
+    expect(await panel.locator('li code').allInnerTexts()).toEqual(['types.ts', 'package-lock.json']);
     expect(await panel.innerText()).toContain('Land ui/cart first');
-    expect(await page.locator('#landing .change').allInnerTexts()).toEqual(['ui/cart', 'ui/cart-2', 'api/prices']);
-    expect(await page.locator('#lanes').innerText()).toContain('ui/price.ts owned by ui');
+    expect(await page.locator('#queue .change').allInnerTexts()).toEqual(['ui/cart', 'ui/cart-2']);
+    expect(await page.locator('#out-of-lane').innerText()).toContain('ui/price.ts (owned by ui)');
     expect(faults).toEqual([]);
   });
 
   test('every cell lies under the heading of its column', async () => {
-    const { page } = await open(renderScanPage(mixedResult()));
+    const { page } = await open(renderScanPage(await mixedResult()));
     const cell = await page.getByRole('button', { name: 'Conflict: ui/cart and api/orders' }).boundingBox();
     const column = await page.locator('[scope=col][title="api/orders"]').boundingBox();
     expect(cell!.x + cell!.width / 2).toBeCloseTo(column!.x + column!.width / 2, 0);
   });
 
   test('works from the keyboard, as one tab stop', async () => {
-    const { page, faults } = await open(renderScanPage(mixedResult()));
+    const { page, faults } = await open(renderScanPage(await mixedResult()));
     await page.locator('.matrix [tabindex="0"]').focus();
     for (const key of ['ArrowRight', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
     expect(await page.getByRole('dialog').innerText()).toContain('types.ts');
@@ -36,12 +36,12 @@ describe.skipIf(!chromiumPath)('the scan page in Chromium', () => {
     expect(await page.getByRole('dialog').count()).toBe(0);
     expect(await page.locator(':focus').getAttribute('aria-label')).toBe('Conflict: ui/cart and api/orders');
     await page.keyboard.press('Tab');
-    expect(await page.locator('#landing :focus').count()).toBe(1);
+    expect(await page.locator('#queue :focus').count()).toBe(1);
     expect(faults).toEqual([]);
   });
 
   test('follows light and dark, and fits a phone', async () => {
-    const { page } = await open(renderScanPage(mixedResult()), { viewport: { width: 375, height: 700 } });
+    const { page } = await open(renderScanPage(await mixedResult()), { viewport: { width: 375, height: 700 } });
     const brightness = (property: string) =>
       page.evaluate<number>(`Number(getComputedStyle(document.body).${property}.match(/\\d+/)[0])`);
     expect((await brightness('backgroundColor')) - (await brightness('color'))).toBeGreaterThan(180);
@@ -55,21 +55,21 @@ describe.skipIf(!chromiumPath)('the scan page in Chromium', () => {
     const pull = { number: 1, title: odd, url: 'javascript:void(0)', draft: false };
     const changes = [change(`ui/${odd}`, { pull }), change('api/b', { team: odd, teams: [odd] })];
     const pairs = [pair(`ui/${odd}`, 'api/b', { conflicts: [`${odd}\n.ts`] })];
-    const { page, faults } = await open(renderScanPage(result({ repository: odd, changes, pairs })));
+    const { page, faults } = await open(renderScanPage(await result({ repository: odd, changes, pairs })));
     expect(await page.locator('h1').innerText()).toBe(odd);
-    expect(await page.locator('#conflicts code').innerText()).toBe(`${odd}\\n.ts`);
+    expect(await page.locator('#conflict .paths code').innerText()).toBe(`${odd}\\n.ts`);
     expect(await page.locator('i, a:not([href^="#"])').count()).toBe(0);
     expect(faults).toEqual([]);
   });
 
   test('300 changes keep every conflict, and what is left out is counted', async () => {
-    const crowded = crowdedResult();
+    const crowded = await crowdedResult();
     const document = renderScanPage(crowded);
     expect(document.length).toBeLessThan(6_000_000);
     const { page } = await open(document);
     const conflicts = page.locator('.matrix .solid');
-    expect(await conflicts.count()).toBe(2 * crowded.pairs.filter((each) => each.conflicts.length > 0).length);
-    const routine = crowded.pairs.filter(({ shared }) => shared[0] === 'package-lock.json').length;
+    expect(await conflicts.count()).toBe(2 * crowded.scan.pairs.filter((each) => each.conflicts.length > 0).length);
+    const routine = crowded.scan.pairs.filter(({ shared }) => shared[0] === 'package-lock.json').length;
     expect(document).toContain(`Left out: ${routine.toLocaleString('en-US')} less urgent pairs`);
     await page.locator('#next').click();
     expect(await page.locator(':popover-open').innerText()).toContain('packages/core/src/module-');

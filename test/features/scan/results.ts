@@ -1,4 +1,7 @@
-import type { ScannedChange, ScannedPair, ScanResult } from '../../../src/analysis/changes/types.js';
+import { conclude } from '../../../src/analysis/assessment/assessment.js';
+import { examine } from '../../../src/analysis/assessment/examine.js';
+import { defaultConfig } from '../../../src/platform/config/schema.js';
+import type { Scan, ScannedChange, ScannedPair } from '../../../src/analysis/changes/types.js';
 
 const TEAMS = ['ui', 'api', 'cloud'];
 
@@ -31,8 +34,9 @@ export function pair(a: string, b: string, facts: Partial<ScannedPair> = {}): Sc
   return { a, b, crossTeam, shared, conflicts: [], undecided: [], unionResolves: [], contains: null, ...facts };
 }
 
-export function result(facts: Partial<ScanResult> = {}): ScanResult {
-  return {
+/** The assessment of these facts, with the given queue in place of git's. */
+export async function result({ queue = [], ...facts }: Partial<Scan> & { queue?: string[] } = {}) {
+  const scan: Scan = {
     repository: 'acme/shop',
     base: 'main',
     baseSha: 'b'.repeat(40),
@@ -40,10 +44,14 @@ export function result(facts: Partial<ScanResult> = {}): ScanResult {
     changes: [],
     pairs: [],
     pathlessConflicts: [],
-    landingOrder: [],
+    landingOrders: new Map([['main', queue]]),
     problems: [],
     ...facts,
   };
+  const settings = { teams: scan.teams, config: defaultConfig(), problems: scan.problems };
+  const examination = await examine(scan, { settings, tips: new Map() } as any);
+  const changes = queue.flatMap((ref) => examination.changes.find((each) => each.ref === ref) ?? []);
+  return conclude(examination, new Map([['main', changes]]));
 }
 
 /** One of everything that a scan can find. */
@@ -65,7 +73,7 @@ export function mixedResult() {
       pair('api/prices', 'ui/cart', { shared: ['flags.ts'] }),
       pair('ui/cart', 'ui/cart-2', { shared: ['ui/cart.ts'], contains: 'ui/cart-2' }),
     ],
-    landingOrder: ['ui/cart', 'ui/cart-2', 'api/prices'],
+    queue: ['ui/cart', 'ui/cart-2'],
   });
 }
 
@@ -84,6 +92,6 @@ export function crowdedResult(size = 300) {
       return pair(a.ref, b.ref, { shared: (i + j * 17) % 97 === 0 ? [path] : ['package-lock.json'] });
     }),
   );
-  const landingOrder = changes.filter((_, index) => index % 7 === 1).map(({ ref }) => ref);
-  return result({ changes, pairs, landingOrder });
+  const queue = changes.filter((_, index) => index % 7 === 1 && index % 11 !== 0).map(({ ref }) => ref);
+  return result({ changes, pairs, queue });
 }

@@ -1,8 +1,7 @@
+import { failsScan, scanResult } from '../../../analysis/assessment/json.js';
 import { resolve } from 'node:path';
 import { UsageError } from '../../../util/errors.js';
 import { askScan } from '../../../engine/queries/scan.js';
-import { withPathlessShown } from '../../../analysis/changes/pathless.js';
-import type { ScanResult } from '../../../analysis/changes/types.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 import { startProgress } from '../shared/progress.js';
@@ -20,7 +19,7 @@ export async function runScan(context: CliContext, target: string | undefined, f
   if (target !== undefined && flags.repo !== undefined) throw new UsageError('give a path or URL, or --repo, not both');
   if (flags.html === '') throw new UsageError('--html needs a file name, such as tower.html');
   const progress = startProgress(context.note, 'Reading the repository');
-  const [result, terminal] = await Promise.all([
+  const [assessment, terminal] = await Promise.all([
     askScan(homeOf(context), {
       ...flags,
       target,
@@ -30,23 +29,17 @@ export async function runScan(context: CliContext, target: string | undefined, f
     context.json ? undefined : import('../../../features/scan/terminal.js'),
   ]).finally(() => progress.stop());
 
-  if (flags.branches && result.changes.length === 0) {
+  if (assessment.failures.length > 0) context.fail();
+  for (const failure of assessment.failures) context.note(`Could not read the ${failure}`);
+  if (flags.branches && assessment.changes.length === 0) {
     context.note(`No change matches --branches ${flags.branches.join(' ')}.`);
   }
-  const shown = withPathlessShown(result);
-  if (flags.check && hasFindings(shown)) context.fail();
+  if (flags.check && assessment.findings.some(failsScan)) context.fail();
   // First, because a reader such as `head` can end the process once we print.
   if (flags.html !== undefined) {
     const { renderScanPage } = await import('../../../features/scan/html.js');
-    await writePage(resolve(context.cwd, flags.html), renderScanPage(shown));
+    await writePage(resolve(context.cwd, flags.html), renderScanPage(assessment));
   }
-  context.print(result, (_, screen) => terminal?.renderScan(shown, screen) ?? '');
+  context.print(scanResult(assessment), (_, screen) => terminal?.renderScan(assessment, screen) ?? '');
   if (flags.html !== undefined) context.note(`Wrote ${flags.html}`);
-}
-
-function hasFindings({ changes, pairs }: ScanResult): boolean {
-  return (
-    changes.some(({ landed, outOfLane, baseConflicts }) => !landed && outOfLane.length + baseConflicts.length > 0) ||
-    pairs.some((pair) => pair.conflicts.length > 0)
-  );
 }

@@ -64,6 +64,8 @@ export const board = defineTool({
       }),
     ),
     landingOrder: z.array(change.pick({ ref: true })),
+    queue: z.array(change.pick({ ref: true })).describe('The changes that are ready, in the order in which they land'),
+    waiting: z.array(z.object({ ref: text, waitsFor: z.array(z.object({ kind: text, message: text })) })),
     dependencies: z.array(
       z.object({
         item: z.object({ number: z.number(), state: text }),

@@ -12,6 +12,8 @@ const change = z.object({
   baseConflicts: texts,
   mergesCleanly: z.boolean(),
   landed: z.boolean(),
+  ready: z.boolean(),
+  waitsFor: z.array(z.object({ kind: text, message: text })),
 });
 
 const pair = z.object({
@@ -29,7 +31,7 @@ export const scan = defineTool({
   name: 'scan',
   title: 'Forecast conflicts',
   description:
-    'Call before you open a pull request. Finds committed work that is out of lane, forecasts which open changes will conflict, and gives a landing order. The most urgent come first.',
+    'Call before you open a pull request. Finds committed work that is out of lane, forecasts which open changes will conflict, and gives the queue of those that are ready to land. The most urgent come first.',
   annotations: READS,
   input: z.strictObject({
     repo: words.optional().describe("OWNER/NAME: scan its pull requests on GitHub, not this clone's branches"),
@@ -45,7 +47,9 @@ export const scan = defineTool({
     pathlessConflicts: z
       .array(pair.pick({ a: true, b: true, crossTeam: true }))
       .describe('Pairs that conflict in no one file: one splits a folder, and the other adds to it'),
-    landingOrder: texts,
+    landingOrder: texts.describe('An order in which changes merge cleanly, whether or not they are ready'),
+    queue: texts.describe('The changes that are ready, in the order in which they land'),
+    findings: z.array(z.object({ kind: text, severity: z.enum(['block', 'act', 'note']), changes: texts, paths: texts, message: text, action: text })),
     problems,
   }),
   async run({ repo, base, branches }, { home, signal, onNote, onProgress }) {
@@ -54,28 +58,24 @@ export const scan = defineTool({
       onProgress(message);
     }
     step('Reading the repository');
-    const [{ askScan }, { rank, workFirst }] = await Promise.all([
+    const [{ askScan }, { workFirst }, { scanResult }] = await Promise.all([
       import('../../../engine/queries/scan.js'),
       import('../../../analysis/changes/pairs.js'),
+      import('../../../analysis/assessment/json.js'),
     ]);
-    const result = await askScan(home, { repo, base, branches, onNote, onProgress: step });
+    const assessment = await askScan(home, { repo, base, branches, onNote, onProgress: step });
+    const result = scanResult(assessment);
     if (branches && result.changes.length === 0) onNote(`No change matches ${branches.join(' ')}.`);
-    const { conflicts, outOfLane, behind, pairs } = rank(result);
-    const changes = new Set([
-      ...conflicts.flatMap(({ first, second }) => [first, second]),
-      ...outOfLane,
-      ...behind,
-      ...result.changes.filter(({ landed }) => !landed),
-      ...result.changes,
-    ]);
+    const byRef = new Map(result.changes.map((each) => [each.ref, each]));
+    const urgent = result.findings.filter(({ severity }) => severity !== 'note').flatMap(({ changes }) => changes);
+    const changes = new Set([...urgent.flatMap((ref) => byRef.get(ref) ?? []), ...result.changes.filter(({ landed }) => !landed), ...result.changes]);
+    const listed = new Map(result.pairs.map((each) => [`${each.a} ${each.b}`, each]));
     return {
       ...result,
       changes: Array.from(changes, (each) => ({ ...each, files: workFirst(each.files) })),
-      pairs: pairs.map(({ pair: each }) => ({
-        ...each,
-        conflicts: workFirst(each.conflicts),
-        shared: workFirst(each.shared),
-      })),
+      pairs: assessment.pairs
+        .flatMap(({ a, b }) => listed.get(`${a.ref} ${b.ref}`) ?? [])
+        .map((each) => ({ ...each, conflicts: workFirst(each.conflicts), shared: workFirst(each.shared) })),
     };
   },
 });

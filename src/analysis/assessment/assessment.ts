@@ -1,0 +1,73 @@
+import { addTo } from '../../util/collections.js';
+import type { Change } from '../changes/types.js';
+import { DETECTORS } from '../findings/detectors.js';
+import type { Detector, Finding, Readiness } from '../findings/finding.js';
+import { asFinding, type Examination, unread } from './examine.js';
+import { findQueues, type Queues } from './queue.js';
+
+/** Findings, readiness and the queue. Every view shows this, and decides nothing. */
+export interface Assessment extends Examination, Readiness {
+  /** In the order of their detectors, and then the most urgent first. */
+  findings: readonly Finding[];
+  /** The queue of the scan's base. */
+  queue: readonly Change[];
+  /** The findings that name the change, and the requirements that it meets. */
+  about(change: Change): readonly Finding[];
+}
+
+function rankOf({ detector }: { detector: Detector }): number {
+  const rank = DETECTORS.indexOf(detector);
+  return rank < 0 ? DETECTORS.length : rank;
+}
+
+/** From what has been read so far. Without `queues`, that is enough for the checks. */
+export function conclude(examination: Examination, queues: Queues = new Map()): Assessment {
+  const { changes, known, scan } = examination;
+  const byRef = new Map(changes.map((change) => [change.ref, change]));
+  const places = new Map([...queues.values()].flatMap((queue) => queue.map((change, at) => [change, at] as const)));
+
+  function isAhead(ref: string, change: Change): boolean {
+    const other = byRef.get(ref);
+    return other?.base === change.base && (other.landed || places.has(other));
+  }
+  function settle(finding: Finding, change: Change): Finding {
+    const met = finding.holds && finding.until?.every((ref) => isAhead(ref, change));
+    return met ? { ...finding, holds: false, severity: 'note' } : finding;
+  }
+  const own = new Map(changes.map((it) => [it, known.get(it)?.findings.map((found) => settle(found, it)) ?? []]));
+  const readiness: Readiness = {
+    placeOf: (change) => places.get(change),
+    waitsFor(change) {
+      const holds = own.get(change)?.filter((finding) => finding.holds) ?? [];
+      return holds.length === 0 && known.get(change)?.incomplete ? [unread(change)] : holds;
+    },
+    prerequisitesAhead: (change) =>
+      (own.get(change) ?? [])
+        .flatMap(({ until = [] }) => until.flatMap((ref) => byRef.get(ref) ?? []))
+        .filter((other) => places.has(other)),
+  };
+
+  const all = [
+    ...[...own.values()].flat().sort((a, b) => b.paths.length - a.paths.length),
+    ...DETECTORS.flatMap((detector) =>
+      (detector.ofAll?.(examination, readiness) ?? []).map((found) => asFinding(detector, { ...found, holds: false })),
+    ),
+  ].sort((a, b) => rankOf(a) - rankOf(b));
+  const about = new Map<Change, Finding[]>();
+  for (const finding of all) for (const change of finding.changes) addTo(about, change, finding);
+  return {
+    ...examination,
+    ...readiness,
+    findings: all.filter(({ passed, changes: [first] }) => !passed && !first?.unrelated),
+    queue: queues.get(scan.base) ?? [],
+    about: (change) => about.get(change) ?? [],
+  };
+}
+
+/** With the queue. `wanted` names the changes whose readiness must be known even if no advice depends on it. */
+export async function assess(
+  examination: Examination,
+  wanted: (change: Change) => boolean = () => true,
+): Promise<Assessment> {
+  return conclude(examination, await findQueues(examination, wanted));
+}

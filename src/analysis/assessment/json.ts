@@ -1,0 +1,64 @@
+import { toText } from '../../util/text/phrase.js';
+import { isRealPath } from '../changes/pathless.js';
+import type { Scan, ScannedChange } from '../changes/types.js';
+import type { Finding, Severity } from '../findings/finding.js';
+import { sentenceOf } from '../findings/wording.js';
+import type { Assessment } from './assessment.js';
+
+export interface FindingResult {
+  kind: string;
+  severity: Severity;
+  /** Refs. Of two that conflict, the one that the queue holds comes first. */
+  changes: string[];
+  paths: string[];
+  message: string;
+  action: string;
+}
+
+export interface Wait {
+  kind: string;
+  message: string;
+}
+
+/** What `scan --json` prints. */
+export interface ScanResult extends Omit<Scan, 'changes' | 'landingOrders'> {
+  changes: (ScannedChange & { ready: boolean; waitsFor: Wait[] })[];
+  landingOrder: string[];
+  /** The changes that are ready, in the order in which they land. */
+  queue: string[];
+  findings: FindingResult[];
+}
+
+export function waitOf(finding: Finding): Wait {
+  return { kind: finding.detector.kind, message: toText(sentenceOf(finding)) };
+}
+
+export function findingResult(finding: Finding): FindingResult {
+  const { kind, message } = waitOf(finding);
+  const { severity, changes, paths, action } = finding;
+  const refs = changes.map(({ ref }) => ref);
+  return { kind, severity, changes: refs, paths: paths.filter(isRealPath), message, action: toText(action) };
+}
+
+export function scanResult(assessment: Assessment): ScanResult {
+  const { landingOrders, problems, ...scan } = assessment.scan;
+  const waits = new Map(assessment.changes.map((change) => [change.ref, assessment.waitsFor(change).map(waitOf)]));
+  return {
+    ...scan,
+    changes: scan.changes
+      .filter(({ unrelated }) => !unrelated)
+      .map(({ open: _open, unrelated: _unrelated, ...change }) => {
+        const waitsFor = waits.get(change.ref) ?? [];
+        return { ...change, ready: waitsFor.length === 0, waitsFor };
+      }),
+    landingOrder: landingOrders.get(scan.base) ?? [],
+    queue: assessment.queue.map(({ ref }) => ref),
+    findings: assessment.findings.map(findingResult),
+    problems,
+  };
+}
+
+/** Whether `scan --check` exits with 1 for it. */
+export function failsScan({ detector, changes: [change] }: Finding): boolean {
+  return !!detector.failsScan && !change?.landed;
+}

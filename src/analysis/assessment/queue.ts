@@ -1,0 +1,106 @@
+import { addTo, groupBy } from '../../util/collections.js';
+import { containment } from '../changes/pairs.js';
+import type { Change } from '../changes/types.js';
+import { landInOrder } from '../forecast/forecast.js';
+import { type Examination, examineFully } from './examine.js';
+
+/** Each base's queue. */
+export type Queues = ReadonlyMap<string, readonly Change[]>;
+
+interface Hopeful {
+  change: Change;
+  /** The open changes that must be ahead of it. */
+  after: string[];
+}
+
+function rivalsIn({ pairs }: Examination): Map<Change, Change[]> {
+  const rivals = new Map<Change, Change[]>();
+  for (const { pair, a, b } of pairs) {
+    if (pair.conflicts.length === 0) continue;
+    addTo(rivals, a, b);
+    addTo(rivals, b, a);
+  }
+  return rivals;
+}
+
+/** The landing order first, so that the queue never contradicts it. Then those that shut out the fewest. */
+function byPriority(examination: Examination, rivals: ReadonlyMap<Change, Change[]>): Change[] {
+  const { scan, changes, pairs } = examination;
+  const places = new Map([...scan.landingOrders.values()].flat().map((ref, place) => [ref, place]));
+  const nested = groupBy(
+    pairs.flatMap((pair) => containment(pair) ?? []),
+    ({ outer }) => outer,
+  );
+  const keys = [
+    ({ ref }: Change) => places.get(ref) ?? places.size,
+    (change: Change) => nested.get(change)?.length ?? 0,
+    (change: Change) => rivals.get(change)?.length ?? 0,
+    ({ pull }: Change) => pull?.number ?? 0,
+  ];
+  return changes.toSorted((a, b) => keys.reduce((order, key) => order || key(a) - key(b), 0));
+}
+
+/** Those that nothing known holds, but for changes that could be ahead of them. */
+function hopefulsAmong(changes: readonly Change[], { known }: Examination): Hopeful[] {
+  const landed = new Set(changes.filter((change) => change.landed).map(({ ref }) => ref));
+  return changes.flatMap((change) => {
+    const holds = known.get(change)?.findings.filter((finding) => finding.holds) ?? [];
+    if (holds.some(({ until }) => !until)) return [];
+    return [{ change, after: holds.flatMap(({ until = [] }) => until).filter((ref) => !landed.has(ref)) }];
+  });
+}
+
+/** The changes that would win their conflicts if all that has not been read were well, with what they wait for. */
+function likelyWinners(hopefuls: readonly Hopeful[], rivals: ReadonlyMap<Change, Change[]>): Set<Change> {
+  const byRef = new Map(hopefuls.map((hopeful) => [hopeful.change.ref, hopeful]));
+  const winners = new Set<Change>();
+  for (const hopeful of hopefuls) {
+    if (!rivals.get(hopeful.change)?.every((rival) => !winners.has(rival))) continue;
+    const chain = new Set<Hopeful | undefined>([hopeful]);
+    for (const link of chain) for (const ref of link?.after ?? []) chain.add(byRef.get(ref));
+    if (!chain.has(undefined)) for (const link of chain) if (link) winners.add(link.change);
+  }
+  return winners;
+}
+
+/** Reads CI and reviews only until each conflict has a winner, since nothing else that is written depends on them. */
+async function examineWinners(
+  examination: Examination,
+  changes: readonly Change[],
+  rivals: ReadonlyMap<Change, Change[]>,
+): Promise<void> {
+  const resolvedByHand = new Set(examination.pairs.flatMap(({ kind, a, b }) => (kind === 'conflict' ? [a, b] : [])));
+  if (resolvedByHand.size === 0) return;
+  for (;;) {
+    const winners = [...likelyWinners(hopefulsAmong(changes, examination), rivals)];
+    const unread = winners.filter((change) => examination.known.get(change)?.incomplete);
+    if (unread.length === 0) return;
+    await examineFully(examination, unread);
+  }
+}
+
+async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: Examination): Promise<Change[]> {
+  const { git, scan, tips, cacheFolder } = examination;
+  const byRef = new Map(hopefuls.map(({ change }) => [change.ref, change]));
+  const changesOf = (refs: readonly string[]): Change[] => refs.flatMap((ref) => byRef.get(ref) ?? []);
+  const order = scan.landingOrders.get(base) ?? [];
+  if (order.length > 0 && order.every((ref) => byRef.has(ref))) return changesOf(order);
+  const baseSha = tips.get(base);
+  if (hopefuls.length < 2 || !baseSha) return hopefuls.flatMap(({ change, after }) => (after.length > 0 ? [] : change));
+  const heads = hopefuls.map(({ change: { ref, sha }, after }) => ({ ref, sha, after }));
+  return changesOf(await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}\nqueue` }));
+}
+
+/** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */
+export async function findQueues(examination: Examination, wanted: (change: Change) => boolean): Promise<Queues> {
+  const rivals = rivalsIn(examination);
+  const changes = byPriority(examination, rivals);
+  await examineFully(examination, changes.filter(wanted));
+  await examineWinners(examination, changes, rivals);
+  const hopefuls = hopefulsAmong(changes, examination).filter(({ change }) => !examination.known.get(change)?.incomplete);
+  const queues = new Map<string, Change[]>();
+  for (const [base, ofBase] of groupBy(hopefuls, ({ change }) => change.base)) {
+    queues.set(base, await queueOf(base, ofBase, examination));
+  }
+  return queues;
+}

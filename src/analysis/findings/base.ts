@@ -1,0 +1,89 @@
+import { asCode, say } from '../../util/text/phrase.js';
+import { count } from '../../util/text/words.js';
+import type { Change } from '../changes/types.js';
+import { unionResolvesAll } from '../resolve/union-resolves.js';
+import type { Context, Detector, Found } from './finding.js';
+import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
+
+/** Findings about a change and its base alone. */
+
+export const landed: Detector = {
+  kind: 'landed',
+  ofChange(change) {
+    if (!change.landed) return [];
+    return [
+      {
+        severity: 'note',
+        holds: true,
+        changes: [change],
+        headline: 'Already landed',
+        message: say`${nameOf(change)} has already landed in ${asCode(change.base)}`,
+        action: change.pull ? say`Merging it changes nothing, so it can be closed.` : say`The branch can be deleted.`,
+      },
+    ];
+  },
+};
+
+export const unrelatedHistory: Detector = {
+  kind: 'unrelated-history',
+  ofChange(change, { settings }) {
+    if (!change.unrelated) return [];
+    return [
+      {
+        severity: 'block',
+        // The check is about lanes, and without teams there are none to judge.
+        check: settings.teams.length > 0 ? 'fail' : undefined,
+        changes: [change],
+        headline: 'No common history',
+        message: say`${nameOf(change)} shares no history with ${asCode(change.base)}, so it cannot be judged`,
+        action: say`Rebase it.`,
+      },
+    ];
+  },
+};
+
+function conflictWithBase(change: Change): Omit<Found, 'action' | 'headline'> {
+  const message = say`${nameWithTeam(change)} conflicts with ${asCode(change.base)}`;
+  return { severity: 'block', changes: [change], paths: change.baseConflicts, message };
+}
+
+/** With git alone the difference does not matter: the user's own merge applies `merge=union`. */
+async function onlyGitHubSeesIt(change: Change, { git, tips, changes }: Context): Promise<boolean> {
+  const base = tips.get(change.base);
+  return !!change.pull && !!base && (await unionResolvesAll(git, base, change, changes));
+}
+
+export const baseConflict: Detector = {
+  kind: 'base-conflict',
+  failsScan: true,
+  comment: { topic: CONFLICTS, opens: false },
+  heading(findings) {
+    const bases = new Set(findings.map(({ changes }) => changes[0]?.base));
+    return `Update ${count(findings.length, 'change')} in conflict with ${bases.size > 1 ? 'the base' : [...bases].join()}`;
+  },
+  async ofChange(change, context) {
+    if (change.baseConflicts.length === 0 || (await onlyGitHubSeesIt(change, context))) return [];
+    const action = say`Merge ${asCode(change.base)} into the branch and resolve the conflicts.`;
+    return [{ ...conflictWithBase(change), headline: 'Conflicts with its base', action }];
+  },
+};
+
+export const unionBaseConflict: Detector = {
+  kind: 'union-base-conflict',
+  failsScan: true,
+  comment: { topic: CONFLICTS, opens: false },
+  heading: ({ length }) => `Update ${count(length, 'change')} whose conflicts need no editing`,
+  async ofChange(change, context) {
+    if (change.baseConflicts.length === 0 || !(await onlyGitHubSeesIt(change, context))) return [];
+    const remedy = change.open?.fromFork
+      ? say`Merge the base in a clone of the fork`
+      : say`Comment ${asCode('/tower update')} to merge the base`;
+    return [
+      {
+        ...conflictWithBase(change),
+        headline: change.open?.fromFork ? 'Conflicts with its base' : 'Conflicts with its base · /tower update resolves its conflicts',
+        action: say`Every conflict is in a file marked ${asCode('merge=union')}, which GitHub ignores. ${remedy} and keep the lines of both sides.`,
+      },
+    ];
+  },
+};

@@ -1,0 +1,76 @@
+import { asCode, type Phrase, say, sayList } from '../../util/text/phrase.js';
+import { count } from '../../util/text/words.js';
+import type { Change } from '../changes/types.js';
+import { rememberedLines } from '../forecast/remembered-lines.js';
+import type { Detector, Found, Readiness } from './finding.js';
+import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
+
+const MOST_FILES_LOCATED = 15;
+
+/** It names a change to land only if that one is in the queue. */
+function adviceFor(first: Change, second: Change, { placeOf, prerequisitesAhead }: Readiness): Phrase {
+  const base = asCode(first.base);
+  if (placeOf(first) === undefined) {
+    return say`Neither is next to land. Whichever lands second must merge ${base} and resolve the conflict.`;
+  }
+  const ahead = prerequisitesAhead(first);
+  const wait = ahead.length > 0 && say` ${nameOf(first)} still waits for ${sayList(ahead, nameOf)}.`;
+  return placeOf(second) === undefined
+    ? say`Land ${nameOf(first)} first; then merge ${base} into ${nameOf(second)} and resolve the conflict.${wait}`
+    : say`Land ${nameOf(first)} first: in that order both merge cleanly.${wait}`;
+}
+
+function inOrder(a: Change, b: Change, { placeOf }: Readiness): [Change, Change] {
+  return (placeOf(b) ?? Infinity) < (placeOf(a) ?? Infinity) ? [b, a] : [a, b];
+}
+
+export const conflict: Detector = {
+  kind: 'conflict',
+  failsScan: true,
+  comment: { topic: CONFLICTS, opens: true },
+  heading: ({ length }) => `Resolve ${count(length, 'conflict')} between changes`,
+  hint: 'Whichever lands second must resolve these by hand.',
+  ofAll({ pairs }, readiness) {
+    return pairs
+      .filter(({ kind }) => kind === 'conflict')
+      .map(({ a, b, conflicts }): Found => {
+        const [first, second] = inOrder(a, b, readiness);
+        return {
+          severity: 'act',
+          changes: [first, second],
+          paths: conflicts,
+          headline: (others) => `Conflicts with ${others}`,
+          message: say`${nameWithTeam(a)} conflicts with ${nameWithTeam(b)}`,
+          action: adviceFor(first, second, readiness),
+        };
+      });
+  },
+  locate(change, findings, { git, tips, cacheFolder }) {
+    const base = tips.get(change.base);
+    const questions = findings.flatMap(({ changes, paths }) => {
+      const other = changes.find((each) => each !== change);
+      return base && other ? [{ base, other: other.sha, paths: paths.slice(0, MOST_FILES_LOCATED) }] : [];
+    });
+    return rememberedLines(git, change.sha, questions, cacheFolder);
+  },
+};
+
+/** Three changes can conflict where no two of them do. */
+export const queueConflict: Detector = {
+  kind: 'queue-conflict',
+  ofAll({ changes, pairs }, { placeOf, waitsFor }) {
+    const left = new Set(changes.filter((change) => waitsFor(change).length === 0 && placeOf(change) === undefined));
+    for (const { pair, a, b } of left.size > 0 ? pairs : []) {
+      if (pair.conflicts.length === 0) continue;
+      if (placeOf(a) !== undefined) left.delete(b);
+      if (placeOf(b) !== undefined) left.delete(a);
+    }
+    return Array.from(left, (change) => ({
+      severity: 'act',
+      changes: [change],
+      headline: null,
+      message: say`${nameWithTeam(change)} conflicts with the changes in the queue taken together`,
+      action: say`Once they have landed, merge ${asCode(change.base)} into it.`,
+    }));
+  },
+};

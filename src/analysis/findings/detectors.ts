@@ -1,0 +1,35 @@
+import { baseConflict, landed, unionBaseConflict, unrelatedHistory } from './base.js';
+import { conflict, queueConflict } from './conflicts.js';
+import type { Detector } from './finding.js';
+import { containsHeld, draft, holdingLabel } from './holds.js';
+import { noTeam, outOfLane } from './lanes.js';
+import { contains, overlap, undecided, unionConflict } from './overlaps.js';
+import { prerequisites, stacked } from './prerequisites.js';
+import { otherChecks, reviews, workflow } from './reviews-and-checks.js';
+import { brokenSettings, proposedSettings } from './settings.js';
+
+/** Views show findings in this order. */
+export const DETECTORS: readonly Detector[] = [
+  brokenSettings,
+  baseConflict,
+  conflict,
+  noTeam,
+  outOfLane,
+  unrelatedHistory,
+  proposedSettings,
+  overlap,
+  unionBaseConflict,
+  unionConflict,
+  queueConflict,
+  landed,
+  draft,
+  holdingLabel,
+  containsHeld,
+  workflow,
+  prerequisites,
+  stacked,
+  otherChecks,
+  reviews,
+  undecided,
+  contains,
+];

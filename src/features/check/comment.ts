@@ -1,0 +1,67 @@
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { workFirst } from '../../analysis/changes/pairs.js';
+import type { Change } from '../../analysis/changes/types.js';
+import { DETECTORS } from '../../analysis/findings/detectors.js';
+import type { Detector, Finding, Topic } from '../../analysis/findings/finding.js';
+import { nameOf, pathWithNote } from '../../analysis/findings/wording.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { bullets, paragraphs } from '../../util/text/markdown.js';
+import { toMarkdown } from '../../util/text/phrase.js';
+import { describeLines, listOf } from '../../util/text/words.js';
+import type { Capability, Notice } from '../shared/advice.js';
+import { adviseOnEach } from '../shared/each.js';
+import type { OpenPull, Snapshot } from '../shared/snapshot.js';
+import { othersIn } from './parts.js';
+
+const MOST_FINDINGS = 10;
+const MOST_FILES = 15;
+
+const TOPICS = unique(DETECTORS.flatMap(({ comment }) => comment?.topic ?? []));
+
+async function describe(
+  change: Change,
+  [detector, findings]: [Detector, Finding[]],
+  assessment: Assessment,
+): Promise<string> {
+  const shown = findings.slice(0, MOST_FINDINGS);
+  const lines = await detector.locate?.(change, shown, assessment);
+  const texts = shown.map((finding, index) => {
+    const files = workFirst(finding.paths).map((path) =>
+      [toMarkdown(pathWithNote(finding, path)), describeLines(lines?.[index]?.get(path) ?? [])].filter(Boolean).join(', '),
+    );
+    const opening = `**${toMarkdown(finding.message)}**${files.length > 0 ? ':' : '.'}`;
+    return paragraphs(opening, bullets(files, MOST_FILES), toMarkdown(finding.action));
+  });
+  const rest = othersIn(findings.slice(MOST_FINDINGS), change).map((other) => toMarkdown(nameOf(other)));
+  return paragraphs(...texts, rest.length > 0 && `The same goes for ${listOf(rest, 100)}.`);
+}
+
+async function noticesOn(pull: OpenPull, topic: Topic, { assessment, unread }: Snapshot): Promise<Notice[]> {
+  const { change } = pull;
+  const findings = assessment.about(change).filter(({ detector }) => detector.comment?.topic === topic);
+  const urgent = findings.filter(({ detector }) => detector.comment?.opens);
+  const notice = { item: pull, topic: topic.name, opens: urgent.length > 0 && !pull.draft };
+  // What concerned a pull request that could not be read has not gone.
+  if (urgent.length === 0 && (unread?.length || assessment.known.get(change)?.unjudged)) return [];
+  if (findings.length === 0) {
+    const partly = change.open?.stackedOn !== undefined || change.unrelated;
+    return [{ ...notice, markdown: partly ? 'This no longer applies: see the check.' : topic.cleared }];
+  }
+  // Beside what asks for action, notes would only make the comment change more often.
+  const told = urgent.length > 0 ? findings.filter(({ severity }) => severity !== 'note') : findings;
+  const texts: string[] = [];
+  for (const group of groupBy(told, ({ detector }) => detector)) texts.push(await describe(change, group, assessment));
+  return [{ ...notice, markdown: paragraphs(...texts) }];
+}
+
+/** What a pull request's one comment says of its findings. */
+export const findingComments: Capability = {
+  name: 'comments on findings',
+  phase: 'upkeep',
+  advise: (snapshot) =>
+    adviseOnEach(
+      snapshot.pulls,
+      ({ number }) => `comment on #${number}`,
+      async (pull) => ({ notices: (await Promise.all(TOPICS.map((it) => noticesOn(pull, it, snapshot)))).flat() }),
+    ),
+};
