@@ -1,9 +1,9 @@
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { basename, join } from 'node:path';
+import type { ScanResult } from '../src/analysis/assessment/json.js';
 import { Git } from '../src/platform/git/git.js';
 import { withScratchFolder } from '../src/util/scratch.js';
-import type { ScanResult } from '../src/analysis/assessment/json.js';
 import { merge } from '../test/analysis/forecast/reference.js';
 import { buildMonorepo } from './monorepo.js';
 import { timedScan } from './timed-scan.js';

@@ -1,24 +1,24 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
 
-import { type ScanResult, scanResult } from './analysis/assessment/json.js';
 import { resolve } from 'node:path';
+import { type ScanResult, scanResult } from './analysis/assessment/json.js';
+import { forecast as forecastHeads } from './analysis/forecast/forecast.js';
+import type { Forecast } from './analysis/forecast/types.js';
+import { describeEffect } from './engine/describe.js';
+import { targetNamed } from './engine/queries/github-target.js';
+import { askScan } from './engine/queries/scan.js';
+import { askWho } from './engine/queries/who.js';
+import type { WhoResult } from './features/who/types.js';
+import type { Config } from './platform/config/schema.js';
+import { loadSettings } from './platform/config/settings.js';
+import { findRoot } from './platform/config/working-tree.js';
+import { Git } from './platform/git/git.js';
+import { isCutOff } from './platform/git/objects.js';
+import type { Team } from './platform/squad/team.js';
 import { cacheFolder, type Environment, type Home } from './util/environment.js';
 import { UsageError } from './util/errors.js';
 import { folderFiles } from './util/files.js';
 import type { Problem } from './util/problem.js';
-import type { Config } from './platform/config/schema.js';
-import { loadSettings } from './platform/config/settings.js';
-import { forecast as forecastHeads } from './analysis/forecast/forecast.js';
-import type { Forecast } from './analysis/forecast/types.js';
-import { Git } from './platform/git/git.js';
-import { isCutOff } from './platform/git/objects.js';
-import { targetNamed } from './engine/queries/github-target.js';
-import { askScan } from './engine/queries/scan.js';
-import { askWho } from './engine/queries/who.js';
-import { describeEffect } from './engine/describe.js';
-import type { Team } from './platform/squad/team.js';
-import { findRoot } from './platform/config/working-tree.js';
-import type { WhoResult } from './features/who/types.js';
 
 export { TowerError, UsageError } from './util/errors.js';
 export type { Config, Forecast, Problem, ScanResult, Team, WhoResult };
@@ -90,7 +90,9 @@ function quiet(): void {}
 export async function scan(options: ScanOptions = {}): Promise<ScanResult> {
   const { target, repo, base, branches } = options;
   if (target !== undefined && repo !== undefined) throw new UsageError('give target or repo, not both');
-  return scanResult(await askScan(homeFrom(options), { target, repo, base, branches, onProgress: quiet, onNote: quiet }));
+  return scanResult(
+    await askScan(homeFrom(options), { target, repo, base, branches, onProgress: quiet, onNote: quiet }),
+  );
 }
 
 /** What `squad-tower who --json` prints. */

@@ -43,13 +43,10 @@ export async function runPass(
   const forge = withLedger(open.forge.fresh(), ledger);
   const failures: string[] = [];
   const sources = sourcesOf({ ...open, forge }, options);
-  const reading = await readSnapshot(
-    open, sources,
-    {
-      hurried: !options.dryRun,
-      onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
-    },
-  );
+  const reading = await readSnapshot(open, sources, {
+    hurried: !options.dryRun,
+    onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
+  });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
   const staged = await plan(reading.snapshot, sources);
   if (options.dryRun) return passOf(await preview(staged));

@@ -1,5 +1,5 @@
-import type { TeamPull } from '../analysis/changes/pulls.js';
 import pMap from 'p-map';
+import type { TeamPull } from '../analysis/changes/pulls.js';
 import type { Candidate } from '../analysis/changes/scan.js';
 import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
 import type { Settings } from '../platform/config/settings.js';

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { conclude } from '../analysis/assessment/assessment.js';
 import { examine } from '../analysis/assessment/examine.js';
 import { longLivedTest } from '../analysis/changes/long-lived.js';
@@ -5,11 +6,10 @@ import type { OpenWork } from '../analysis/changes/pulls.js';
 import { scanChanges } from '../analysis/changes/scan.js';
 import { type Dependencies, readDependencies } from '../analysis/dependencies/dependencies.js';
 import { landsAfter } from '../analysis/dependencies/order.js';
-import type { Sources } from '../platform/forge/sources.js';
-import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
 import type { Pull } from '../platform/forge/model.js';
+import type { Sources } from '../platform/forge/sources.js';
 import { type Mirror } from '../platform/git/mirror.js';
 import { commitFiles, listTree } from '../platform/git/objects.js';
 import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
@@ -86,16 +86,38 @@ export async function readSnapshot(
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
   const parents = parentsAmong(listed, longLivedTest(settings.config, repository.defaultBranch));
-  const pulls = (await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure)).map((pull) => ({ ...pull, stackedOn: parents.get(pull.baseRef) }));
+  const pulls = (await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure)).map((pull) => ({
+    ...pull,
+    stackedOn: parents.get(pull.baseRef),
+  }));
   const unread = wanted.filter((pull) => !isReadable(pull));
-  const work: OpenWork = { now: new Date(), repository, settings, issues: openItems.filter(({ isPull }) => !isPull), pulls };
+  const work: OpenWork = {
+    now: new Date(),
+    repository,
+    settings,
+    issues: openItems.filter(({ isPull }) => !isPull),
+    pulls,
+  };
   const broken = errorsIn(settings.problems).length > 0;
   const dependencies = broken ? new Map<number, Dependencies>() : await readDependencies(work, sources);
   const after = landsAfter(work, dependencies);
-  const candidates = pulls.map(({ candidate, ...open }) => ({ ...candidate, open, after: after.get(open.number)?.refs }));
+  const candidates = pulls.map(({ candidate, ...open }) => ({
+    ...candidate,
+    open,
+    after: after.get(open.number)?.refs,
+  }));
   const known = { git, tips, settings, cacheFolder };
-  const scan = await scanChanges({ ...known, repository: repository.fullName, base, candidates, checkScopes: !hurried, onProgress });
-  const assessment = conclude(await examine(scan, { ...known, hosted: { forge, repository, dependencies, landsAfter: after } }));
+  const scan = await scanChanges({
+    ...known,
+    repository: repository.fullName,
+    base,
+    candidates,
+    checkScopes: !hurried,
+    onProgress,
+  });
+  const assessment = conclude(
+    await examine(scan, { ...known, hosted: { forge, repository, dependencies, landsAfter: after } }),
+  );
   const withChanges = assessment.changes.flatMap((change) => (change.open ? { ...change.open, change } : []));
   withChanges.sort((a, b) => a.number - b.number);
   return {

@@ -88,7 +88,9 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
   const baseSha = tips.get(base);
   if (hopefuls.length < 2 || !baseSha) return hopefuls.flatMap(({ change, after }) => (after.length > 0 ? [] : change));
   const heads = hopefuls.map(({ change: { ref, sha }, after }) => ({ ref, sha, after }));
-  return changesOf(await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}\nqueue` }));
+  return changesOf(
+    await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}\nqueue` }),
+  );
 }
 
 /** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */
@@ -97,7 +99,9 @@ export async function findQueues(examination: Examination, wanted: (change: Chan
   const changes = byPriority(examination, rivals);
   await examineFully(examination, changes.filter(wanted));
   await examineWinners(examination, changes, rivals);
-  const hopefuls = hopefulsAmong(changes, examination).filter(({ change }) => !examination.known.get(change)?.incomplete);
+  const hopefuls = hopefulsAmong(changes, examination).filter(
+    ({ change }) => !examination.known.get(change)?.incomplete,
+  );
   const queues = new Map<string, Change[]>();
   for (const [base, ofBase] of groupBy(hopefuls, ({ change }) => change.base)) {
     queues.set(base, await queueOf(base, ofBase, examination));

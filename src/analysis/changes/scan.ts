@@ -1,17 +1,17 @@
+import type { Settings } from '../../platform/config/settings.js';
+import type { Git } from '../../platform/git/git.js';
+import { listFiles } from '../../platform/git/objects.js';
+import type { Team } from '../../platform/squad/team.js';
 import { groupBy } from '../../util/collections.js';
 import { TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import type { Problem } from '../../util/problem.js';
-import type { Settings } from '../../platform/config/settings.js';
+import { count } from '../../util/text/words.js';
 import { forecast } from '../forecast/forecast.js';
 import type { ChangeForecast, Forecast, Head } from '../forecast/types.js';
-import type { Git } from '../../platform/git/git.js';
-import { listFiles } from '../../platform/git/objects.js';
 import type { TeamSource } from '../lanes/change-team.js';
 import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
-import type { Team } from '../../platform/squad/team.js';
-import { count } from '../../util/text/words.js';
 import type { TeamPull } from './pulls.js';
 import type { Change, Scan, ScannedPair } from './types.js';
 

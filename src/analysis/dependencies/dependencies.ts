@@ -1,10 +1,10 @@
-import type { OpenWork } from '../changes/pulls.js';
 import pMap from 'p-map';
 import { isIdle } from '../../platform/forge/idle.js';
 import type { Item } from '../../platform/forge/model.js';
 import { type Reference } from '../../platform/forge/references.js';
 import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
+import type { OpenWork } from '../changes/pulls.js';
 import { type Cycle, findCycles, type Waiter } from './cycles.js';
 import { DependencyGraph, type Needs, type Prerequisite } from './graph.js';
 import { keyOf } from './text.js';
@@ -55,15 +55,15 @@ async function noteCycles(all: Map<number, Dependencies>, graph: DependencyGraph
 
 /** For the open issues and pull requests that have any. */
 export async function readDependencies(work: OpenWork, sources: Sources): Promise<Map<number, Dependencies>> {
-    const graph = new DependencyGraph(work, sources);
-    const read = await pMap(
-      [...work.issues, ...work.pulls],
-      async (item) => ({ number: item.number, found: await dependenciesOf(item, graph).catch(unknown) }),
-      READS_AT_ONCE,
-    );
-    const all = new Map(read.flatMap(({ number, found }) => (found ? [[number, found] as const] : [])));
-    await noteCycles(all, graph, work);
-    return all;
+  const graph = new DependencyGraph(work, sources);
+  const read = await pMap(
+    [...work.issues, ...work.pulls],
+    async (item) => ({ number: item.number, found: await dependenciesOf(item, graph).catch(unknown) }),
+    READS_AT_ONCE,
+  );
+  const all = new Map(read.flatMap(({ number, found }) => (found ? [[number, found] as const] : [])));
+  await noteCycles(all, graph, work);
+  return all;
 }
 
 /** What an item still waits for. Empty when an override ends its wait. */

@@ -1,4 +1,3 @@
-import type { OpenWork, TeamPull } from '../changes/pulls.js';
 import type { Item, NativeLinks } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
@@ -6,6 +5,7 @@ import type { Sources } from '../../platform/forge/sources.js';
 import { addTo } from '../../util/collections.js';
 import { createOnce } from '../../util/once.js';
 import { sameName } from '../../util/text/words.js';
+import type { OpenWork, TeamPull } from '../changes/pulls.js';
 import { isOverridden } from '../lanes/override.js';
 import { type Found, lookUp, readOriginal } from './lookup.js';
 import { keyOf, statedPrerequisites } from './text.js';

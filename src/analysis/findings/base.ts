@@ -81,7 +81,9 @@ export const unionBaseConflict: Detector = {
     return [
       {
         ...conflictWithBase(change),
-        headline: change.open?.fromFork ? 'Conflicts with its base' : 'Conflicts with its base · /tower update resolves its conflicts',
+        headline: change.open?.fromFork
+          ? 'Conflicts with its base'
+          : 'Conflicts with its base · /tower update resolves its conflicts',
         action: say`Every conflict is in a file marked ${asCode('merge=union')}, which GitHub ignores. ${remedy} and keep the lines of both sides.`,
       },
     ];

@@ -1,7 +1,7 @@
-import { oncePer } from '../../util/once.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import { addTo } from '../../util/collections.js';
+import { oncePer } from '../../util/once.js';
 import { asCode, say, sayList } from '../../util/text/phrase.js';
 import { containment, type RankedPair } from '../changes/pairs.js';
 import type { Change } from '../changes/types.js';

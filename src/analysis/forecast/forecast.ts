@@ -2,9 +2,9 @@ import type { Git } from '../../platform/git/git.js';
 import { readablePaths } from '../../platform/git/paths.js';
 import { unique } from '../../util/collections.js';
 import { type Collision, findCollisions } from './collisions.js';
-import { readMergeCandidates } from './merge-candidates.js';
 import { findLandingOrder, landInTurn } from './landing-order.js';
 import { withMemory } from './memory.js';
+import { readMergeCandidates } from './merge-candidates.js';
 import { listPairs, listPathless } from './pairs.js';
 import { Trials } from './trials.js';
 import type { Forecast, ForecastOptions, Head } from './types.js';
@@ -31,7 +31,10 @@ export function landInOrder(
 ): Promise<string[]> {
   return withTrials(git, baseSha, options, async (trials) => {
     const byRef = new Map((await readMergeCandidates(trials, heads)).map((change) => [change.ref, change]));
-    return landInTurn(trials, heads.flatMap(({ ref }) => byRef.get(ref) ?? []));
+    return landInTurn(
+      trials,
+      heads.flatMap(({ ref }) => byRef.get(ref) ?? []),
+    );
   });
 }
 

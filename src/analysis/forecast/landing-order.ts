@@ -1,8 +1,8 @@
 import type { Collision } from './collisions.js';
 import { CommitChain } from './commit-chain.js';
-import type { MergeCandidate } from './merge-candidates.js';
 import { allWhole, findLandingParts } from './landing-parts.js';
 import { LandingTip } from './landing-tip.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import type { Trials } from './trials.js';
 
 /**

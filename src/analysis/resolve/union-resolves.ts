@@ -1,6 +1,6 @@
-import { createOnce, oncePer } from '../../util/once.js';
 import type { Git } from '../../platform/git/git.js';
 import { BYTES } from '../../platform/git/paths.js';
+import { createOnce, oncePer } from '../../util/once.js';
 import { unionPaths } from '../forecast/union.js';
 import { withWorkspace } from '../forecast/workspace.js';
 import { mergeBaseInto } from './merge.js';

@@ -1,10 +1,10 @@
 import { assess } from '../../analysis/assessment/assessment.js';
-import { surveyRequests } from '../../features/requests/status.js';
 import { readWork } from '../../features/backlog/work.js';
 import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
 import { boardOf } from '../../features/board/read.js';
 import type { Board } from '../../features/board/types.js';
+import { surveyRequests } from '../../features/requests/status.js';
 import type { Home } from '../../util/environment.js';
 import { HOUR_MS } from '../../util/time.js';
 import type { Target } from '../open-forge.js';
@@ -26,7 +26,11 @@ export async function askBoard(home: Home, { repo, team, onNote }: BoardQuestion
 
 export function boardGitHub(target: Target, team?: string): Promise<Board> {
   return withSnapshot(target, async (snapshot, sources) => {
-    const [work, requests, assessment] = await Promise.all([readWork(snapshot, sources), surveyRequests(snapshot, sources), assess(snapshot.assessment)]);
+    const [work, requests, assessment] = await Promise.all([
+      readWork(snapshot, sources),
+      surveyRequests(snapshot, sources),
+      assess(snapshot.assessment),
+    ]);
     const board = boardOf({ ...snapshot, assessment }, work, requests, team);
     return { ...board, failures: [...board.failures, ...assessment.failures] };
   });
@@ -35,8 +39,15 @@ export function boardGitHub(target: Target, team?: string): Promise<Board> {
 /** What git alone knows: branches, their conflicts and the queue. */
 export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
   return withGitScan(options, async (examination) => {
-    const { git, scan, settings: { config } } = examination;
+    const {
+      git,
+      scan,
+      settings: { config },
+    } = examination;
     const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
-    return assembleBoard({ source: 'git', assessment: await assess(examination), items, requests: [], failures: [] }, team);
+    return assembleBoard(
+      { source: 'git', assessment: await assess(examination), items, requests: [], failures: [] },
+      team,
+    );
   });
 }

@@ -13,10 +13,7 @@ export interface ScanGitOptions extends OpenOptions {
 }
 
 /** Scans with git alone: every branch is a change, and only its name can tell its team. */
-export function withGitScan<T>(
-  options: ScanGitOptions,
-  use: (examination: Examination) => Promise<T>,
-): Promise<T> {
+export function withGitScan<T>(options: ScanGitOptions, use: (examination: Examination) => Promise<T>): Promise<T> {
   const { target, branches: isWanted = () => true, cacheFolder, onNote, onProgress } = options;
   // These take as long to load as git takes to list the branches, so the two go side by side.
   const loading = Promise.all([
@@ -36,7 +33,16 @@ export function withGitScan<T>(
         return { ref, sha, base, pull: null, teams, teamSource: source };
       });
     const tips = new Map([[base, baseSha]]);
-    const scan = await scanChanges({ git, repository: name, base, tips, settings, candidates, cacheFolder, onProgress });
+    const scan = await scanChanges({
+      git,
+      repository: name,
+      base,
+      tips,
+      settings,
+      candidates,
+      cacheFolder,
+      onProgress,
+    });
     return use(await examine(scan, { git, tips, settings, cacheFolder }));
   });
 }

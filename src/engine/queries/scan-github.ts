@@ -11,7 +11,10 @@ export interface ScanGitHubOptions extends Target {
 }
 
 /** The scan of a repository's open pull requests. */
-export function withGitHubScan<T>({ base, branches, onProgress, ...target }: ScanGitHubOptions, use: (examination: Examination) => Promise<T>): Promise<T> {
+export function withGitHubScan<T>(
+  { base, branches, onProgress, ...target }: ScanGitHubOptions,
+  use: (examination: Examination) => Promise<T>,
+): Promise<T> {
   const include = (pull: Pull): boolean => (!base || pull.baseRef === base) && (branches?.(pull.head.ref) ?? true);
   return withRepository(target, async (open) => {
     const { snapshot, unread } = await readSnapshot(open, sourcesOf(open, target), { base, include, onProgress });

@@ -14,14 +14,21 @@ interface ScanQuestion {
 }
 
 /** Lends the examination while git can still be asked about its commits. */
-export async function withScan<T>(home: Home, question: ScanQuestion, use: (examination: Examination) => Promise<T>): Promise<T> {
+export async function withScan<T>(
+  home: Home,
+  question: ScanQuestion,
+  use: (examination: Examination) => Promise<T>,
+): Promise<T> {
   const { cwd, cacheFolder } = home;
   const { target, repo, onProgress, onNote } = question;
   const branches = question.branches && (await import('./branch-filter.js')).branchFilter(question.branches);
   const options = { cacheFolder, base: question.base, branches, onProgress };
   if (repo === undefined) return (await import('./scan-git.js')).withGitScan({ ...options, target, cwd, onNote }, use);
   const { withGitHubScan } = await import('./scan-github.js');
-  return withGitHubScan({ ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) }, use);
+  return withGitHubScan(
+    { ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) },
+    use,
+  );
 }
 
 export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {

@@ -1,4 +1,4 @@
-import type { ScannedChange, Scan } from '../../analysis/changes/types.js';
+import type { Scan, ScannedChange } from '../../analysis/changes/types.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
 import type { Team } from '../../platform/squad/team.js';
 import type { Home } from '../../util/environment.js';

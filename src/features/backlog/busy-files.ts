@@ -1,14 +1,14 @@
-import type { Issue } from '../../platform/forge/model.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
 import { isRoutine } from '../../analysis/lanes/lanes.js';
-import type { Capability, Notice } from '../shared/advice.js';
-import type { OpenPull } from '../shared/snapshot.js';
-import { pullWithTeam } from '../shared/wording.js';
+import { isIdle } from '../../platform/forge/idle.js';
+import type { Issue } from '../../platform/forge/model.js';
 import type { Team } from '../../platform/squad/team.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { listOf } from '../../util/text/words.js';
+import type { Capability, Notice } from '../shared/advice.js';
+import type { OpenPull } from '../shared/snapshot.js';
+import { pullWithTeam } from '../shared/wording.js';
 import { namedPaths, readFileIndex } from './evidence.js';
-import { isIdle } from '../../platform/forge/idle.js';
 import { isRecent } from './team-history.js';
 import { readTriage } from './triage.js';
 
@@ -57,10 +57,7 @@ export const busyFiles: Capability = {
     const issues = snapshot.issues.filter((issue) => !isIdle(issue, now));
     if (issues.length === 0 || snapshot.settings.teams.length === 0) return {};
     const { dependencies } = snapshot;
-const [index, triage] = await Promise.all([
-      readFileIndex(snapshot, sources),
-      readTriage(snapshot, sources),
-    ]);
+    const [index, triage] = await Promise.all([readFileIndex(snapshot, sources), readTriage(snapshot, sources)]);
     const started = new Set([
       ...branches.flatMap(({ name }) => issuesInBranch(name)),
       ...pulls.flatMap(issuesOfPull),

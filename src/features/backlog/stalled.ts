@@ -5,9 +5,9 @@ import { dayOf } from '../../util/time.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import type { WorkInProgress } from './work-in-progress.js';
 import { isDueForRelease, readGroundwork } from './work.js';
 import { readActivity, STALLED_TOPIC } from './work-activity.js';
+import type { WorkInProgress } from './work-in-progress.js';
 import type { WorkFacts } from './work-state.js';
 
 function howToResume(claim: WorkInProgress | undefined): string {

@@ -1,4 +1,3 @@
-import type { Resume } from '../shared/work-item.js';
 import pMap from 'p-map';
 import { type BranchWork, readWork as readBranchWork, readHistory } from '../../analysis/branches/read-work.js';
 import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.js';
@@ -9,6 +8,7 @@ import type { Branch } from '../../platform/git/refs.js';
 import { groupBy } from '../../util/collections.js';
 import { asFailure } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
+import type { Resume } from '../shared/work-item.js';
 
 /** What git and the open pull requests say of the work on one issue. */
 export interface WorkInProgress {

@@ -1,17 +1,17 @@
+import { stronglyConnected } from '../../analysis/dependencies/components.js';
+import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
 import { describePath } from '../../analysis/dependencies/wording.js';
-import type { WorkState } from '../shared/work-item.js';
-import { addTo } from '../../util/collections.js';
-import { dayOf } from '../../util/time.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { referenceText } from '../../platform/forge/references.js';
+import { addTo } from '../../util/collections.js';
 import { listOf, sameName, slugOf } from '../../util/text/words.js';
-import type { WorkInProgress } from './work-in-progress.js';
-import { stronglyConnected } from '../../analysis/dependencies/components.js';
-import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
+import { dayOf } from '../../util/time.js';
+import type { WorkState } from '../shared/work-item.js';
 import type { Triage } from './triage.js';
 import type { Activity } from './work-activity.js';
+import type { WorkInProgress } from './work-in-progress.js';
 
 export interface WorkFacts {
   issue: Issue;

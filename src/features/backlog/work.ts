@@ -1,7 +1,6 @@
-import type { Effect } from '../../platform/forge/effects.js';
-import { awaited } from '../../analysis/dependencies/dependencies.js';
-import type { WorkItem } from '../shared/work-item.js';
 import pMap from 'p-map';
+import { awaited } from '../../analysis/dependencies/dependencies.js';
+import type { Effect } from '../../platform/forge/effects.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
@@ -12,10 +11,11 @@ import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { readWorkInProgress } from './work-in-progress.js';
+import type { WorkItem } from '../shared/work-item.js';
 import { HOLD_LABEL } from './holds.js';
 import { readTriage } from './triage.js';
 import { type Activity, latest, readActivity } from './work-activity.js';
+import { readWorkInProgress } from './work-in-progress.js';
 import { branchNameFor, countUnblocked, stateOf, type WorkFacts } from './work-state.js';
 
 /** Requests have their own list, and our own issues are no work. */
@@ -27,10 +27,7 @@ function isWork(issue: Issue): boolean {
 export const readGroundwork = oncePer(
   async (snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> => {
     const { dependencies } = snapshot;
- const [triage, claims] = await Promise.all([
-      readTriage(snapshot, sources),
-      readWorkInProgress(snapshot, sources),
-    ]);
+    const [triage, claims] = await Promise.all([readTriage(snapshot, sources), readWorkInProgress(snapshot, sources)]);
     return snapshot.issues.filter(isWork).map((issue) => ({
       issue,
       triage: triage.get(issue.number),
@@ -98,8 +95,14 @@ export async function readWork(snapshot: Snapshot, sources: Sources): Promise<Wo
 }
 
 /** The same once this run has lifted its holds and released its claims: for a text that the run itself writes. */
-export async function readWorkAfterRun(snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<WorkItem[]> {
-  const lifted = new Set(planned.flatMap((it) => (it.kind === 'remove-label' && !it.repository && it.label === HOLD_LABEL ? it.number : [])));
+export async function readWorkAfterRun(
+  snapshot: Snapshot,
+  sources: Sources,
+  planned: readonly Effect[],
+): Promise<WorkItem[]> {
+  const lifted = new Set(
+    planned.flatMap((it) => (it.kind === 'remove-label' && !it.repository && it.label === HOLD_LABEL ? it.number : [])),
+  );
   const after = (await readFacts(snapshot, sources)).map((facts): WorkFacts => {
     const { issue, claim, activity } = facts;
     if (lifted.has(issue.number)) return withoutHold(facts, snapshot.now);

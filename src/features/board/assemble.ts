@@ -1,11 +1,11 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import { waitOf } from '../../analysis/assessment/json.js';
-import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import type { ScannedChange } from '../../analysis/changes/types.js';
+import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
-import type { Board, BoardChange, BoardItem, BoardConflict, Dependency, State, TeamBoard } from './types.js';
+import type { Board, BoardChange, BoardConflict, BoardItem, Dependency, State, TeamBoard } from './types.js';
 
 const MOST_REASONS = 5;
 
@@ -75,7 +75,8 @@ function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['wa
     .filter((change) => !change.landed && !change.unrelated && placeOf(change) === undefined)
     .map((change) => {
       const holds = waitsFor(change);
-      const reasons = holds.length > 0 ? holds : about(change).filter(({ detector }) => detector.kind.endsWith('conflict'));
+      const reasons =
+        holds.length > 0 ? holds : about(change).filter(({ detector }) => detector.kind.endsWith('conflict'));
       return { ...changeOf(change), waitsFor: reasons.slice(0, MOST_REASONS).map(waitOf) };
     });
 }

@@ -1,10 +1,10 @@
-import { dayOf, since } from '../../util/time.js';
+import type { Scan } from '../../analysis/changes/types.js';
 import type { Git } from '../../platform/git/git.js';
 import { readCommits } from '../../platform/git/objects.js';
-import type { Scan } from '../../analysis/changes/types.js';
+import { dayOf, since } from '../../util/time.js';
 import type { BoardItem } from './types.js';
 
-/** Without GitHub, a branch that has not landed is work, and its last commit is its only sign of life. */
+/** Without GitHub, a branch that has not landed is work, and its last commit is its only sign of activity. */
 export async function readBranchItems(
   git: Git,
   { changes }: Scan,

@@ -1,14 +1,14 @@
-import type { Sources } from '../../platform/forge/sources.js';
-import type { Snapshot } from '../shared/snapshot.js';
-import type { WorkItem } from '../shared/work-item.js';
 import { z } from 'zod';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { collect } from '../../util/collections.js';
 import type { Advice, Capability } from '../shared/advice.js';
+import type { Snapshot } from '../shared/snapshot.js';
 import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
+import type { WorkItem } from '../shared/work-item.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
 import { boardOf, failuresOfWork, type Requests } from './read.js';
 
@@ -32,32 +32,36 @@ interface Readers {
   requests(snapshot: Snapshot, sources: Sources): Promise<Requests>;
 }
 
-async function advise(read: Readers, snapshot: Snapshot, sources: Sources, planned: readonly Effect[]): Promise<Advice> {
-    if (!snapshot.settings.config.board.issue) return {};
-    if (!snapshot.repository.hasIssues)
-      return { hints: ['board.issue needs Issues: switch them on in the repository'] };
-    const issue = await findBoard(sources.forge, snapshot.issues);
-    if (issue?.state === 'closed') {
-      return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
-    }
-    const work = await read.work(snapshot, sources, planned);
-    const failures = failuresOfWork(work);
-    const board = boardOf(snapshot, work, await read.requests(snapshot, sources));
-    // A request that could not be read would vanish from the board. The `requests` capability reports it.
-    if (board.failures.some((failure) => !failures.includes(failure))) return { failures };
-    const body = renderBoardIssue(board);
-    if (!issue)
-      return {
-        failures,
-        labels: [LABEL],
-        effects: [{ kind: 'create-issue', title: TITLE, body, labels: [LABEL.name] }],
-      };
-    const relabel: Effect = { kind: 'add-label', number: issue.number, label: LABEL.name };
+async function advise(
+  read: Readers,
+  snapshot: Snapshot,
+  sources: Sources,
+  planned: readonly Effect[],
+): Promise<Advice> {
+  if (!snapshot.settings.config.board.issue) return {};
+  if (!snapshot.repository.hasIssues) return { hints: ['board.issue needs Issues: switch them on in the repository'] };
+  const issue = await findBoard(sources.forge, snapshot.issues);
+  if (issue?.state === 'closed') {
+    return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
+  }
+  const work = await read.work(snapshot, sources, planned);
+  const failures = failuresOfWork(work);
+  const board = boardOf(snapshot, work, await read.requests(snapshot, sources));
+  // A request that could not be read would vanish from the board. The `requests` capability reports it.
+  if (board.failures.some((failure) => !failures.includes(failure))) return { failures };
+  const body = renderBoardIssue(board);
+  if (!issue)
     return {
       failures,
       labels: [LABEL],
-      effects: [...ensureBody(issue, body), ...(hasLabel(issue, LABEL.name) ? [] : [relabel])],
+      effects: [{ kind: 'create-issue', title: TITLE, body, labels: [LABEL.name] }],
     };
+  const relabel: Effect = { kind: 'add-label', number: issue.number, label: LABEL.name };
+  return {
+    failures,
+    labels: [LABEL],
+    effects: [...ensureBody(issue, body), ...(hasLabel(issue, LABEL.name) ? [] : [relabel])],
+  };
 }
 
 export function boardIssue(read: Readers): Capability {

@@ -1,9 +1,9 @@
-import { dayOf } from '../../util/time.js';
-import { listItems, pathCode } from '../../util/text/html-lists.js';
 import { type Content, type Html, html, link, renderPage } from '../../util/text/html.js';
+import { listItems, pathCode } from '../../util/text/html-lists.js';
 import { HUES } from '../../util/text/html-styles.js';
 import { printable } from '../../util/text/terminal.js';
-import { type Board, type BoardChange, type BoardItem, type BoardConflict, STATES, type TeamBoard } from './types.js';
+import { dayOf } from '../../util/time.js';
+import { type Board, type BoardChange, type BoardConflict, type BoardItem, STATES, type TeamBoard } from './types.js';
 import {
   changeName,
   itemName,
@@ -87,8 +87,14 @@ function queueCard({ queue, base }: Board): Html {
 }
 
 function waitingCard({ waiting }: Board): Content {
-  const rows = listItems(waiting, MOST_ROWS, (it) => html`${changeLink(it)}<p class="muted">${printable(reasonOf(it))}</p>`);
-  return waiting.length > 0 && html`<section class="card"><h2>Not in the queue</h2><ul class="rows">${rows}</ul></section>`;
+  const rows = listItems(
+    waiting,
+    MOST_ROWS,
+    (it) => html`${changeLink(it)}<p class="muted">${printable(reasonOf(it))}</p>`,
+  );
+  return (
+    waiting.length > 0 && html`<section class="card"><h2>Not in the queue</h2><ul class="rows">${rows}</ul></section>`
+  );
 }
 
 function requestsCard({ requests }: Board): Content {

@@ -1,9 +1,9 @@
-import type { WorkItem } from '../shared/work-item.js';
-import type { Issue } from '../../platform/forge/model.js';
 import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
+import type { Issue } from '../../platform/forge/model.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { listOf } from '../../util/text/words.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
+import type { WorkItem } from '../shared/work-item.js';
 import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
 
@@ -51,7 +51,12 @@ export function failuresOfWork(work: readonly WorkItem[]): string[] {
   return work.flatMap(({ number, failure }) => (failure ? `activity on #${number}: ${failure}` : []));
 }
 
-export function boardOf(snapshot: Snapshot, work: readonly WorkItem[], { statuses, failures }: Requests, team?: string): Board {
+export function boardOf(
+  snapshot: Snapshot,
+  work: readonly WorkItem[],
+  { statuses, failures }: Requests,
+  team?: string,
+): Board {
   const { dependencies, assessment } = snapshot;
   const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
   const items = [

@@ -72,7 +72,10 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     .slice(0, Math.min(most, MOST_REQUESTS))
     .map((it) => [`#${it.number}`, `${printable(shorten(it.title, 50))} · ${colors.dim(printable(requestNote(it)))}`]);
   const waiting = board.waiting.slice(0, Math.min(most, MOST_WAITING));
-  const isCut = waiting.length < board.waiting.length || requests.length < board.requests.length || teams.some((team) => sizeOf(team) > most);
+  const isCut =
+    waiting.length < board.waiting.length ||
+    requests.length < board.requests.length ||
+    teams.some((team) => sizeOf(team) > most);
   const notes = [
     ...(isCut ? ['Not every row is shown: --team NAME shows more, and --json all.'] : []),
     ...(board.source === 'git' ? [NEEDS_GITHUB] : []),

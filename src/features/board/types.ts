@@ -1,6 +1,6 @@
 import type { Wait } from '../../analysis/assessment/json.js';
-import type { WorkItem } from '../shared/work-item.js';
 import type { Reference } from '../../platform/forge/references.js';
+import type { WorkItem } from '../shared/work-item.js';
 
 export type State = WorkItem['state'];
 

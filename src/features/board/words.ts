@@ -1,6 +1,6 @@
-import { dayOf } from '../../util/time.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import { count, listOf, shorten } from '../../util/text/words.js';
+import { dayOf } from '../../util/time.js';
 import { type Board, type BoardChange, type BoardItem, type BoardRequest, STATES, type TeamBoard } from './types.js';
 
 /** Wording that the views share. It holds others' text, which each view escapes in its own way. */

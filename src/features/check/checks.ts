@@ -1,6 +1,5 @@
 import { gatesOf } from '../../analysis/lanes/gates.js';
 import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
-import { partsOf } from './parts.js';
 import { type CheckEffect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Sources } from '../../platform/forge/sources.js';
@@ -10,7 +9,8 @@ import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { readMergeGroups } from './merge-groups.js';
-import { checkFor, notJudged, type CheckResult, resultOf } from './verdict.js';
+import { partsOf } from './parts.js';
+import { type CheckResult, checkFor, notJudged, resultOf } from './verdict.js';
 
 /** Without a verdict, a check is written only to take back a pass that may no longer be earned. */
 async function isDue(forge: Forge, { sha, externalId }: CheckEffect, hasVerdict: boolean): Promise<boolean> {
@@ -42,7 +42,9 @@ async function ensureChecks(snapshot: Snapshot, { git, forge }: Sources): Promis
   const wanted = [...groupBy([...queued, ...verdicts], ({ sha }) => sha)].flatMap(
     ([sha, group]) => checkFor(sha, group) ?? [],
   );
-  const enforced = new Set(all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number));
+  const enforced = new Set(
+    all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number),
+  );
 
   async function ensure(check: CheckEffect): Promise<Advice> {
     const hasVerdict = check.verdict === 'failure' || check.pulls.every((number) => judged.has(number));
@@ -59,7 +61,10 @@ async function ensureChecks(snapshot: Snapshot, { git, forge }: Sources): Promis
     failure === undefined ? [] : `prerequisites of #${number}: ${failure}`,
   );
   const canBeOverridden = pulls.some(({ change }) => assessment.about(change).some(({ check }) => check));
-  return mergeAdvice([{ failures, labels: canBeOverridden ? [OVERRIDE_DEFINITION] : [] }, await adviseOnEach(wanted, subjectOf, ensure)]);
+  return mergeAdvice([
+    { failures, labels: canBeOverridden ? [OVERRIDE_DEFINITION] : [] },
+    await adviseOnEach(wanted, subjectOf, ensure),
+  ]);
 }
 
 export const checks: Capability = { name: 'checks', phase: 'check', advise: ensureChecks };

@@ -27,7 +27,9 @@ async function describe(
   const lines = await detector.locate?.(change, shown, assessment);
   const texts = shown.map((finding, index) => {
     const files = workFirst(finding.paths).map((path) =>
-      [toMarkdown(pathWithNote(finding, path)), describeLines(lines?.[index]?.get(path) ?? [])].filter(Boolean).join(', '),
+      [toMarkdown(pathWithNote(finding, path)), describeLines(lines?.[index]?.get(path) ?? [])]
+        .filter(Boolean)
+        .join(', '),
     );
     const opening = `**${toMarkdown(finding.message)}**${files.length > 0 ? ':' : '.'}`;
     return paragraphs(opening, bullets(files, MOST_FILES), toMarkdown(finding.action));

@@ -33,7 +33,9 @@ export function othersIn(findings: readonly Finding[], change: Change): Change[]
 function listing(findings: readonly Finding[]): string {
   const [only] = findings;
   if (only && findings.length === 1 && only.paths.length > 0) {
-    const paths = workFirst(only.paths).map((path, at) => (at < MOST_PATHS ? toMarkdown(pathWithNote(only, path)) : ''));
+    const paths = workFirst(only.paths).map((path, at) =>
+      at < MOST_PATHS ? toMarkdown(pathWithNote(only, path)) : '',
+    );
     return paragraphs(`${toMarkdown(only.message)}:`, bullets(paths, MOST_PATHS));
   }
   // A busy file gives hundreds of findings, and those past the last row are only counted.

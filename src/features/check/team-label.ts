@@ -1,8 +1,8 @@
-import type { Capability } from '../shared/advice.js';
-import { adviseOnEach } from '../shared/each.js';
+import type { Effect } from '../../platform/forge/effects.js';
 import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
 import type { ItemEvent } from '../../platform/forge/model.js';
-import type { Effect } from '../../platform/forge/effects.js';
+import type { Capability } from '../shared/advice.js';
+import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull } from '../shared/snapshot.js';
 
 function missingTeamLabels(pull: OpenPull): string[] {

@@ -1,13 +1,13 @@
-import type { ChangeFindings } from '../../analysis/assessment/examine.js';
-import type { Part } from './parts.js';
 import { createHash } from 'node:crypto';
-import type { Config } from '../../platform/config/schema.js';
-import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
+import type { ChangeFindings } from '../../analysis/assessment/examine.js';
 import type { Override } from '../../analysis/lanes/override.js';
 import { OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
+import type { Config } from '../../platform/config/schema.js';
+import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../../util/text/markdown.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
+import type { Part } from './parts.js';
 
 /** GitHub takes no more in one request, and a second request could not be repeated safely. */
 const MOST_ANNOTATIONS = 50;

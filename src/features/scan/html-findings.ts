@@ -51,7 +51,11 @@ export function findingCards(view: View): Content {
 export function problemsCard({ assessment: { scan } }: View): Content {
   if (scan.problems.length === 0) return false;
   const title = `Fix ${count(scan.problems.length, 'problem')} in the configuration`;
-  const rows = listItems(scan.problems, MOST_ROWS, (it) => html`<b>${it.severity}</b> ${printable(describeProblem(it))}`);
+  const rows = listItems(
+    scan.problems,
+    MOST_ROWS,
+    (it) => html`<b>${it.severity}</b> ${printable(describeProblem(it))}`,
+  );
   const tone = errorsIn(scan.problems).length > 0 ? 'bad' : 'warn';
   return card('problems', tone, title, 'Run squad-tower validate to check a fix.', rows);
 }

@@ -1,11 +1,11 @@
+import type { RankedPair } from '../../analysis/changes/pairs.js';
+import type { Change } from '../../analysis/changes/types.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { type Content, type Html, html } from '../../util/text/html.js';
 import { printable } from '../../util/text/terminal.js';
 import { count } from '../../util/text/words.js';
 import { BEHIND_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
-import type { RankedPair } from '../../analysis/changes/pairs.js';
 import { longNameOf, shortNameOf } from './wording.js';
-import type { Change } from '../../analysis/changes/types.js';
 
 /** Past these a browser is slow to open the page, so the least urgent pairs are left out, and counted. */
 const MOST_CHANGES = 400;

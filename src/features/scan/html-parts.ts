@@ -1,11 +1,11 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import type { PairKind } from '../../analysis/changes/pairs.js';
 import type { Change } from '../../analysis/changes/types.js';
-import type { Phrase } from '../../util/text/phrase.js';
-import { longNameOf, teamOf } from './wording.js';
 import { type Content, type Html, html } from '../../util/text/html.js';
 import { HUES } from '../../util/text/html-styles.js';
+import type { Phrase } from '../../util/text/phrase.js';
 import { printable } from '../../util/text/terminal.js';
+import { longNameOf, teamOf } from './wording.js';
 
 /** What every part of the page is drawn from. */
 export interface View {

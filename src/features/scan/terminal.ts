@@ -1,13 +1,13 @@
-import { failsScan } from '../../analysis/assessment/json.js';
 import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { failsScan } from '../../analysis/assessment/json.js';
 import { errorsIn } from '../../util/problem.js';
 import { wrap } from '../../util/text/columns.js';
 import type { Screen } from '../../util/text/screen.js';
 import { SCREEN_LINES } from '../../util/text/screen.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf } from '../../util/text/words.js';
-import { foldedPairs, overview, shortNameOf, uncheckedLanes } from './wording.js';
 import { type Block, blocksOf } from './terminal-sections.js';
+import { foldedPairs, overview, shortNameOf, uncheckedLanes } from './wording.js';
 
 /** One screen that says what to do, the most urgent first, with counts of what did not fit. */
 export function renderScan(assessment: Assessment, screen: Screen): string {

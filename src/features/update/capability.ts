@@ -1,8 +1,8 @@
 import { unionBaseConflict } from '../../analysis/findings/base.js';
-import type { Effect } from '../../platform/forge/effects.js';
-import { HEADS } from '../../platform/git/refs.js';
 import { mergeBaseInto } from '../../analysis/resolve/merge.js';
+import type { Effect } from '../../platform/forge/effects.js';
 import type { Sources } from '../../platform/forge/sources.js';
+import { HEADS } from '../../platform/git/refs.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
@@ -28,7 +28,9 @@ async function adviseOn(pull: OpenPull, snapshot: Snapshot, sources: Sources): P
   const tips = tipsOf(pull, snapshot);
   if (typeof tips === 'string') return {};
   if (pull.change.baseConflicts.length === 0) {
-    return { notices: [{ item: pull, topic: TOPIC, opens: false, markdown: 'This branch no longer conflicts with its base.' }] };
+    return {
+      notices: [{ item: pull, topic: TOPIC, opens: false, markdown: 'This branch no longer conflicts with its base.' }],
+    };
   }
   const findings = snapshot.assessment.about(pull.change);
   // A draft's author is still pushing, and a commit of ours would make the next push fail.

@@ -1,16 +1,16 @@
+import { z } from 'zod';
+import { orBlank } from '../data-files/shape.js';
+import { boardSection } from './sections/board.js';
 import { branchesSection } from './sections/branches.js';
 import { landingSection } from './sections/landing.js';
-import { z } from 'zod';
 import { lanesSection } from './sections/lanes.js';
-import { workflowsSection } from './sections/workflows.js';
-import { orBlank } from '../data-files/shape.js';
 import { requestsSection } from './sections/requests.js';
+import { stalledSection } from './sections/stalled.js';
+import { subscriptionsSection } from './sections/subscriptions.js';
 import { sweepSection } from './sections/sweep.js';
 import { triageSection } from './sections/triage.js';
-import { stalledSection } from './sections/stalled.js';
 import { updateSection } from './sections/update.js';
-import { boardSection } from './sections/board.js';
-import { subscriptionsSection } from './sections/subscriptions.js';
+import { workflowsSection } from './sections/workflows.js';
 
 export const CONFIG_FILE = '.github/squad-tower.yml';
 

@@ -3,7 +3,8 @@ import { withGitHubScan } from '../../../src/engine/queries/scan-github.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
 
-const landingOrderOf = (target: Parameters<typeof withGitHubScan>[0]) => withGitHubScan(target, async ({ scan }) => scan.landingOrders.get('main'));
+const landingOrderOf = (target: Parameters<typeof withGitHubScan>[0]) =>
+  withGitHubScan(target, async ({ scan }) => scan.landingOrders.get('main'));
 
 const HOLD = 'status:blocked';
 

@@ -118,3 +118,32 @@ test('a pull request that is out of lane is not the one told to land first', asy
   await run();
   expect(repo.commentsOf(held)[0]?.body).toContain(`Land #${free} first`);
 });
+
+test('a conflict is not called gone while one with the base remains', async () => {
+  const { repo, run, propose } = await useShop();
+  const [first, second] = [propose('a', types(7, 'a')), propose('b', types(7, 'b'))];
+  await run();
+  repo.mergePull(first);
+  await run();
+  expect(repo.commentsOf(second)[0]?.body).toMatch(/conflicts with `main`[^]*`shared\/types.ts`[^]*Merge `main`/);
+  expect(repo.commentsOf(second)[0]?.body).not.toContain('gone');
+});
+
+test('a stacked pull request gets no all-clear, and a release pull request is not a parent', async () => {
+  const { repo, run, propose } = await useShop();
+  propose('a', types(7, 'a'));
+  propose('dev', { version: '2\n' });
+  const [stacked, intoDev] = [propose('b', types(20, 'b'), { base: 'a' }), propose('c', { c: 'c' }, { base: 'dev' })];
+  await run();
+  expect(repo.checkOf(stacked)?.output.summary).not.toContain('merges cleanly');
+  expect(repo.checkOf(intoDev)).toMatchObject({ conclusion: 'success' });
+});
+
+test('the holding labels are those of the configuration', async () => {
+  const { repo, run, propose } = await useShop({ '.github/squad-tower.yml': 'landing:\n  holdLabels: [frozen]\n' });
+  const [frozen, other] = [propose('a', types(7, 'a')), propose('b', types(7, 'b'))];
+  repo.addLabel(frozen, 'frozen');
+  repo.addLabel(other, 'do-not-merge');
+  await run();
+  expect(repo.commentsOf(frozen)[0]?.body).toContain(`Land #${other} first`);
+});

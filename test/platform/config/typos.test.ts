@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { loadSettings } from '../../../src/platform/config/settings.js';
 import { wordsOf } from '../../../src/analysis/routing/terms.js';
-import { leadOf, readRoster } from '../../../src/platform/squad/roster.js';
 import { exemptions } from '../../../src/features/sweep/scope.js';
+import { loadSettings } from '../../../src/platform/config/settings.js';
+import { leadOf, readRoster } from '../../../src/platform/squad/roster.js';
 
 const filesOf = (files: Record<string, string>) => ({ read: async (path: string) => files[path] });
 const configured = (text: string) => loadSettings(filesOf({ '.github/squad-tower.yml': text }));

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { folderFiles } from '../../../src/util/files.js';
 import { activeTeam } from '../../../src/platform/squad/active-team.js';
+import { folderFiles } from '../../../src/util/files.js';
 import { tower } from '../../support/cli.js';
 import { TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';

@@ -147,19 +147,17 @@ function skeletonOf(node: DefaultTreeAdapterTypes.Node): string {
   return `${node.nodeName}[${names.join()}](${children.map(skeletonOf).join()})`;
 }
 
-test('no name, title or path changes the elements of the scan page or the board page', () => {
-  function pagesWith(text: string): string[] {
+test('no name, title or path changes the elements of the scan page or the board page', async () => {
+  async function pagesWith(text: string) {
     const [ref, path] = [`ui/x${text}`, `x${text}`];
     const pull = { number: 1, title: path, url: 'https://example.com/1', draft: false };
     const changes = [change('api/x'), change(ref, { pull, violations: [{ path, owners: [path] }] })];
-    const scan = result({ repository: path, changes, pairs: [pair('api/x', ref, { conflicts: [path] })] });
+    const scan = await result({ repository: path, changes, pairs: [pair('api/x', ref, { conflicts: [path] })] });
     const board = boardOf([item(1, { title: path, reason: path, branch: ref, teams: [path] })], [path]);
     return [renderScanPage(scan), renderBoardPage(board)].map((page) => skeletonOf(parse(page)));
   }
-  const expected = pagesWith('plain');
-  holds(awkward, (text) => {
-    expect(pagesWith(text)).toEqual(expected);
-  });
+  const expected = await pagesWith('plain');
+  for (const text of fc.sample(awkward, { seed: 1, numRuns: 100 })) expect(await pagesWith(text)).toEqual(expected);
 });
 
 test.each(['_www.example.com', '_GH-3'])('an underscore does not keep %s alive', (text) => {

@@ -1,7 +1,7 @@
-import { failsScan, scanResult } from '../../../analysis/assessment/json.js';
 import { resolve } from 'node:path';
-import { UsageError } from '../../../util/errors.js';
+import { failsScan, scanResult } from '../../../analysis/assessment/json.js';
 import { askScan } from '../../../engine/queries/scan.js';
+import { UsageError } from '../../../util/errors.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 import { startProgress } from '../shared/progress.js';

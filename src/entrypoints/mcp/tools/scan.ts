@@ -49,7 +49,16 @@ export const scan = defineTool({
       .describe('Pairs that conflict in no one file: one splits a folder, and the other adds to it'),
     landingOrder: texts.describe('An order in which changes merge cleanly, whether or not they are ready'),
     queue: texts.describe('The changes that are ready, in the order in which they land'),
-    findings: z.array(z.object({ kind: text, severity: z.enum(['block', 'act', 'note']), changes: texts, paths: texts, message: text, action: text })),
+    findings: z.array(
+      z.object({
+        kind: text,
+        severity: z.enum(['block', 'act', 'note']),
+        changes: texts,
+        paths: texts,
+        message: text,
+        action: text,
+      }),
+    ),
     problems,
   }),
   async run({ repo, base, branches }, { home, signal, onNote, onProgress }) {
@@ -68,7 +77,11 @@ export const scan = defineTool({
     if (branches && result.changes.length === 0) onNote(`No change matches ${branches.join(' ')}.`);
     const byRef = new Map(result.changes.map((each) => [each.ref, each]));
     const urgent = result.findings.filter(({ severity }) => severity !== 'note').flatMap(({ changes }) => changes);
-    const changes = new Set([...urgent.flatMap((ref) => byRef.get(ref) ?? []), ...result.changes.filter(({ landed }) => !landed), ...result.changes]);
+    const changes = new Set([
+      ...urgent.flatMap((ref) => byRef.get(ref) ?? []),
+      ...result.changes.filter(({ landed }) => !landed),
+      ...result.changes,
+    ]);
     const listed = new Map(result.pairs.map((each) => [`${each.a} ${each.b}`, each]));
     return {
       ...result,
