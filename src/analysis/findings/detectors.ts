@@ -11,13 +11,13 @@ import { brokenSettings, proposedSettings } from './settings.js';
 /** Views show findings in this order. */
 export const DETECTORS: readonly Detector[] = [
   brokenSettings,
-  baseConflict,
   conflict,
   noTeam,
   outOfLane,
   unrelatedHistory,
   proposedSettings,
   overlap,
+  baseConflict,
   unionBaseConflict,
   unionConflict,
   queueConflict,

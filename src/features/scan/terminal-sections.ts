@@ -53,13 +53,13 @@ function findings({ id, heading, severity, findings: all, action }: Section, { c
     size: all.length,
     share,
     lines: (shown) => [
+      ...(action && !brief ? wrap(colors.dim(line(action)), columns, '  ') : []),
       ...all
         .slice(0, shown)
         .flatMap((finding) => [
           ...wrap(line(sentenceOf(finding, 2)), columns, `  ${colors[color](mark)} `),
           ...(action || brief ? [] : advice(finding.action)),
         ]),
-      ...(action && !brief ? advice(action) : []),
     ],
   };
 }

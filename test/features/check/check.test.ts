@@ -22,7 +22,9 @@ test('a path out of lane fails, with its owner, an annotation and the way to cle
     conclusion: 'failure',
     output: { title: '1 path out of lane', annotations: [{ path: 'server/orders.ts', annotation_level: 'failure' }] },
   });
-  expect(repo.checkOf(outside)?.output.summary).toMatch(/tower:override[^]*`server\/orders.ts` \(owned by `api-team`\)/);
+  expect(repo.checkOf(outside)?.output.summary).toMatch(
+    /tower:override[^]*`server\/orders.ts` \(owned by `api-team`\)/,
+  );
   expect(repo.checkOf(fork.number)?.conclusion).toBe('failure');
 });
 

@@ -9,7 +9,40 @@ async function render(scan: ReturnType<typeof result>, columns = 120, colour = f
 }
 
 test('says what to do, conflicts first, and folds the rest into counts', async () => {
-  expect(await render(mixedResult())).toMatchInlineSnapshot();
+  expect(await render(mixedResult())).toMatchInlineSnapshot(`
+    "acme/shop: 6 changes, 3 teams, base main at bbbbbbb
+
+    Update 1 change in conflict with main
+      ✗ cloud/old (cloud) conflicts with main: cloud/main.tf.
+        Merge main into the branch and resolve the conflicts.
+
+    Resolve 1 conflict between changes
+      ! api/orders (api) conflicts with ui/cart (ui): types.ts.
+        Land ui/cart first; then merge main into api/orders and resolve the conflict.
+
+    Bring 1 change back in lane
+      ✗ api/prices (api) changes 1 path out of its lane: ui/price.ts (owned by ui).
+        Leave these paths to their owners, or add them to lanes.shared.
+
+    Agree on 1 file that different teams change
+      ! api/prices (api) and ui/cart (ui) change the same file: flags.ts.
+        These merge cleanly today. Check that the changes also agree in meaning.
+
+    Merge the base to clear conflicts in 1 file
+      · api/prices (api) and cloud/old (cloud) conflict in a file marked merge=union: .squad/log.md.
+        GitHub will block whichever lands second. To clear it, merge the base into that one locally or comment /tower update
+        on it.
+
+    Land 2 changes in this order: each is ready
+      ui/cart → ui/cart-2
+
+    Good to know
+      · ui/cart-2 contains the commits of ui/cart.
+
+    Already landed: cloud/done.
+    Also: 1 pair sharing files that merge cleanly; 1 pair sharing only lock files or Squad state.
+    See everything with --html FILE or --json."
+  `);
 });
 
 const crowded = crowdedResult();
@@ -27,11 +60,11 @@ test('the conflicts shown and the count of the rest add up', async () => {
   const text = await render(crowded);
   const total = (await crowded).scan.pairs.filter(({ conflicts }) => conflicts.length > 0).length;
   expect(text).toContain(`Resolve ${total} conflicts`);
-  expect(text).toContain(`and ${total - (text.match(/! .* conflicts with/g)?.length ?? 0)} more`);
+  expect(text).toContain(`and ${total - (text.match(/! .* conflicts with [a-z]+\/\d/g)?.length ?? 0)} more`);
 });
 
 test('conflicts across teams come before those within one, and lock files last', async () => {
-  const text = render(
+  const text = await render(
     result({
       changes: ['api/a', 'api/b', 'ui/c'].map((ref) => change(ref)),
       pairs: [

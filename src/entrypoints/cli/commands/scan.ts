@@ -5,7 +5,7 @@ import { repeated } from '../shared/options.js';
 export function defineScan(program: Command): void {
   defineCommand(program, {
     usage: 'scan',
-    summary: 'Find work that is out of lane, forecast conflicts, and give a landing order',
+    summary: 'Find work that is out of lane, forecast conflicts, and queue what is ready to land',
     examples: [
       'squad-tower scan',
       'squad-tower scan ../shop --branches "squad/*" --check',
