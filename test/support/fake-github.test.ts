@@ -92,6 +92,47 @@ test('lists are paged, and an unchanged one costs nothing', async () => {
   expect((await issues.get(again)).status).toBe(200);
 });
 
+test('an ETag dies with its token, and the quota does not', async () => {
+  const { hub, repo } = await setUp();
+  const { headers } = await client(hub, hub.actionsToken(repo)).repos.get(shop);
+  const token = hub.actionsToken(repo);
+  const { repos } = client(hub, token);
+  expect((await repos.get({ ...shop, headers: { 'if-none-match': headers.etag } })).status).toBe(200);
+  expect(hub.spendQuota(token, 997)).toBe(1);
+  await repos.get(shop);
+  await expect(repos.get(shop)).rejects.toMatchObject({
+    status: 403,
+    response: { headers: { 'x-ratelimit-remaining': '0' } },
+  });
+  hub.advanceClock(3_600_000);
+  expect((await repos.get(shop)).headers['x-ratelimit-remaining']).toBe('999');
+});
+
+test('writes are limited by the minute and by the hour', async () => {
+  const { hub, repo, api } = await setUp();
+  repo.openIssue();
+  Object.assign(hub.limits, { writesPerMinute: 2, writesPerHour: 3 });
+  const write = () => api.issues.createComment({ ...first, body: 'x' }).catch((error: { status: number }) => error);
+  const statuses = async () => [(await write()).status, (await write()).status, (await write()).status];
+  expect(await statuses()).toEqual([201, 201, 403]);
+  hub.advanceClock(60_000);
+  expect(await statuses()).toEqual([201, 403, 403]);
+  hub.advanceClock(3_600_000);
+  expect(await statuses()).toEqual([201, 201, 403]);
+});
+
+test('each endpoint needs its own permission', async () => {
+  const { hub, repo } = await setUp({ private: true });
+  repo.openIssue();
+  repo.openPull({ head: 'work', fork: { edits: { 'b.txt': 'b' } } });
+  const { issues, pulls } = client(hub, hub.actionsToken(repo, { permissions: { issues: 'write' } }));
+  await issues.createComment({ ...first, body: 'x' });
+  await expect(issues.createComment({ ...shop, issue_number: 2, body: 'x' })).rejects.toMatchObject({
+    response: { status: 403, headers: { 'x-accepted-github-permissions': 'pull_requests=write' } },
+  });
+  await expect(pulls.list(shop)).rejects.toMatchObject({ status: 403 });
+});
+
 test('issues keep labels, comments, events and times', async () => {
   const { hub, repo, api } = await setUp();
   repo.openIssue({ labels: ['Team:UI'], assignees: ['maintainer'] });

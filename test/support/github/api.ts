@@ -24,9 +24,6 @@ const ROUTES = [
   repositoryRoutes,
 ].flat();
 
-const HOUR_MS = 3_600_000;
-const HOURLY_LIMITS = { anonymous: 60, actions: 1000, user: 5000, installation: 5000, app: 5000 };
-
 function pageSize(url: URL) {
   return Math.min(Number(url.searchParams.get('per_page')) || 30, 100);
 }
@@ -56,15 +53,14 @@ function paginate<Item>(items: Item[], url: URL) {
   return { items: items.slice((page - 1) * size, page * size), link: links.join(', ') };
 }
 
-function refused({ status, message, errors }: Refusal): Reply {
-  return { status, body: { message, errors, documentation_url: 'https://docs.github.com/rest' } };
+function refused({ status, message, errors, headers }: Refusal): Reply {
+  return { status, headers, body: { message, errors, documentation_url: 'https://docs.github.com/rest' } };
 }
 
-/** The REST API: routing, validation, paging, ETags and rate-limit headers. */
+/** The REST API: routing, validation, paging, ETags and rate limits. */
 export class Api {
   private readonly world: World;
   private readonly faults: string[];
-  private readonly budgets = new Map<string, { used: number; resetAt: number }>();
 
   constructor(world: World, faults: string[]) {
     this.world = world;
@@ -79,15 +75,20 @@ export class Api {
       this.faults.push(`Unknown route: ${line}`);
       return refused(new Refusal(404, 'Not Found'));
     }
+    const { limits } = this.world;
+    const limited = limits.admit(caller, request.method !== 'GET' && request.path.startsWith('/repos/'));
+    if (limited) return { ...limited, headers: { ...limited.headers, ...limits.spend(caller, 0) } };
     const reply = this.conform(route, this.run(route, caller, request));
     if (request.method === 'GET' && reply.status === 200) {
-      const etag = `W/"${createHash('sha1').update(JSON.stringify(reply.body)).digest('hex')}"`;
-      // The ETag covers the body alone, so a full page stays "not modified" when a further page appears.
-      if (request.headers['if-none-match'] === etag)
-        return { status: 304, headers: { etag, ...this.spend(caller, 0) } };
+      // The ETag covers the token and the body alone, so a full page stays "not modified" when a further page appears.
+      const covered = JSON.stringify([request.headers.authorization, reply.body]);
+      const etag = `W/"${createHash('sha1').update(covered).digest('hex')}"`;
+      if (request.headers['if-none-match'] === etag) {
+        return { status: 304, headers: { etag, ...limits.spend(caller, caller.kind === 'anonymous' ? 1 : 0) } };
+      }
       reply.headers = { ...reply.headers, etag };
     }
-    return { ...reply, headers: { ...reply.headers, ...this.spend(caller, 1) } };
+    return { ...reply, headers: { ...reply.headers, ...limits.spend(caller, 1) } };
   }
 
   private run(route: Route, caller: Caller, { method, path, query, body }: FakeRequest): Reply {
@@ -125,23 +126,5 @@ export class Api {
     const problem = violation(schema, body);
     if (problem) this.faults.push(`Off-schema ${reply.status} for ${name}: ${problem}`);
     return { ...reply, body };
-  }
-
-  /** Only reports the budget. A test that wants it exhausted intercepts the request. */
-  private spend(caller: Caller, cost: number) {
-    const key = JSON.stringify(caller);
-    const now = Date.parse(this.world.now());
-    const known = this.budgets.get(key);
-    const budget = known && known.resetAt > now ? known : { used: 0, resetAt: now + HOUR_MS };
-    budget.used += cost;
-    this.budgets.set(key, budget);
-    const limit = HOURLY_LIMITS[caller.kind];
-    return {
-      'x-ratelimit-limit': String(limit),
-      'x-ratelimit-used': String(budget.used),
-      'x-ratelimit-remaining': String(Math.max(0, limit - budget.used)),
-      'x-ratelimit-reset': String(budget.resetAt / 1000),
-      'x-ratelimit-resource': 'core',
-    };
   }
 }

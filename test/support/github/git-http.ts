@@ -7,6 +7,7 @@ import { gunzipSync } from 'node:zlib';
 import { gitEnvironment } from '../repository.js';
 import type { FakeRequest, Reply } from './http.js';
 import type { Caller } from './model.js';
+import { isGranted } from './permissions.js';
 import { syncBranches } from './pulls.js';
 import type { RepositoryState } from './state.js';
 import type { World } from './world.js';
@@ -73,8 +74,9 @@ export async function serveGit(world: World, caller: Caller | undefined, request
   if (!caller || (caller.kind === 'anonymous' && (pushing || !repo || repo.private))) {
     return text(401, 'Invalid username or token.', { 'www-authenticate': 'Basic realm="GitHub"' });
   }
-  if (!repo?.allows(caller, 'read')) return text(404, 'Repository not found.');
-  if (pushing && (repo.archived || !repo.allows(caller, 'write'))) {
+  if (!repo?.allows(caller, 'read') || !isGranted(caller, repo, 'contents', 'read'))
+    return text(404, 'Repository not found.');
+  if (pushing && (repo.archived || !repo.allows(caller, 'write') || !isGranted(caller, repo, 'contents', 'write'))) {
     return text(403, `Permission to ${repo.fullName}.git denied to ${caller.login}.`);
   }
   const name = pushing ? 'receive-pack' : 'upload-pack';

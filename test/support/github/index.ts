@@ -10,7 +10,8 @@ import type { Edits } from '../repository.js';
 import { Api } from './api.js';
 import { GIT_PATH, installHooks, serveGit } from './git-http.js';
 import type { FakeRequest, Interceptor, LoggedRequest, Reply } from './http.js';
-import { ACTIONS_BOT, APP_BOT, MAINTAINER } from './model.js';
+import { ACTIONS_BOT, APP_BOT, found, MAINTAINER } from './model.js';
+import { manifest, WORKFLOW_TOKEN } from './permissions.js';
 import { REGISTRATION_PATH, serveRegistration } from './registration.js';
 import { FakeRepository } from './repository.js';
 import { type RepositorySettings, RepositoryState } from './state.js';
@@ -37,6 +38,8 @@ export class FakeGitHub {
   /** Webhooks sent because of `deliverTo`. Status 0 is a failed delivery, which GitHub does not repeat either. */
   readonly deliveries: { event: string; payload: object; status: number }[] = [];
   private readonly world = new World(mkdtempSync(join(tmpdir(), 'fake-github-')));
+  /** Enforced by the clock that `advanceClock` moves. */
+  readonly limits = this.world.limits;
   private readonly faults: string[] = [];
   private readonly api = new Api(this.world, this.faults);
   private readonly interceptors = new Set<Interceptor>();
@@ -84,15 +87,32 @@ export class FakeGitHub {
     return this.world.issueToken({ kind: 'user', login });
   }
 
-  actionsToken(repo: FakeRepository | string, { readOnly = false } = {}) {
+  /** `permissions` are as in a workflow. `readOnly` lowers them, as for a pull request from a fork. */
+  actionsToken(repo: FakeRepository | string, { readOnly = false, permissions = WORKFLOW_TOKEN } = {}) {
     const repository = typeof repo === 'string' ? repo : repo.fullName;
-    return this.world.issueToken({ kind: 'actions', login: ACTIONS_BOT, repository, readOnly });
+    const lowered = Object.fromEntries(Object.keys(permissions).map((name) => [name, 'read']));
+    return this.world.issueToken({
+      kind: 'actions',
+      login: ACTIONS_BOT,
+      repository,
+      permissions: readOnly ? lowered : permissions,
+    });
   }
 
   /** Each owner has its own installation. The default is the first repository's, whose id is 1. */
-  installationToken(owner?: string) {
+  installationToken(owner?: string, permissions = manifest.default_permissions) {
     const installationId = owner ? this.world.installationId(owner) : 1;
-    return this.world.issueToken({ kind: 'installation', login: APP_BOT, installationId });
+    return this.world.issueToken({ kind: 'installation', login: APP_BOT, installationId, permissions });
+  }
+
+  /** Uses up some of a token's hourly quota, as the repository's other workflows do. Returns what is left. */
+  spendQuota(token: string, calls: number) {
+    const caller = found(this.world.identify(`token ${token}`));
+    return Number(this.limits.spend(caller, calls)['x-ratelimit-remaining']);
+  }
+
+  setBotPermission(answer: 'none' | 404) {
+    this.world.botPermission = answer;
   }
 
   revoke(token: string) {

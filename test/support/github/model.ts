@@ -7,12 +7,15 @@ export const APP_SLUG = 'squad-tower';
 export const APP_BOT = `${APP_SLUG}[bot]`;
 export const ACTIONS_BOT = 'github-actions[bot]';
 
+/** As a manifest or a workflow lists them. */
+export type Permissions = Record<string, string>;
+
 /** Whom a token stands for. */
 export type Caller =
   | { kind: 'anonymous'; login?: undefined }
   | { kind: 'user' | 'app'; login: string }
-  | { kind: 'installation'; login: string; installationId: number }
-  | { kind: 'actions'; login: string; repository: string; readOnly: boolean };
+  | { kind: 'installation'; login: string; installationId: number; permissions: Permissions }
+  | { kind: 'actions'; login: string; repository: string; permissions: Permissions };
 
 export interface Label {
   id: number;
@@ -113,6 +116,7 @@ export interface CommitStatus {
 export class Refusal extends Error {
   readonly status: number;
   readonly errors?: object[];
+  headers?: Record<string, string>;
 
   constructor(status: number, message: string, errors?: object[]) {
     super(message);
@@ -133,6 +137,11 @@ export function found<T>(value: T | undefined) {
 export function limitLength(resource: string, field: string, text: string | null | undefined, limit: number) {
   if (!text || text.length <= limit || Array.from(text).length <= limit) return;
   throw invalid(resource, field, 'custom', `${field} is too long (maximum is ${limit} characters)`);
+}
+
+/** The REST API shows Copilot's coding agent without the suffix. */
+export function isBotLogin(login: string) {
+  return login.endsWith('[bot]') || login === 'Copilot';
 }
 
 export function sameName(a: string, b: string) {

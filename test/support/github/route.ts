@@ -1,4 +1,5 @@
 import { type Caller, found, Refusal, type Role } from './model.js';
+import { isGranted, permissionsFor } from './permissions.js';
 import type { RepositoryState } from './state.js';
 import { forbidden, type World } from './world.js';
 
@@ -57,6 +58,12 @@ export function repositoryRoute<Body = undefined>(
     if (caller.kind === 'app') throw new Refusal(401, 'Bad credentials');
     const named = world.repository(`${params.owner}/${params.repo}`);
     const repo = found(named?.allows(caller, 'read') ? named : undefined);
+    const level = method === 'GET' ? 'read' : 'write';
+    const names = permissionsFor(path, repo, params.issue_number);
+    if (!names.some((permission) => isGranted(caller, repo, permission, level))) {
+      const accepted = names.map((permission) => `${permission}=${level}`).join('; ');
+      throw Object.assign(forbidden(caller), { headers: { 'x-accepted-github-permissions': accepted } });
+    }
     if (!(needs === 'post' ? repo.allowsPosting(caller) : repo.allows(caller, needs))) throw forbidden(caller);
     if (repo.archived && method !== 'GET') throw new Refusal(403, 'Repository was archived so is read-only.');
     return handle({ ...call, body: call.body as Body, repo, actor: caller.login ?? '' });

@@ -98,9 +98,7 @@ export class RepositoryState {
 
   private callerRole(caller: Caller): Role | undefined {
     if (caller.kind === 'user') return this.roleOf(caller.login);
-    if (caller.kind === 'actions' && sameName(caller.repository, this.fullName)) {
-      return caller.readOnly ? 'read' : 'write';
-    }
+    if (caller.kind === 'actions' && sameName(caller.repository, this.fullName)) return 'write';
     if (caller.kind === 'installation' && this.installed) {
       if (this.world.installationId(this.owner) === caller.installationId) return 'write';
     }

@@ -1,11 +1,12 @@
 // The fields that mean something. `fill` adds the boilerplate that GitHub's schemas require.
+
 import type { CheckRun, Comment, Issue, IssueEvent, PullIssue } from './model.js';
-import { ACTIONS_BOT, APP_BOT } from './model.js';
+import { ACTIONS_BOT, APP_BOT, isBotLogin } from './model.js';
 import type { RepositoryState } from './state.js';
 import { app, type World } from './world.js';
 
 export function userView(world: World, login: string) {
-  const type = login.endsWith('[bot]') ? 'Bot' : 'User';
+  const type = isBotLogin(login) ? 'Bot' : 'User';
   return { login, id: world.accountId(login), type, html_url: `${world.url}/${encodeURIComponent(login)}` };
 }
 

@@ -1,4 +1,5 @@
 import { generateKeyPairSync, randomBytes, verify } from 'node:crypto';
+import { RateLimits } from './limits.js';
 import { APP_BOT, APP_SLUG, type Caller, Refusal, timestamp } from './model.js';
 import type { Registration } from './registration.js';
 import type { RepositoryState } from './state.js';
@@ -42,6 +43,9 @@ export class World {
   /** Whether issue dependencies exist; older GitHub Enterprise Servers lack them. */
   dependencies = true;
   onEvent?: (event: string, payload: object) => void;
+  /** GitHub has been seen to give both answers when asked for the permission of an App's bot. */
+  botPermission: 'none' | 404 = 'none';
+  readonly limits: RateLimits = new RateLimits(this);
   readonly folder: string;
   /** By lower-case full name. */
   readonly repositories = new Map<string, RepositoryState>();

@@ -1,15 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
 import { APP_BOT, found, MAINTAINER, Refusal, timestamp } from '../model.js';
+import { manifest } from '../permissions.js';
 import { type Call, route } from '../route.js';
 import { component, fill } from '../spec.js';
 import { appView, repositoryView, userView } from '../views.js';
 import { app, forbidden, type World } from '../world.js';
 
-/** The App is as if registered from the manifest that we ship. */
-const { default_permissions: permissions, default_events: events } = parse(
-  readFileSync(new URL('../../../../app.yml', import.meta.url), 'utf8'),
-) as { default_permissions: Record<string, string>; default_events: string[] };
+const { default_permissions: permissions, default_events: events } = manifest;
 
 function asApp(name: string, handle: (call: Call) => unknown) {
   return route(name, (call) => {
@@ -65,7 +61,7 @@ export const appRoutes = [
   asApp('POST /app/installations/{installation_id}/access_tokens', ({ world, params }) => {
     const installationId = Number(params.installation_id);
     found(world.installed(installationId)[0]);
-    const token = world.issueToken({ kind: 'installation', login: APP_BOT, installationId });
+    const token = world.issueToken({ kind: 'installation', login: APP_BOT, installationId, permissions });
     return { token, expires_at: timestamp(Date.now() + 3_600_000), permissions, repository_selection: 'selected' };
   }),
 

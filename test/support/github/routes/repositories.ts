@@ -1,5 +1,5 @@
 import { contentsOf } from '../contents.js';
-import { found } from '../model.js';
+import { found, isBotLogin, Refusal } from '../model.js';
 import { repositoryRoute, route } from '../route.js';
 import { repositoryView, userView } from '../views.js';
 import { forbidden } from '../world.js';
@@ -33,7 +33,10 @@ export const repositoryRoutes = [
     if (caller.kind === 'anonymous') throw forbidden(caller);
     const { username = '' } = params;
     // An App's rights come from its installation; its bot is no collaborator.
-    const role = username.endsWith('[bot]') && !(username in repo.collaborators) ? undefined : repo.roleOf(username);
+    const isBot = isBotLogin(username);
+    if (username === 'Copilot' || (isBot && world.botPermission === 404))
+      throw new Refusal(404, `${username} is not a user`);
+    const role = isBot ? undefined : repo.roleOf(username);
     return {
       permission: role ? LEGACY_PERMISSIONS[role] : 'none',
       role_name: role ?? '',
