@@ -51,8 +51,14 @@ export async function repositoriesOf(env: Environment, org: string): Promise<Lis
 }
 
 export async function withRepository<T>(target: Target, use: (open: OpenRepository) => Promise<T>): Promise<T> {
-  const { cacheFolder } = target;
-  const forge = await forgeOf(target);
+  return withMirrorOf(await forgeOf(target), target.cacheFolder, use);
+}
+
+export async function withMirrorOf<T>(
+  forge: Forge,
+  cacheFolder: string,
+  use: (open: OpenRepository) => Promise<T>,
+): Promise<T> {
   const repository = await forge.repository();
   return withMirror(await forge.remote(), cacheFolder, (mirror) => use({ forge, repository, mirror, cacheFolder }));
 }

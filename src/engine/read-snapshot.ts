@@ -7,12 +7,11 @@ import { scanChanges } from '../analysis/changes/scan.js';
 import { type Dependencies, readDependencies } from '../analysis/dependencies/dependencies.js';
 import { landsAfter } from '../analysis/dependencies/order.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
-import { loadSettings, SETTINGS_FILES, type Settings } from '../platform/config/settings.js';
+import { loadSettings, type Settings } from '../platform/config/settings.js';
 import type { Pull } from '../platform/forge/model.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { type Mirror } from '../platform/git/mirror.js';
-import { commitFiles, listTree } from '../platform/git/objects.js';
-import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
+import { commitFiles } from '../platform/git/objects.js';
 import { UsageError } from '../util/errors.js';
 import { errorsIn } from '../util/problem.js';
 import type { OpenRepository } from './open-forge.js';
@@ -46,14 +45,6 @@ async function settingsAt({ git }: Mirror, commit: string): Promise<Settings> {
   // A problem may be a read that failed, which the next run must try again.
   if (errorsIn(settings.problems).length === 0) knownSettings.set(key, settings);
   return settings;
-}
-
-/** Whether the default branch has Squad's files or our configuration. Any other repository is skipped. */
-export async function usesSquad({ mirror, repository }: OpenRepository): Promise<boolean> {
-  const base = (await mirror.branches()).find(({ name }) => name === repository.defaultBranch);
-  if (!base) return false;
-  if (knownSettings.get(`${mirror.git.folder} ${base.sha}`)?.present) return true;
-  return (await listTree(mirror.git, base.sha, [...SQUAD_FOLDERS, ...SETTINGS_FILES], [])).length > 0;
 }
 
 /** By branch, the open pull request that those into it are stacked on. */

@@ -1,10 +1,10 @@
 import { Ledger } from '../platform/forge/ledger.js';
 import { loadLedger, saveLedger } from './ledger-store.js';
-import { type OpenRepository, withRepository } from './open-forge.js';
+import { forgeOf, type OpenRepository, withMirrorOf } from './open-forge.js';
 import { type ReconcileOptions, runPass } from './pass.js';
-import { usesSquad } from './read-snapshot.js';
 import { type RunReport, reportOf, withHint } from './report.js';
 import { needsSecondPass, runSecondPass } from './second-pass.js';
+import { usesSquad } from './uses-squad.js';
 
 export type { ReconcileOptions, RunReport };
 
@@ -29,11 +29,12 @@ async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): P
 }
 
 /** Compares what should be with what is, and makes the difference. It is safe to run at any time, and twice. */
-export function reconcile(options: ReconcileOptions): Promise<RunReport> {
-  return withRepository(options, async (open) => {
-    const idle = { repository: open.repository.fullName, outcomes: [], failures: [], hints: [], again: false };
-    if (open.repository.archived) return { ...idle, skipped: 'it is archived' };
-    if (!(await usesSquad(open))) return { ...idle, skipped: 'it has no .squad folder and no .github/squad-tower.yml' };
-    return reconcileOpen(open, options);
-  });
+export async function reconcile(options: ReconcileOptions): Promise<RunReport> {
+  const forge = await forgeOf(options);
+  const { fullName, archived } = await forge.repository();
+  const idle = { repository: fullName, outcomes: [], failures: [], hints: [], again: false };
+  if (archived) return { ...idle, skipped: 'it is archived' };
+  if (!(await usesSquad(forge.files)))
+    return { ...idle, skipped: 'it has no .squad folder and no .github/squad-tower.yml' };
+  return withMirrorOf(forge, options.cacheFolder, (open) => reconcileOpen(open, options));
 }
