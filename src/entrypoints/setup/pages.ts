@@ -57,7 +57,8 @@ ${file && html`<p>Its credentials are in <code>${file}</code>. Keep that file ou
 <li>${link(installUrl, 'Install the App')} on your repositories.</li>
 <li>Start the server:<pre><code>${command}</code></pre></li>
 <li>Have your TLS proxy pass <code>${webhookUrl}</code> to it.</li>
-</ol></div>`,
+</ol></div>
+<p class="muted">The terminal shows these steps too.</p>`,
   );
 }
 

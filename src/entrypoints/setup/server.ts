@@ -38,7 +38,8 @@ export async function runFlow(flow: Flow): Promise<Registration> {
     try {
       // A reload during the exchange must not spend the code again.
       attempt ??= flow.register(code);
-      answer(response, 200, donePage(await attempt));
+      // The server ends now, so after Back the browser must show its own copy. The page holds no secret.
+      answer(response, 200, donePage(await attempt), 'private, max-age=86400');
       // A closed tab is no failure: the terminal says the same.
       await finished(response).catch(() => {});
       done.abort();
@@ -74,10 +75,10 @@ export async function runFlow(flow: Flow): Promise<Registration> {
   throw flow.signal.reason;
 }
 
-function answer(response: ServerResponse, status: number, page: string): void {
+function answer(response: ServerResponse, status: number, page: string, caching = 'no-store'): void {
   response.writeHead(status, {
     'content-type': 'text/html; charset=utf-8',
-    'cache-control': 'no-store',
+    'cache-control': caching,
     'referrer-policy': 'strict-origin',
     'x-frame-options': 'DENY',
   });

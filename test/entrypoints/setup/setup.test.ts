@@ -13,6 +13,11 @@ import { useFakeGitHub } from '../../support/github/use.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 const HOOK = 'https://tower.example.com/api/github/webhooks';
+const BAD_GATEWAY = {
+  status: 502,
+  headers: { 'content-type': 'text/html' },
+  body: '<html><h1>Bad gateway</h1></html>',
+};
 
 async function lineWith(stream: NodeJS.ReadableStream, text: string) {
   return new Promise<string>((resolve, reject) => {
@@ -44,7 +49,13 @@ describe.skipIf(!chromiumPath || process.platform === 'win32')('in a browser', (
     const { page, faults } = await open('', { offline: false });
     await page.goto(url);
     await page.getByRole('button', { name: 'Continue' }).click();
+    await page.getByText('Create GitHub App').waitFor();
+    const restore = hub.intercept(() => BAD_GATEWAY);
     await page.getByText('Create GitHub App').click();
+    expect(await page.locator('.bad').innerText()).toContain('(it answered with status 502). Reload the page');
+    restore();
+    faults.length = 0;
+    await page.reload();
     const command = await page.locator('pre').innerText();
     expect(await page.locator('h1').innerText()).toBe(`${name} is registered`);
     expect(faults.filter((fault) => !fault.startsWith('http://127.0.0.1:'))).toEqual([]);
@@ -58,6 +69,10 @@ describe.skipIf(!chromiumPath || process.platform === 'win32')('in a browser', (
     expect(stdout).toContain(`/apps/${hub.app.slug}/installations/new`);
     expect(stdout + stderr + (await page.content())).not.toContain(hub.app.webhookSecret);
     expect(statSync(join(cwd, out)).mode & 0o777).toBe(0o600);
+
+    await page.goto('about:blank');
+    await page.goBack();
+    expect(await page.locator('pre').innerText()).toBe(command);
 
     const env = { PATH: process.env.PATH, PORT: '0', SQUAD_TOWER_CACHE: scratchFolder() };
     const serve = execa('sh', ['-c', `exec ${command}`], { env, extendEnv: false, reject: false });
