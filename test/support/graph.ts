@@ -37,7 +37,7 @@ function refusal(status: number, message: string): [number, unknown] {
 }
 
 /** One channel of Microsoft Graph, and a Workflows webhook, on loopback until the current test ends. */
-export async function startGraph({ pageSize = 50 } = {}) {
+export async function startGraph({ pageSize = 50, byFirstPost = false } = {}) {
   const messages: Stored[] = [];
   /** What was posted through Graph. */
   const posted: { id: string; replyTo: string | undefined; content: string }[] = [];
@@ -68,6 +68,7 @@ export async function startGraph({ pageSize = 50 } = {}) {
   }
 
   function lastChange(post: Stored) {
+    if (byFirstPost) return Date.parse(post.createdDateTime);
     return Math.max(...[post, ...repliesTo(post.id)].map((message) => Date.parse(message.lastModifiedDateTime)));
   }
 

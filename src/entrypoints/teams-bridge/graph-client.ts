@@ -107,7 +107,10 @@ class GraphRefusal extends TowerError {
 
 const REMEDIES = new Map([
   [401, 'sign in again, or renew SQUAD_TOWER_GRAPH_TOKEN'],
-  [403, 'the account must be in the channel, with consent to ChannelMessage.Read.All and ChannelMessage.Send'],
+  [
+    403,
+    'the account must be in the channel, with consent to ChannelMessage.Send and, for --poll, ChannelMessage.Read.All',
+  ],
   [404, 'check teamId and channelId in teamsConfig, and that the thread still exists'],
 ]);
 

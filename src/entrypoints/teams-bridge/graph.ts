@@ -29,6 +29,9 @@ export interface GraphOptions {
   token: () => Promise<string>;
 }
 
+/** How far to read when threads do not come in the order that Graph documents. */
+const UNORDERED_THREADS = 250;
+
 const messageShape = z.object({
   id: z.string(),
   messageType: z.string().nullish(),
@@ -112,17 +115,20 @@ export function graphChannel({ teamId, channelId, baseUrl, token }: GraphOptions
 
   async function since(time: Date, signal?: AbortSignal): Promise<ChannelMessage[]> {
     const found = new Map<string, ChannelMessage>();
+    const changes: number[] = [];
     for await (const posts of pages(`${messages}?$top=50&$expand=replies`, signal)) {
-      let isPast = false;
       for (const post of posts) {
         const thread = await threadOf(post, signal);
         for (const message of thread.filter((each) => isNew(each, time))) {
           found.set(message.id, channelMessage(message, post.id));
         }
-        isPast = thread.every((message) => changedAt(message) < time.getTime());
+        changes.push(Math.max(...thread.map(changedAt)));
       }
-      // Threads come newest first by their last change, so those after a quiet one are quiet too.
-      if (isPast) break;
+      // Graph documents newest first by last change, so threads after a quiet one are quiet too. It is reported to
+      // list them by their first post instead, and then a new reply can be on any page.
+      const isPast = (changes.at(-1) ?? Infinity) < time.getTime();
+      const isOrdered = changes.every((change, index) => change <= (changes[index - 1] ?? Infinity));
+      if (isPast && (isOrdered || changes.length >= UNORDERED_THREADS)) break;
     }
     return [...found.values()].toSorted((a, b) => a.createdAt.localeCompare(b.createdAt) || a.id.localeCompare(b.id));
   }

@@ -16,11 +16,11 @@ import { limits } from '../../util/limits.js';
 import { printable } from '../../util/text/terminal.js';
 import { shorten } from '../../util/text/words.js';
 
-const SCOPES = ['ChannelMessage.Read.All', 'ChannelMessage.Send'];
-
 export interface SignIn {
   env: Environment;
   stateFolder: string;
+  /** Reading the channel needs an administrator's consent, so a bridge that only posts does not ask for it. */
+  reads: boolean;
   /** Microsoft's sentence that says where to enter which code. */
   onPrompt: (message: string) => void;
   networkClient?: INetworkModule;
@@ -61,6 +61,7 @@ function required(env: Environment, name: string): string {
 export async function graphToken({
   env,
   stateFolder,
+  reads,
   onPrompt,
   networkClient,
 }: SignIn): Promise<() => Promise<string>> {
@@ -68,6 +69,7 @@ export async function graphToken({
   if (given) return () => Promise.resolve(given);
   const clientId = required(env, 'SQUAD_TOWER_TEAMS_CLIENT_ID');
   const tenantId = required(env, 'SQUAD_TOWER_TEAMS_TENANT_ID');
+  const scopes = ['ChannelMessage.Send', ...(reads ? ['ChannelMessage.Read.All'] : [])];
   const application = new PublicClientApplication({
     auth: { clientId, authority: `https://login.microsoftonline.com/${tenantId}` },
     cache: { cachePlugin: fileCache(join(stateFolder, `teams-sign-in-${tenantId}-${clientId}.json`)) },
@@ -77,14 +79,14 @@ export async function graphToken({
   async function acquire(): Promise<AuthenticationResult | null> {
     for (const account of await application.getTokenCache().getAllAccounts()) {
       try {
-        return await application.acquireTokenSilent({ account, scopes: SCOPES });
+        return await application.acquireTokenSilent({ account, scopes });
       } catch (error) {
         const isRevoked = error instanceof Error && 'errorCode' in error && error.errorCode === 'invalid_grant';
         if (!isRevoked && !(error instanceof InteractionRequiredAuthError)) throw error;
       }
     }
     return application.acquireTokenByDeviceCode({
-      scopes: SCOPES,
+      scopes,
       deviceCodeCallback({ message }) {
         // MSAL calls back with nothing when the request for a code was refused.
         if (!message) throw new Error('no code was given; check both ids, and that the app allows public client flows');

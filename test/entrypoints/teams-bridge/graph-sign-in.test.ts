@@ -11,8 +11,10 @@ function encoded(value: object) {
 
 /** Stands in for MSAL's whole network, so nothing leaves the process. */
 function setUp(lifeSeconds = 3600) {
-  const state = { issued: 0, isRevoked: false, prompts: [] as string[] };
+  const state = { issued: 0, isRevoked: false, prompts: [] as string[], asked: [] as string[] };
   function answer(url: string, form = '') {
+    const scopes = new URLSearchParams(form).get('scope')?.match(/ChannelMessage\S+/g) ?? [];
+    state.asked.push(...scopes);
     if (url.includes('/devicecode')) {
       return { user_code: 'CODE', device_code: 'device', expires_in: 900, interval: 0, message: 'Enter CODE' };
     }
@@ -20,7 +22,7 @@ function setUp(lifeSeconds = 3600) {
     state.issued += 1;
     return {
       token_type: 'Bearer',
-      scope: 'ChannelMessage.Read.All ChannelMessage.Send',
+      scope: scopes.join(' '),
       expires_in: lifeSeconds,
       access_token: `access-${state.issued}`,
       refresh_token: 'refresh',
@@ -38,6 +40,7 @@ function setUp(lifeSeconds = 3600) {
   const options = {
     env: { SQUAD_TOWER_TEAMS_CLIENT_ID: 'client', SQUAD_TOWER_TEAMS_TENANT_ID: 'tenant' },
     stateFolder: join(scratchFolder(), 'state'),
+    reads: true,
     onPrompt: (message: string) => void state.prompts.push(message),
     networkClient,
   };
@@ -54,6 +57,14 @@ test('asks for a code once, and keeps the sign-in in a private file', async () =
   if (process.platform !== 'win32') expect(statSync(file).mode & 0o777).toBe(0o600);
   writeFileSync(file, '{ "cut');
   await expect(graphToken(options)).rejects.toThrow('delete it');
+});
+
+test('asks to read the channel only when it will', async () => {
+  const { state, options } = setUp();
+  await graphToken({ ...options, reads: false });
+  expect(new Set(state.asked)).toEqual(new Set(['ChannelMessage.Send']));
+  await graphToken(options);
+  expect(state.asked).toContain('ChannelMessage.Read.All');
 });
 
 test('renews an expired token silently, and asks again once the sign-in is revoked', async () => {

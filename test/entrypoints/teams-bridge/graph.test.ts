@@ -32,6 +32,15 @@ test('pages through posts and replies, oldest first, and stops at the quiet thre
   expect(graph.requests).toHaveLength(4);
 });
 
+test('finds a reply to an old thread when threads come by their first post, and reads only so far', async () => {
+  const graph = await startGraph({ byFirstPost: true });
+  const posts = Array.from({ length: 320 }, (_, number) => graph.say('quiet', { at: minute(number) }));
+  graph.say('earlier', { at: minute(400), replyTo: posts[300] });
+  const reply = graph.say('new', { at: minute(501), replyTo: posts[100] });
+  expect(await graphChannel(graph.options).since(minute(500))).toMatchObject([{ id: reply }]);
+  expect(graph.requests).toHaveLength(5);
+});
+
 test('reads HTML as text, and drops system events, deleted messages and reactions to old ones', async () => {
   const { graph, channel } = await setUp();
   graph.say('<p><at id="0">tower</at>&nbsp;is a &lt; b?</p><p>Say <b>so</b></p>');

@@ -77,9 +77,14 @@ async function boardReader(context: CliContext, root: string, repo: string | und
   };
 }
 
-async function signIn(context: CliContext, { teamId, channelId }: BridgeConfig, stateFolder: string): Promise<Channel> {
+async function signIn(
+  context: CliContext,
+  { teamId, channelId }: BridgeConfig,
+  stateFolder: string,
+  reads: boolean,
+): Promise<Channel> {
   const { env } = context;
-  const token = await graphToken({ env, stateFolder, onPrompt: context.note });
+  const token = await graphToken({ env, stateFolder, reads, onPrompt: context.note });
   return graphChannel({ teamId, channelId, baseUrl: env['SQUAD_TOWER_GRAPH_URL'] || undefined, token });
 }
 
@@ -131,7 +136,7 @@ export async function runBridge(context: CliContext, flags: BridgeFlags): Promis
       const { href } = secureUrl(webhook.trim(), 'SQUAD_TOWER_TEAMS_WEBHOOK');
       connection = { post: (text, signal) => postToWebhook(href, text, signal) };
     } else {
-      const channel = await signIn(context, config, stateFolder);
+      const channel = await signIn(context, config, stateFolder, audience !== undefined);
       connection = {
         post: (text, signal) => channel.post(text, signal),
         listening: audience && { ...audience, channel, ask: conversation.ask },
