@@ -1,5 +1,16 @@
 /** `npm run bench -- NAME [arguments]`. Without a name, every benchmark runs in turn. */
-const BENCHMARKS = ['forecast', 'scale', 'growth', 'budget', 'webhook', 'load', 'signals', 'startup', 'parsers'];
+const BENCHMARKS = [
+  'forecast',
+  'scale',
+  'growth',
+  'budget',
+  'idle',
+  'webhook',
+  'load',
+  'signals',
+  'startup',
+  'parsers',
+];
 
 const [name, ...args] = process.argv.slice(2);
 if (name !== undefined && !BENCHMARKS.includes(name)) {

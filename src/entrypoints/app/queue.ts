@@ -73,7 +73,12 @@ export function coalesce(older: Job | undefined, newer: Job): Job {
   return { ...newer, thorough: older.thorough || newer.thorough, followUp: older.followUp || newer.followUp };
 }
 
-/** A job that replaces a rerun starts before that was due, so it owes a later look. */
+/** Nobody is waiting for it. */
+export function isScheduled({ thorough, followUp }: Job): boolean {
+  return thorough && !followUp;
+}
+
+/** A job that replaces a rerun starts before that was due, so it owes a later look, unless both are scheduled runs. */
 export function insteadOf(rerun: Job, job: Job): Job {
-  return { ...coalesce(rerun, job), followUp: true };
+  return { ...coalesce(rerun, job), followUp: !(isScheduled(rerun) && isScheduled(job)) };
 }

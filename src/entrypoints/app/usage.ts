@@ -5,6 +5,8 @@ import { MINUTE_MS } from '../../util/time.js';
 export interface Usage {
   /** The end of a rate limit that GitHub announced. */
   limitedUntil: number;
+  /** Scheduled runs wait until then, when the hourly quota is renewed. Version 0.1.0 did not store it. */
+  scarceUntil?: number;
   /** The writes of the last minute. */
   writes: number[];
   /** The runs in progress. Each has a few writes set aside. */
@@ -27,6 +29,8 @@ const SET_ASIDE = 3;
 /** Shares of a minute's writes. Past the first only webhooks' runs begin; past the second runs wind up. */
 const BACKGROUND_SHARE = 0.5;
 const BULK_SHARE = 0.75;
+/** The share of the hourly quota that scheduled runs leave to webhooks. Each new token makes their reads count again. */
+const RESERVED_SHARE = 0.5;
 
 function spent(usage: Usage): number {
   const since = Date.now() - MINUTE_MS;
@@ -42,6 +46,7 @@ export class Allowance {
   /** Aborted when the run must make no further write. */
   readonly usedUp: AbortSignal = this.#usedUp.signal;
   #left = SET_ASIDE;
+  #scarceUntil = 0;
   #recorded: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -50,10 +55,11 @@ export class Allowance {
     private readonly perMinute: number,
   ) {}
 
-  /** A date is the end of a rate limit. `later`: the installation has written too much in the last minute. */
-  begin(urgent: boolean): Promise<'now' | 'later' | Date> {
+  /** A date is when to ask again. `later`: the installation has written too much in the last minute. */
+  begin(urgent: boolean, scheduled = false): Promise<'now' | 'later' | Date> {
     return this.store.withUsage(this.installationId, (usage) => {
-      if (usage.limitedUntil > Date.now()) return new Date(usage.limitedUntil);
+      const until = Math.max(usage.limitedUntil, scheduled ? (usage.scarceUntil ?? 0) : 0);
+      if (until > Date.now()) return new Date(until);
       if (spent(usage) + SET_ASIDE > this.perMinute * (urgent ? 1 : BACKGROUND_SHARE)) return 'later';
       usage.runs.push({ id: this.#id, at: Date.now() });
       return 'now';
@@ -77,11 +83,16 @@ export class Allowance {
     this.#recorded = Promise.all([this.#recorded, topUp]);
   }
 
+  sawQuota(remaining: number, limit: number, resetAt: Date): void {
+    if (remaining < limit * RESERVED_SHARE) this.#scarceUntil = resetAt.getTime();
+  }
+
   async end(limitedUntil?: Date): Promise<void> {
     await this.#recorded;
     await this.store.withUsage(this.installationId, (usage) => {
       usage.runs = this.#others(usage);
       usage.limitedUntil = Math.max(usage.limitedUntil, limitedUntil?.getTime() ?? 0);
+      usage.scarceUntil = Math.max(usage.scarceUntil ?? 0, this.#scarceUntil);
     });
   }
 

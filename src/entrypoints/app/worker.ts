@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { RateLimited } from '../../util/errors.js';
+import type { RunReport, reconcile } from '../../engine/reconcile.js';
+import { fullName } from '../../platform/forge/repo-name.js';
 import type { Connection } from '../../platform/github/connection.js';
 import { statusOf } from '../../platform/github/errors.js';
-import { fullName } from '../../platform/forge/repo-name.js';
-import type { RunReport, reconcile } from '../../engine/reconcile.js';
+import { RateLimited } from '../../util/errors.js';
 import type { Installations } from './installations.js';
 import type { Metrics } from './metrics.js';
-import type { Attempt, Job, Rerun, Worker } from './queue.js';
+import { type Attempt, isScheduled, type Job, type Rerun, type Worker } from './queue.js';
 import { backOffMs, type Ending, rerunAfter } from './rerun.js';
 import { Allowance, type UsageStore } from './usage.js';
 
@@ -33,7 +33,7 @@ export function createWorker(options: Options): Worker {
   async function attempt(job: Job, { setbacks, signal }: Attempt, log: Logger): Promise<Rerun | undefined> {
     // GitHub limits an installation, not a repository, and may ban one that keeps calling.
     const allowance = new Allowance(options.usage, job.installationId, options.writesPerMinute);
-    const start = await allowance.begin(job.followUp);
+    const start = await allowance.begin(job.followUp, isScheduled(job));
     if (start === 'later') return { job, afterMs: backOffMs(job.followUp ? 0 : 3), setbacks };
     if (start !== 'now') return rerunAfter(job, { result: 'limited', until: start }, setbacks);
 
@@ -72,9 +72,12 @@ function watched(
 ): Connection {
   return {
     ...connection,
-    onReply({ method, status, remaining }) {
+    onReply({ method, status, remaining, limit, resetAt }) {
       metrics.calls.inc({ method, status });
-      if (installation !== undefined && remaining !== undefined) metrics.remaining.set({ installation }, remaining);
+      if (installation !== undefined && remaining !== undefined) {
+        metrics.remaining.set({ installation }, remaining);
+        if (limit && resetAt) allowance.sawQuota(remaining, limit, resetAt);
+      }
       if (method !== 'GET' && method !== 'HEAD') allowance.wrote();
     },
   };

@@ -42,11 +42,16 @@ export function createClient({ apiUrl, token, cache, onReply }: Connection): Oct
     if (cached) options.headers['if-none-match'] = cached.etag;
     options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
     function report(response: FailedRequest['response']): void {
-      const remaining = response?.headers['x-ratelimit-remaining'];
+      const [remaining, limit, reset] = ['remaining', 'limit', 'reset'].map((name) => {
+        const value = response?.headers[`x-ratelimit-${name}`];
+        return value === undefined ? undefined : Number(value);
+      });
       onReply?.({
         method,
         status: response?.status ?? 0,
-        remaining: remaining === undefined ? undefined : Number(remaining),
+        remaining,
+        limit,
+        resetAt: reset ? new Date(reset * 1000) : undefined,
       });
     }
     try {

@@ -13,8 +13,8 @@ export interface Connection {
   /** The workflow job that we run in, whose check cannot pass before we finish. */
   job?: string;
   cache?: ResponseCache;
-  /** `status` is 0 when no reply came. `remaining` is what is left of the hourly quota. */
-  onReply?: (reply: { method: string; status: number; remaining?: number }) => void;
+  /** `status` is 0 when no reply came. `remaining` is what is left of the hourly `limit`, until `resetAt`. */
+  onReply?: (reply: { method: string; status: number; remaining?: number; limit?: number; resetAt?: Date }) => void;
 }
 
 export function apiUrlFrom(env: Environment): string {

@@ -8,6 +8,53 @@ import { createWorker } from '../../../src/entrypoints/app/worker.js';
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
+test('scheduled runs leave half of the hourly quota to webhooks, and the next hour reaches others', async () => {
+  const queue = new MemoryQueue(1);
+  const start = Date.now();
+  const hour = () => Math.floor((Date.now() - start) / 3_600_000);
+  const spent = [0, 0, 0];
+  const visited = new Set<string>();
+  await queue.start(
+    createWorker({
+      async reconcile({ connection, repo: { repo } }) {
+        visited.add(repo);
+        const remaining = 5000 - (spent[hour()] = (spent[hour()] ?? 0) + 100);
+        const resetAt = new Date(start + (hour() + 1) * 3_600_000);
+        connection.onReply?.({ method: 'GET', status: 200, remaining, limit: 5000, resetAt });
+        return { repository: repo, outcomes: [], failures: [], hints: [], again: false };
+      },
+      installations: {
+        connect: async () => ({ apiUrl: 'unused', token: 'unused' }),
+        connectTo: async () => undefined,
+        renewToken() {},
+      },
+      usage: queue,
+      writesPerMinute: 80,
+      cacheFolder: 'unused',
+      metrics: new Metrics(queue),
+      log: createLog('silent'),
+    }),
+  );
+  const add = (repo: string, followUp: boolean) =>
+    queue.add({ repo: { owner: 'acme', repo }, installationId: 1, thorough: !followUp, followUp });
+  async function rounds(count: number) {
+    for (let round = 0; round < count; round += 1) {
+      for (let index = 0; index < 40; index += 1) await add(`idle-${index}`, false);
+      await vi.advanceTimersByTimeAsync(900_000);
+    }
+  }
+
+  await rounds(3);
+  expect([spent[0], visited.size]).toEqual([2600, 26]);
+  await add('pushed', true);
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(spent[0]).toBe(2800);
+  await rounds(4);
+  expect(spent[1]).toBe(2600);
+  expect(visited.size).toBeGreaterThan(27);
+  await queue.stop();
+});
+
 /** A queue whose runs make the writes that their repository is owed, one every 100 ms. */
 async function writers(concurrency = 4) {
   const queue = new MemoryQueue(concurrency);

@@ -19,7 +19,7 @@ interface Options {
   port: number;
 }
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../../cli/main.js', import.meta.url));
 
 export async function runSetup(context: CliContext, options: Options): Promise<void> {
   const { apiUrl, webUrl } = githubAddresses(context.env);
