@@ -53,7 +53,7 @@ outputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-node@v5
+    - uses: actions/setup-node@a0853c24544627f65ddf259abe73b1d18a591444 # v5.0.0
       with:
         node-version: '24'
         # It would look for the lockfile of the repository that uses the Action.
@@ -64,7 +64,7 @@ runs:
       shell: bash
       run: node "$GITHUB_ACTION_PATH/scripts/action/locate.mjs"
 
-    - uses: actions/cache@v5
+    - uses: actions/cache@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         key: ${{ steps.build.outputs.key }}
         path: ${{ steps.build.outputs.folder }}

@@ -15,7 +15,7 @@ default_permissions:
   merge_queues: read
   metadata: read
   pull_requests: write
-  statuses: read
+  statuses: write
 
 default_events:
   - check_run

@@ -9,7 +9,8 @@ import { workflowProposal } from '../src/entrypoints/init/workflow.js';
 /** From GitHub's "Permissions required for GitHub Apps", which the OpenAPI description does not carry. */
 const OPERATIONS: Record<string, string> = {
   none: `apps/get-authenticated apps/list-installations apps/get-repo-installation apps/create-from-manifest
-    apps/create-installation-access-token apps/list-repos-accessible-to-installation users/get-authenticated`,
+    apps/create-installation-access-token apps/list-repos-accessible-to-installation users/get-authenticated
+    copilot/get-copilot-cloud-agent-configuration`,
   'metadata:read': 'repos/get repos/list-for-org repos/get-collaborator-permission-level repos/get-branch-rules',
   'checks:read': 'checks/list-for-ref',
   'checks:write': 'checks/create',

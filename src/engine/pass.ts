@@ -15,6 +15,8 @@ export interface ReconcileOptions extends Target {
   dryRun?: boolean;
   /** Read everything, as the scheduled run does. */
   thorough?: boolean;
+  /** For a scheduler that drops runs: be thorough whenever a thorough run is due. */
+  catchUp?: boolean;
   /** Stops the run between two writes. */
   signal?: AbortSignal;
 }

@@ -1,4 +1,5 @@
 import { Ledger } from '../platform/forge/ledger.js';
+import { catchingUp } from './catch-up.js';
 import { loadLedger, saveLedger } from './ledger-store.js';
 import { forgeOf, type OpenRepository, withMirrorOf } from './open-forge.js';
 import { type ReconcileOptions, runPass } from './pass.js';
@@ -36,5 +37,7 @@ export async function reconcile(options: ReconcileOptions): Promise<RunReport> {
   if (archived) return { ...idle, skipped: 'it is archived' };
   if (!(await usesSquad(forge.files)))
     return { ...idle, skipped: 'it has no .squad folder and no .github/squad-tower.yml' };
-  return withMirrorOf(forge, options.cacheFolder, (open) => reconcileOpen(open, options));
+  return withMirrorOf(forge, options.cacheFolder, (open) =>
+    catchingUp(open.mirror.git, options, (chosen) => reconcileOpen(open, chosen)),
+  );
 }

@@ -9,8 +9,14 @@ import { listOf } from '../../util/text/words.js';
 import { REPOSITORY_EVENTS } from '../app/events.js';
 import { createProbot, Installations } from '../app/installations.js';
 import { readAppSettings } from '../app/settings.js';
-import { APP_PERMISSIONS, missingPermissions, type Permissions } from './permissions.js';
-import { type Finding, failed, notChecked, ok } from './result.js';
+import {
+  APP_PERMISSIONS,
+  missingPermissions,
+  type Permissions,
+  STATUS_PERMISSION,
+  WITHOUT_STATUS,
+} from './permissions.js';
+import { type Finding, failed, notChecked, ok, warning } from './result.js';
 
 export interface Access {
   findings: Finding[];
@@ -72,6 +78,9 @@ function judgeGrant(
     ...missingPermissions(APP_PERMISSIONS, grant?.permissions ?? {}),
     ...REPOSITORY_EVENTS.filter((event) => !grant?.events?.includes(event)).map((event) => `the event ${event}`),
   ];
+  if (missing.join() === STATUS_PERMISSION && grant?.permissions?.['statuses']) {
+    return warning(`${who} lacks ${STATUS_PERMISSION}, ${WITHOUT_STATUS}`, remedy);
+  }
   return missing.length > 0
     ? failed(`${who} lacks ${listOf(missing)}`, remedy)
     : ok(`${who} has every permission and event`);

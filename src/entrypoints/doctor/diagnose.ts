@@ -6,6 +6,7 @@ import { fullName, type RepoName } from '../../platform/forge/repo-name.js';
 import { openGitHub } from '../../platform/github/forge.js';
 import type { Home } from '../../util/environment.js';
 import { checkApp, checkToken } from './access.js';
+import { checkCopilotApproval } from './copilot-approval.js';
 import { checkAgent, checkGit, checkSquads } from './machine.js';
 import { checkConfiguration, checkLabels, checkRequired } from './repository.js';
 import { examine, type Result } from './result.js';
@@ -45,6 +46,7 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     examine('labels', async () => checkLabels(forge(), await loadSettings(source()))),
     examine('required-check', async () => checkRequired(forge())),
     examine('workflow', async () => checkWorkflow(source(), app.connection !== undefined)),
+    examine('copilot-approval', async () => checkCopilotApproval(forge(), token.connection)),
     examine('copilot', () => checkAgent(home)),
     examine('squads', () => checkSquads(home)),
   ]);

@@ -8,7 +8,7 @@ export const APP_PERMISSIONS = {
   merge_queues: 'read',
   metadata: 'read',
   pull_requests: 'write',
-  statuses: 'read',
+  statuses: 'write',
 };
 
 export const WORKFLOW_PERMISSIONS = {
@@ -16,8 +16,12 @@ export const WORKFLOW_PERMISSIONS = {
   contents: 'write',
   issues: 'write',
   'pull-requests': 'write',
-  statuses: 'read',
+  statuses: 'write',
 };
+
+/** Without it only the commit status that repeats the check is missing, so a setup that lacks it still works. */
+export const STATUS_PERMISSION = 'statuses: write';
+export const WITHOUT_STATUS = 'so the check is not repeated as a commit status';
 
 const LEVELS: readonly (string | undefined)[] = ['read', 'write', 'admin'];
 

@@ -1,7 +1,16 @@
 import { messageOf } from '../../util/errors.js';
 
 export type Subject =
-  'git' | 'configuration' | 'token' | 'app' | 'labels' | 'required-check' | 'workflow' | 'copilot' | 'squads';
+  | 'git'
+  | 'configuration'
+  | 'token'
+  | 'app'
+  | 'labels'
+  | 'required-check'
+  | 'workflow'
+  | 'copilot-approval'
+  | 'copilot'
+  | 'squads';
 
 export type Finding =
   { status: 'ok' | 'not-checked'; message: string } | { status: 'warning' | 'failed'; message: string; remedy: string };

@@ -1,24 +1,35 @@
 import { z } from 'zod';
+import { parseYaml } from '../../platform/data-files/data-file.js';
 import { limits } from '../../util/limits.js';
 import { describeProblem } from '../../util/problem.js';
-import { parseYaml } from '../../platform/data-files/data-file.js';
-import { DEFAULT_ACTION, WORKFLOW_FILE } from '../init/workflow.js';
 import { listOf } from '../../util/text/words.js';
-import { missingPermissions, type Permissions, WORKFLOW_PERMISSIONS } from './permissions.js';
+import { ciWorkflows, triggerNames, triggersShape } from '../init/ci-workflows.js';
+import { UNFINISHED_STEP, WORKFLOW_FILE } from '../init/workflow.js';
+import {
+  missingPermissions,
+  type Permissions,
+  STATUS_PERMISSION,
+  WITHOUT_STATUS,
+  WORKFLOW_PERMISSIONS,
+} from './permissions.js';
 import { type Finding, failed, notChecked, ok, warning } from './result.js';
 import type { Source } from './source.js';
 
 const FOLDER = '.github/workflows';
 const OUR_NAME = /squad-tower/i;
+/** Version 0.1.0 wrote this name, which is not ours. */
+const UNOWNED_ACTION = 'squad-tower/squad-tower@v0';
 const USUAL_TRIGGERS = ['pull_request_review', 'issues', 'issue_comment', 'push', 'merge_group', 'schedule'];
 
 const grantShape = z.union([z.string(), z.record(z.string(), z.string())]).nullish();
 const stepShape = z.object({ uses: z.string().optional(), with: z.record(z.string(), z.unknown()).nullish() });
 const workflowShape = z.object({
-  on: z.union([z.string(), z.array(z.string()), z.record(z.string(), z.unknown())]).nullish(),
+  on: triggersShape,
   permissions: grantShape,
   jobs: z.record(z.string(), z.object({ permissions: grantShape, steps: z.array(stepShape).default([]) })).default({}),
 });
+
+const listeningShape = z.object({ workflow_run: z.object({ workflows: z.union([z.string(), z.array(z.string())]) }) });
 
 type Workflow = z.infer<typeof workflowShape>;
 type Step = z.infer<typeof stepShape>;
@@ -29,15 +40,19 @@ function permissionsOf(grant: string | Permissions): Permissions {
 }
 
 function permissionFaults(file: string, grant: Workflow['permissions']): Finding[] {
-  const missing = missingPermissions(WORKFLOW_PERMISSIONS, permissionsOf(grant ?? {}));
+  const granted = permissionsOf(grant ?? {});
+  const missing = missingPermissions(WORKFLOW_PERMISSIONS, granted);
   if (missing.length === 0) return [];
   const remedy = `Add ${listOf(missing)} under the job's \`permissions\`.`;
   if (!grant) return [warning(`${file} sets no permissions, so it depends on the repository's default`, remedy)];
+  if (missing.join() === STATUS_PERMISSION && granted['statuses'] === 'read') {
+    return [warning(`${file} lacks ${STATUS_PERMISSION}, ${WITHOUT_STATUS}`, remedy)];
+  }
   return [failed(`${file} lacks ${listOf(missing)}`, remedy)];
 }
 
 function triggerFaults(file: string, on: Workflow['on']): Finding[] {
-  const triggers = typeof on === 'string' || Array.isArray(on) ? [on].flat() : Object.keys(on ?? {});
+  const triggers = triggerNames(on);
   if (triggers.length === 0)
     return [failed(`${file} has no triggers`, 'Add `on`, with pull_request and schedule at least.')];
   const missing = ['pull_request', ...USUAL_TRIGGERS].filter(
@@ -46,6 +61,19 @@ function triggerFaults(file: string, on: Workflow['on']): Finding[] {
   if (missing.length === 0) return [];
   return [
     warning(`${file} does not run on ${listOf(missing, Infinity, 'or')}`, `Add ${listOf(missing)} under \`on\`.`),
+  ];
+}
+
+function deafnessFaults(file: string, on: Workflow['on'], ci: readonly string[]): Finding[] {
+  const heard = [listeningShape.safeParse(on).data?.workflow_run.workflows ?? []].flat();
+  const unheard = ci.filter((name) => !heard.includes(name));
+  // Whoever wrote a pattern has chosen what it covers.
+  if (unheard.length === 0 || heard.some((name) => /(?<!\\)\*/.test(name))) return [];
+  return [
+    warning(
+      `${file} does not run when ${listOf(unheard, 5, 'or')} finishes, so a check that waits for CI is updated late`,
+      `Under \`on\`, set workflow_run: { types: [completed], workflows: ${JSON.stringify([...heard, ...unheard])} }.`,
+    ),
   ];
 }
 
@@ -60,7 +88,10 @@ function reconciles(step: Step): boolean {
 
 function stepFaults(file: string, step: Step, grant: Workflow['permissions']): Finding[] {
   const remedy = 'Change `uses` to your copy of Squad Tower, as OWNER/REPO@REF.';
-  const faults = step.uses === DEFAULT_ACTION ? [failed(`${file} uses ${DEFAULT_ACTION}, a placeholder`, remedy)] : [];
+  const faults =
+    step.uses === UNOWNED_ACTION
+      ? [failed(`${file} uses ${UNOWNED_ACTION}, a placeholder that anyone could register`, remedy)]
+      : [];
   const token = inputOf(step, 'github-token');
   if (token && !/github\.token|secrets\.GITHUB_TOKEN/i.test(token)) {
     return [...faults, notChecked(`${file} passes its own token, whose permissions cannot be seen from here`)];
@@ -69,7 +100,7 @@ function stepFaults(file: string, step: Step, grant: Workflow['permissions']): F
   return [...faults, notChecked(`${file} runs "${inputOf(step, 'command')}", whose needs depend on its inputs`)];
 }
 
-function judge(file: string, workflow: Workflow): { findings: Finding[]; reconciles: boolean } {
+function judge(file: string, workflow: Workflow, ci: readonly string[]): { findings: Finding[]; reconciles: boolean } {
   // A copy of the Action may have any name, so in the file that `init` writes a job's only step counts too.
   const runs = Object.values(workflow.jobs).flatMap((job) =>
     job.steps
@@ -82,7 +113,7 @@ function judge(file: string, workflow: Workflow): { findings: Finding[]; reconci
   }
   const keepsWatch = runs.some(({ step }) => reconciles(step));
   const faults = runs.flatMap(({ step, grant }) => stepFaults(file, step, grant));
-  if (keepsWatch) faults.push(...triggerFaults(file, workflow.on));
+  if (keepsWatch) faults.push(...triggerFaults(file, workflow.on), ...deafnessFaults(file, workflow.on, ci));
   const findings = faults.length > 0 ? faults : [ok(`${file} has the permissions and triggers that it needs`)];
   return { findings, reconciles: keepsWatch };
 }
@@ -90,12 +121,28 @@ function judge(file: string, workflow: Workflow): { findings: Finding[]; reconci
 export async function checkWorkflow(source: Source, appIsInstalled: boolean): Promise<Finding[]> {
   const findings: Finding[] = [];
   let anyReconciles = false;
-  for (const name of (await source.namesIn(FOLDER)).filter((each) => /\.ya?ml$/.test(each)).sort()) {
-    const file = `${FOLDER}/${name}`;
+  const paths = (await source.namesIn(FOLDER))
+    .filter((name) => /\.ya?ml$/.test(name))
+    .map((name) => `${FOLDER}/${name}`);
+  for (const file of paths.sort()) {
     const text = (await source.read(file, limits.dataFileBytes)) ?? '';
     if (file !== WORKFLOW_FILE && !/uses:.{0,200}squad-tower/i.test(text)) continue;
+    if (text.includes(UNFINISHED_STEP)) {
+      const remedy = 'Run `squad-tower init --action OWNER/REPO@REF`, or delete the file if you use the App.';
+      findings.push(failed(`${file} does not name the Action yet`, remedy));
+      continue;
+    }
     const { value, problems } = await parseYaml(file, text, workflowShape);
-    const judged = value && judge(file, value);
+    const judged =
+      value &&
+      judge(
+        file,
+        value,
+        await ciWorkflows(
+          source,
+          paths.filter((path) => path !== file),
+        ),
+      );
     findings.push(...(judged?.findings ?? problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))));
     anyReconciles ||= judged?.reconciles ?? false;
   }

@@ -1,24 +1,27 @@
 import { lstatSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { CONFIG_FILE } from '../../platform/config/schema.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { listWorkingFiles } from '../../platform/config/working-tree.js';
+import type { Team } from '../../platform/squad/team.js';
+import { DEFAULT_WORKFLOW, TEAM_FILE } from '../../platform/squad/team-file.js';
 import { hasCode, UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
-import { CONFIG_FILE } from '../../platform/config/schema.js';
-import { loadSettings } from '../../platform/config/settings.js';
-import { DEFAULT_WORKFLOW, TEAM_FILE } from '../../platform/squad/team-file.js';
-import type { Team } from '../../platform/squad/team.js';
-import { listWorkingFiles } from '../../platform/config/working-tree.js';
 import { count } from '../../util/text/words.js';
 import { registerServer, SKILL_PROPOSALS } from './agents.js';
+import { ciWorkflows } from './ci-workflows.js';
 import type { InitFile, Proposal, Survey } from './proposal.js';
 import { type ProposedTeams, proposeTeams, type TeamOrigin } from './propose-teams.js';
-import { WORKFLOW_FILE, workflowProposal } from './workflow.js';
+import { UNFINISHED_STEP, WORKFLOW_FILE, workflowProposal, workflowPurpose } from './workflow.js';
 
 export interface InitOptions {
   from?: TeamOrigin;
   /** What the workflow's `uses` names. */
   action?: string;
+  /** Where this copy came from, for when `action` is not given. */
+  ownAddress?: string;
   /** Set up coding agents, and nothing else. */
   agents?: boolean;
   dryRun?: boolean;
@@ -51,13 +54,28 @@ export async function initialise(root: string, options: InitOptions): Promise<In
   const proposed = settings.teamFile || options.agents ? undefined : await proposeTeams(survey, options.from);
   const proposals = options.agents
     ? SKILL_PROPOSALS
-    : [teamFileProposal(survey, proposed), configProposal(), workflowProposal(options.action)];
+    : [
+        teamFileProposal(survey, proposed),
+        configProposal(),
+        workflowProposal(options.action ?? options.ownAddress, await ciWorkflows(files, paths)),
+      ];
 
   const outcomes = options.agents ? await registerServer(root, options.dryRun) : [];
   for (const proposal of proposals) outcomes.push(await carryOut(root, proposal, options));
   const workflow = outcomes.find(({ path, status }) => path === WORKFLOW_FILE && status === 'kept');
-  if (workflow && options.action) workflow.reason += `; to run ${options.action}, change its "uses" line`;
+  if (workflow && options.action) Object.assign(workflow, await finishWorkflow(root, options.action, options.dryRun));
   return { teams: proposed?.teams ?? settings.teams, files: outcomes, problems: settings.problems };
+}
+
+/** Replaces only the step that an earlier `init` left for this. */
+async function finishWorkflow(root: string, action: string, dryRun = false): Promise<Omit<InitFile, 'path'>> {
+  const file = join(root, WORKFLOW_FILE);
+  const text = lstatSync(file).isFile() ? await readFile(file, 'utf8') : '';
+  if (!text.includes(UNFINISHED_STEP)) {
+    return { status: 'kept', reason: `it exists already; to run ${action}, change its "uses" line` };
+  }
+  if (!dryRun) await writeFile(file, text.replace(UNFINISHED_STEP, `uses: ${action}`));
+  return { status: dryRun ? 'planned' : 'updated', reason: workflowPurpose(action) };
 }
 
 function teamFileProposal({ settings }: Survey, proposed: ProposedTeams | undefined): Proposal {

@@ -53,3 +53,12 @@ export async function tokenAccess(connection: Connection, repo: RepoName): Promi
     readOnlyLogin: data.permissions?.push === false ? await tokenLogin(connection) : undefined,
   };
 }
+
+/** Whether workflows on Copilot's pull requests wait for a person. `undefined` where the setting is not shown. */
+export async function copilotNeedsApproval(connection: Connection, repo: RepoName): Promise<boolean | undefined> {
+  const reply = await createClient(connection)
+    .request('GET /repos/{owner}/{repo}/copilot/cloud-agent/configuration', { ...repo })
+    .catch(absentOn(403, 404));
+  return (reply?.data as { require_actions_workflow_approval?: boolean } | undefined)
+    ?.require_actions_workflow_approval;
+}

@@ -11,7 +11,10 @@ describe('reconcile', () => {
     propose('ui-team/b', { 'ui/cart.ts': 'b\n' });
     const token = hub.actionsToken(repo);
     const step = await runAction(hub, repo, { inputs: { 'github-token': '' }, env: { GITHUB_TOKEN: token } });
-    expect(step).toMatchObject({ exitCode: 0, outputs: { writes: String(hub.writes().length), again: 'false' } });
+    expect(step).toMatchObject({
+      exitCode: 0,
+      outputs: { writes: String(hub.writes().filter(({ path }) => path.startsWith('/repos/')).length), again: 'false' },
+    });
     expect(step.stdout.split('\n').filter((line) => line.includes(token))).toEqual([`::add-mask::${token}`]);
     expect(step.summary).toContain('| done |');
     expect(repo.checkOf(first)).toBeDefined();
@@ -42,6 +45,18 @@ describe('reconcile', () => {
     expect(step.stdout).toContain('planned  check on #1');
     expect(hub.writes()).toEqual([]);
   });
+});
+
+it('does the work of a scheduled run that never came, and then not again for an hour', async () => {
+  const { hub, repo, propose } = await useShop({ '.github/squad-tower.yml': 'sweep: { auto: true }' });
+  const merge = (branch: string) => repo.mergePull(propose(branch, { 'ui/cart.ts': branch }), 'squash');
+  const cleans = async (inputs = {}) =>
+    (await runAction(hub, repo, { event: 'issues', inputs })).stdout.includes('squad/');
+  merge('squad/1-cart');
+  expect(await cleans({ 'github-token': hub.actionsToken(repo, { readOnly: true }) })).toBe(false);
+  expect(await cleans()).toBe(true);
+  merge('squad/2-cart');
+  expect(await cleans()).toBe(false);
 });
 
 describe('respond', () => {

@@ -1,86 +1,97 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { readOutputs, runnerFor } from '../../support/action.js';
+import { initialise } from '../../../src/entrypoints/init/init.js';
+import { WORKFLOW_FILE } from '../../../src/entrypoints/init/workflow.js';
+import { TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
 
-interface Definition {
-  inputs: Record<string, { default?: string }>;
-  outputs: Record<string, { value: string }>;
-  runs: { steps: { id?: string; uses?: string; run?: string; shell?: string; env?: Record<string, string> }[] };
-}
-
 const root = fileURLToPath(new URL('../../..', import.meta.url));
-const action: Definition = parse(readFileSync(join(root, 'action.yml'), 'utf8'));
+const action = parse(readFileSync(join(root, 'action.yml'), 'utf8'));
+const steps: { uses?: string; run?: string; env?: Record<string, string> }[] = action.runs.steps;
+const nested = steps.flatMap(({ uses }) => uses ?? []);
 
-/** Plays the runner. It skips the two `uses` steps, which fetch Node and restore a cache. */
-async function runSteps(env: Record<string, string | undefined>, token: string, inputs: Record<string, string>) {
-  const context: Record<string, string> = { 'github.token': token };
-  const expand = (text: string) => text.replace(/\$\{\{ *(\S+) *\}\}/g, (_, name: string) => context[name] ?? '');
-  for (const [name, input] of Object.entries(action.inputs)) {
-    context[`inputs.${name}`] = inputs[name] ?? expand(input.default ?? '');
-  }
-  let log = '';
-  for (const step of action.runs.steps) {
-    if (!step.run) continue;
-    const output = join(scratchFolder(), 'output');
-    writeFileSync(output, '');
-    const stepEnv = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, expand(value)]));
-    const { stdout } = await execa('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', expand(step.run)], {
-      cwd: env.GITHUB_WORKSPACE,
-      extendEnv: false,
-      env: { ...env, ...stepEnv, GITHUB_OUTPUT: output },
-    });
-    log += stdout;
-    for (const [name, value] of Object.entries(readOutputs(output)))
-      context[`steps.${step.id}.outputs.${name}`] = value;
-  }
-  const outputs = Object.fromEntries(Object.entries(action.outputs).map(([name, { value }]) => [name, expand(value)]));
-  return { log, outputs, build: context['steps.build.outputs.folder'] ?? '' };
-}
-
-it("puts no expression into a script's text, and hands on every input", () => {
-  const { steps } = action.runs;
+it("puts no expression into a script's text, hands on every input, and pins what it uses", () => {
   expect(steps.filter(({ run }) => run?.includes('${{'))).toEqual([]);
   for (const name of Object.keys(action.inputs)) {
     expect(steps.at(-1)?.env).toHaveProperty([`INPUT_${name.toUpperCase()}`], `\${{ inputs.${name} }}`);
   }
+  expect(nested.filter((uses) => !/@[\da-f]{40}$/.test(uses))).toEqual([]);
 });
 
-it('installs, builds and runs by the steps of action.yml, and builds once for two uses', async () => {
+const SECOND_USE = `      - id: answer
+        uses: acme/tower@v1
+        with: { command: respond, issue: 2, response: "\${{ github.event.answer }}" }
+      - run: echo "answered at \${{ steps.answer.outputs.answer-url }}"
+`;
+
+it.skipIf(!process.env.ACT)('runs under act, in the workflow that init writes', async () => {
   const { hub, repo, propose } = await useShop();
   const pull = propose('ui-team/cart', { 'ui/cart.ts': 'a\n' });
   const request = repo.openIssue({ title: 'Export orders', labels: ['squad:cross-squad'] }).number;
+  const { folder: cwd } = TestRepository.create(scratchFolder(), { 'ui/cart.ts': 'a\n' });
+  await initialise(cwd, { action: 'acme/tower@v1' });
+  writeFileSync(join(cwd, WORKFLOW_FILE), SECOND_USE, { flag: 'a' });
+
   const download = scratchFolder();
-  for (const path of ['package.json', 'package-lock.json', 'tsconfig.json', 'src', 'scripts']) {
+  for (const path of ['action.yml', 'package.json', 'package-lock.json', 'tsconfig.json', 'src', 'scripts']) {
     cpSync(join(root, path), join(download, path), { recursive: true });
   }
+  // For the actions that fetch Node and restore a cache.
+  const standIn = scratchFolder({ 'action.yml': 'runs: { using: composite, steps: [{ run: "true", shell: bash }] }' });
+  const repositories = [`acme/tower@v1=${download}`, ...nested.map((uses) => `${uses}=${standIn}`)];
   // npm's own settings and cache let the install do without the network.
-  const npmSettings = Object.entries(process.env).filter(([name]) =>
-    /^(HOME|NODE_EXTRA_CA_CERTS|(https?|no)_proxy|npm_config_(registry|cache|userconfig))$/i.test(name),
-  );
-  const runner = runnerFor(hub, repo);
-  const env = {
-    ...runner.env,
-    ...Object.fromEntries(npmSettings),
-    GITHUB_ACTION_PATH: download,
-    SQUAD_TOWER_CACHE: scratchFolder(),
+  const npm = JSON.parse((await execa('npm', ['config', 'list', '--json'])).stdout);
+  const variables = {
+    GITHUB_API_URL: hub.url,
+    GITHUB_REPOSITORY: repo.fullName,
+    npm_config_registry: npm.registry,
+    npm_config_cache: npm.cache,
+    npm_config_offline: 'true',
   };
 
-  const first = await runSteps(env, hub.actionsToken(repo), {});
-  expect(first.log).toMatch(/added \d+ packages/);
-  expect(existsSync(join(first.build, 'node_modules/vitest'))).toBe(false);
-  expect(first.outputs.writes).toBe(String(hub.writes().length));
-  expect(repo.checkOf(pull)).toBeDefined();
-  expect(runner.summary()).toContain('| done |');
+  async function act(event: string, payload: object) {
+    const HOME = scratchFolder({ 'event.json': JSON.stringify(payload) });
+    const { all } = await execa(
+      process.env.ACT ?? '',
+      [
+        event,
+        ...'-P ubuntu-latest=-self-hosted --container-daemon-socket - --no-cache-server --action-offline-mode'.split(
+          ' ',
+        ),
+        ...['--artifact-server-addr', '--cache-server-addr'].flatMap((flag) => [flag, '127.0.0.1']),
+        ...['--eventpath', join(HOME, 'event.json'), '--secret', `GITHUB_TOKEN=${hub.actionsToken(repo)}`],
+        ...repositories.flatMap((each) => ['--local-repository', each]),
+        ...Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]),
+      ],
+      { cwd, all: true, extendEnv: false, env: { HOME, PATH: process.env.PATH, ACT_DISABLE_VERSION_CHECK: '1' } },
+    );
+    return all;
+  }
 
-  const response = 'Run `npm test` with "$HOME" and $(pwd).\n\n- it\'s done';
-  const second = await runSteps(env, hub.actionsToken(repo), { command: 'respond', issue: String(request), response });
-  expect(second.log).not.toMatch(/added \d+ packages/);
-  expect(second.outputs['answer-url']).toContain('#issuecomment-');
-  expect(repo.commentsOf(request).filter(({ body }) => body.includes(response))).toHaveLength(1);
+  const answer = 'Run `npm test` with "$HOME" and $(pwd).\n\n- it\'s done';
+  const log = await act('push', { answer });
+  expect(log.match(/added \d+ packages/g)).toHaveLength(1);
+  expect(log).toMatch(/answered at \S+#issuecomment-/);
+  expect(repo.checkOf(pull)).toBeDefined();
+  expect(repo.commentsOf(request).filter(({ body }) => body.includes(answer))).toHaveLength(1);
+
+  // Only the job's condition is in question from here on.
+  const workflow = readFileSync(join(cwd, WORKFLOW_FILE), 'utf8');
+  writeFileSync(join(cwd, WORKFLOW_FILE), workflow.replace(/steps:[^]*/, 'steps: [{ run: echo started }]'));
+  const comment = (body: string, label = 'bug') => ({ comment: { body }, issue: { labels: [{ name: label }] } });
+  for (const [event, payload, starts] of [
+    ['issue_comment', comment('Thanks!'), false],
+    ['issue_comment', comment('/Tower help'), true],
+    ['issue_comment', comment('Shipped.', 'squad:cross-squad'), true],
+    ['status', { state: 'pending', context: 'build' }, false],
+    ['status', { state: 'success', context: 'Squad Tower' }, false],
+    ['status', { state: 'success', context: 'build' }, true],
+  ] as const) {
+    expect((await act(event, payload)).includes('started'), JSON.stringify(payload)).toBe(starts);
+  }
 });

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { REPOSITORY_EVENTS } from '../../../src/entrypoints/app/events.js';
 import { checkApp } from '../../../src/entrypoints/doctor/access.js';
+import { checkCopilotApproval } from '../../../src/entrypoints/doctor/copilot-approval.js';
 import { diagnose } from '../../../src/entrypoints/doctor/diagnose.js';
 import { APP_PERMISSIONS } from '../../../src/entrypoints/doctor/permissions.js';
 import { checkRequired } from '../../../src/entrypoints/doctor/repository.js';
@@ -111,10 +112,27 @@ test.each([
   ['ok', 'has the permissions', `\uFEFF${WORKFLOW.replaceAll('\n', '\r\n')}`],
   ['ok', 'has the permissions', WORKFLOW.replace('  pull_request:', '  pull_request_target:')],
   ['failed', 'lacks checks: write', WORKFLOW.replace('checks: write', 'checks: read')],
+  ['warning', 'lacks statuses: write', WORKFLOW.replace('statuses: write', 'statuses: read')],
+  ['failed', 'anyone could register', WORKFLOW.replace('acme/tower@v1', 'squad-tower/squad-tower@v0')],
   ['warning', 'does not run on merge_group', WORKFLOW.replace('  merge_group:\n', '')],
   ['failed', 'not valid YAML', 'on: ['],
   ['not-checked', 'no step', ''],
 ])('a workflow is %s: %s', async (status, words, text) => {
   const source = { place: 'here', read: async () => text, namesIn: async () => ['squad-tower.yml'] };
   expect(await checkWorkflow(source, false)).toMatchObject([{ status, message: expect.stringContaining(words) }]);
+});
+
+test("says whether workflows on Copilot's pull requests wait, once there is one", async () => {
+  const { hub, propose } = await useShop();
+  const connection = { apiUrl: hub.url, token: hub.tokenFor() };
+  let reply = { status: 403, body: {} };
+  hub.intercept(({ path }) => (path.endsWith('/copilot/cloud-agent/configuration') ? reply : undefined));
+  const verdict = async () => (await checkCopilotApproval(openGitHub(connection, SHOP), connection))[0];
+  expect((await verdict())?.message).toContain('no open pull request');
+  propose('copilot/cart', { 'ui/cart.ts': 'a' });
+  expect((await verdict())?.message).toContain('cannot see');
+  reply = { status: 200, body: { require_actions_workflow_approval: true } };
+  expect(await verdict()).toMatchObject({ status: 'warning', remedy: expect.stringContaining('Require approval') });
+  reply = { status: 200, body: { require_actions_workflow_approval: false } };
+  expect((await verdict())?.status).toBe('ok');
 });

@@ -11,7 +11,10 @@ export function defineInit(program: Command): void {
     examples: ['squad-tower init', 'squad-tower init --from codeowners --dry-run', 'squad-tower init --agents'],
   })
     .addOption(new Option('--from <origin>', 'where to find teams; by default the first that has any').choices(ORIGINS))
-    .option('--action <owner/repo@ref>', 'where the workflow finds the Action')
+    .option(
+      '--action <owner/repo@ref>',
+      'where the workflow finds the Action; by default where this copy came from, if known',
+    )
     .addOption(
       new Option(
         '--agents',

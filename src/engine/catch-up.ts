@@ -1,0 +1,45 @@
+import { commitAlone } from '../platform/git/commit.js';
+import type { Git } from '../platform/git/git.js';
+import { pushLeased } from '../platform/git/push.js';
+import { TowerError } from '../util/errors.js';
+import type { ReconcileOptions } from './pass.js';
+import type { RunReport } from './report.js';
+
+/** Its commit's date is when the last full run began. */
+const FULL_RUN_REF = 'refs/tower/full-run';
+/** Under an hour, so that a run which takes the place of the hourly one finds that one's work due. */
+const DUE_AFTER_SECONDS = 50 * 60;
+
+async function moved(git: Git, from: string | null, to: string | null): Promise<boolean> {
+  try {
+    await pushLeased(git, [{ ref: FULL_RUN_REF, from, to }]);
+    return true;
+  } catch (error) {
+    if (error instanceof TowerError) return false;
+    throw error;
+  }
+}
+
+/** Makes the run a thorough one if none has been made for about an hour. */
+export async function catchingUp(
+  git: Git,
+  options: ReconcileOptions,
+  run: (options: ReconcileOptions) => Promise<RunReport>,
+): Promise<RunReport> {
+  if (!options.catchUp || options.dryRun) return run(options);
+  const record = await git.text(['for-each-ref', '--format=%(objectname) %(committerdate:unix)', FULL_RUN_REF]);
+  const [last, time] = record.split(' ');
+  if (Math.abs(Date.now() / 1000 - Number(time)) < DUE_AFTER_SECONDS) return run(options);
+
+  // Recorded first: with a token that cannot record it, every run would otherwise be a thorough one.
+  const ours = await commitAlone(git.isolated(), 'Squad Tower full run');
+  if (!(await moved(git, last || null, ours))) return run(options);
+  let finished = false;
+  try {
+    const report = await run({ ...options, thorough: true });
+    finished = !report.again && !options.signal?.aborted;
+    return report;
+  } finally {
+    if (!finished) await moved(git, ours, last || null);
+  }
+}
