@@ -88,7 +88,9 @@ test('a second worker is refused, and Ctrl-C ends the task and records it', asyn
   const { site, worker, probe } = await busy();
   expect((await site.once('one')).stderr).toContain('already running');
   worker.kill('SIGINT');
-  expect((await worker).exitCode).toBe(1);
+  const { exitCode, stdout, stderr } = await worker;
+  expect(exitCode, stderr).toBe(1);
+  expect(stdout, stderr).toMatch(/"unpushed": ?\[\s*\]/);
   expect(probe).toThrow('ESRCH');
   expect(site.read('results/a')).toMatchObject({ status: 'failed', stderr: expect.stringContaining('was stopped') });
 });
