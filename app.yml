@@ -22,7 +22,7 @@ default_events:
   - check_suite
   - delete
   - issue_comment
-  - issue_dependencies
+  - issue_dependencies # Leave this out on GitHub Enterprise Server before 3.19.
   - issues
   - label
   - merge_group

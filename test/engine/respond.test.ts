@@ -55,6 +55,8 @@ test('a long answer is cut to fit, and the request stays open unless asked', asy
 test('a token that may not comment is a failure, and closes nothing', async () => {
   const { hub, repo, issue, answer } = await useRequest();
   const report = await answer({ connection: { apiUrl: hub.url, token: hub.actionsToken(repo, { readOnly: true }) } });
-  expect(report.failures).toEqual([expect.stringContaining('the answer was not posted')]);
+  expect(report.failures).toEqual([
+    expect.stringMatching(/the answer was not posted.*lacks the permission `issues: write`/),
+  ]);
   expect(repo.issue(issue).state).toBe('open');
 });

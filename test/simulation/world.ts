@@ -14,6 +14,7 @@ const RUNS_IN_THE_STORM = 4;
 /** A fake GitHub with two repositories, and the App serving them. */
 export async function useWorld(seed: number, { faulty, database }: { faulty: boolean; database?: Database }) {
   const hub = await useFakeGitHub();
+  hub.limits.lift();
   const stage = setStage(hub);
   const pace = randomOf(`pace ${seed}`);
   const fleet = new Fleet(hub, randomOf(`fleet ${seed}`), database);

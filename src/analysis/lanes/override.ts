@@ -5,6 +5,7 @@ import { hasLabel, placingEvent } from '../../platform/forge/labels.js';
 import type { Item } from '../../platform/forge/model.js';
 import { code } from '../../util/text/markdown.js';
 import { sameName } from '../../util/text/words.js';
+import { isTrustedAgent, mayAct } from '../people/may-act.js';
 
 export const OVERRIDE_LABEL = 'tower:override';
 export const OVERRIDE_DEFINITION: LabelDefinition = {
@@ -18,10 +19,13 @@ export type Override = { granted: true; by: string } | { granted: false; why: st
 /** `undefined` without the label. People with triage access can apply labels, so the label alone proves nothing. */
 export async function readOverride(forge: Forge, item: Item, config: Config): Promise<Override | undefined> {
   if (!hasLabel(item, OVERRIDE_LABEL)) return undefined;
-  const by = placingEvent(await forge.issues.events(item), OVERRIDE_LABEL)?.actor.login;
-  if (by === undefined) return { granted: false, why: 'GitHub does not yet say who applied it' };
-  if (!(await forge.people.canWrite(by)))
-    return { granted: false, why: `${code(by)}, who applied it, has no write access` };
+  const actor = placingEvent(await forge.issues.events(item), OVERRIDE_LABEL)?.actor;
+  if (!actor) return { granted: false, why: 'GitHub does not yet say who applied it' };
+  const by = actor.login;
+  if (!(await mayAct(forge.people, config, actor, 'override'))) {
+    const lack = isTrustedAgent(config, actor) ? 'is an agent, and `agents.mayOverride` is off' : 'has no write access';
+    return { granted: false, why: `${code(by)}, who applied it, ${lack}` };
+  }
   if (config.lanes.override === 'other' && sameName(by, item.author.login)) {
     return { granted: false, why: `${code(by)}, who applied it, is the author` };
   }

@@ -66,3 +66,8 @@ export function reactionTo(event: string, body: unknown, appId: number): Reactio
   if (ourCheck && !pressed) return { jobs: [] };
   return { jobs: [jobFor(repository.full_name, pressed)] };
 }
+
+/** Enterprise Server has no issue dependencies before 3.19, and refuses a manifest that names their event. */
+export function eventsOn(apiUrl: string): string[] {
+  return REPOSITORY_EVENTS.filter((event) => event !== 'issue_dependencies' || !/\/api\/v3\/?$/.test(apiUrl));
+}

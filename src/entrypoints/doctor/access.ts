@@ -6,7 +6,7 @@ import { hasStatus, statusOf } from '../../platform/github/errors.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, UsageError } from '../../util/errors.js';
 import { listOf } from '../../util/text/words.js';
-import { REPOSITORY_EVENTS } from '../app/events.js';
+import { eventsOn } from '../app/events.js';
 import { createProbot, Installations } from '../app/installations.js';
 import { readAppSettings } from '../app/settings.js';
 import {
@@ -72,11 +72,14 @@ export async function checkToken({ env }: Home, repo: RepoName | undefined): Pro
 function judgeGrant(
   who: string,
   grant: { permissions?: Permissions; events?: string[] } | null,
+  apiUrl: string,
   remedy: string,
 ): Finding {
   const missing = [
     ...missingPermissions(APP_PERMISSIONS, grant?.permissions ?? {}),
-    ...REPOSITORY_EVENTS.filter((event) => !grant?.events?.includes(event)).map((event) => `the event ${event}`),
+    ...eventsOn(apiUrl)
+      .filter((event) => !grant?.events?.includes(event))
+      .map((event) => `the event ${event}`),
   ];
   if (missing.join() === STATUS_PERMISSION && grant?.permissions?.['statuses']) {
     return warning(`${who} lacks ${STATUS_PERMISSION}, ${WITHOUT_STATUS}`, remedy);
@@ -96,7 +99,12 @@ export async function checkApp({ env, cwd }: Home, repo: RepoName | undefined): 
     const app = await probot.auth();
     const { data } = await app.request('GET /app');
     findings.push(
-      judgeGrant('the App', data, 'Add that under "Permissions & events" in the App\'s settings on GitHub.'),
+      judgeGrant(
+        'the App',
+        data,
+        settings.apiUrl,
+        'Add that under "Permissions & events" in the App\'s settings on GitHub.',
+      ),
     );
     if (!repo) return { findings: [...findings, notChecked('its installation: give --repo OWNER/NAME')] };
 
@@ -114,6 +122,7 @@ export async function checkApp({ env, cwd }: Home, repo: RepoName | undefined): 
       judgeGrant(
         who,
         installation,
+        settings.apiUrl,
         "Once the App asks for that, accept it in the owner's settings, under GitHub Apps.",
       ),
     );

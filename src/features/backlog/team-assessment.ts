@@ -1,4 +1,5 @@
 import { issuesOfPull, teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import { mayAct } from '../../analysis/people/may-act.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import { canBeLabel, hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
@@ -59,7 +60,8 @@ async function readClues(issue: Issue, snapshot: Snapshot, sources: Sources): Pr
 async function findTeam(issue: Issue, snapshot: Snapshot, sources: Sources): Promise<Team | undefined> {
   if (isIdle(issue, snapshot.now)) return undefined;
   const team = soleTeam(await readClues(issue, snapshot, sources));
-  if (!team || !canBeLabel(team.label) || !(await sources.forge.people.canWrite(issue.author.login))) return undefined;
+  if (!team || !canBeLabel(team.label)) return undefined;
+  if (!(await mayAct(sources.forge.people, snapshot.settings.config, issue.author, 'request'))) return undefined;
   return lastLabelEvent(await sources.forge.issues.events(issue), 'unlabeled', team.label) ? undefined : team;
 }
 

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { teamsOfLabels } from '../../analysis/lanes/change-team.js';
+import { mayAct } from '../../analysis/people/may-act.js';
 import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import { hasLabel } from '../../platform/forge/labels.js';
@@ -47,7 +48,7 @@ async function isVouched(
   { forge }: Sources,
 ): Promise<boolean> {
   const { settings, now } = snapshot;
-  if (await forge.people.canWrite(issue.author.login)) return true;
+  if (await mayAct(forge.people, settings.config, issue.author, 'request')) return true;
   // An old backlog that no team has taken must not cost a call for each issue.
   const unclaimed = settings.teams.length > 0 && teams.length === 0;
   if (unclaimed && isIdle(issue, now)) return false;

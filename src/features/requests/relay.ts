@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { isTrustedAgent } from '../../analysis/people/may-act.js';
+import { loadSettings } from '../../platform/config/settings.js';
 import { absentIf } from '../../platform/forge/errors.js';
 import type { Forge } from '../../platform/forge/forge.js';
-import type { Comment, Issue } from '../../platform/forge/model.js';
+import type { Actor, Comment, Issue } from '../../platform/forge/model.js';
 import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { answerText } from '../../platform/squad/request-format.js';
@@ -34,7 +36,7 @@ async function isRelayed(origin: Forge, issue: Issue, request: string): Promise<
  * only if the origin holds that person's `/tower delegate`, or the author could have written there anyway.
  */
 async function isRequesterProven(
-  { issue, requester }: RequestStatus,
+  { issue, requester }: Pick<RequestStatus, 'issue' | 'requester'>,
   here: string,
   there: Forge,
   originIssue: Issue,
@@ -56,8 +58,22 @@ function relayComment(request: string, answer: Comment): string {
   );
 }
 
+/** The Action does not know the App's name, so any bot may say whom it filed for. `isRequesterProven` tests that. */
+function namedRequester({ issue, request: { filing }, requester }: RequestStatus): Actor {
+  return issue.author.isBot && filing && !sameName(filing.requester, issue.author.login)
+    ? { login: filing.requester, isBot: false }
+    : requester;
+}
+
+/** An agent has no write access anywhere, so the origin's own configuration must trust it. */
+async function mayPostIn(there: Forge, requester: Actor): Promise<boolean> {
+  if (await there.people.canWrite(requester.login)) return true;
+  return requester.isBot && isTrustedAgent((await loadSettings(there.files)).config, requester);
+}
+
 async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources): Promise<Advice> {
-  const { issue, answer, requester } = status;
+  const { issue, answer } = status;
+  const requester = namedRequester(status);
   const { origin } = status.request;
   const request = `${snapshot.repository.fullName}#${issue.number}`;
   const target = `${origin?.repository}#${origin?.number}`;
@@ -81,10 +97,12 @@ async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources
     return { effects: duplicates.map((effect) => ({ ...effect, repository: origin.repository })) };
   }
   // Anyone can name any origin. Without this, a request would post in a repository where its sender may not.
-  if (!(await there.people.canWrite(requester.login).catch(absentIf('forbidden')))) {
-    return withheld(`${requester.login} has no write access there`);
+  if (!(await mayPostIn(there, requester).catch(absentIf('forbidden')))) {
+    return withheld(
+      `${requester.login} ${requester.isBot ? 'is not in `agents.trusted`' : 'has no write access'} there`,
+    );
   }
-  if (!(await isRequesterProven(status, snapshot.repository.fullName, there, originIssue))) {
+  if (!(await isRequesterProven({ issue, requester }, snapshot.repository.fullName, there, originIssue))) {
     return withheld(`it has no unedited \`/tower delegate\` comment by ${requester.login} that names this repository`);
   }
   if (!mayFlow(snapshot.repository, repository, snapshot.settings.config)) {

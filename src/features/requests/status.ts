@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { isTrustedAgent } from '../../analysis/people/may-act.js';
 import type { Config } from '../../platform/config/schema.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
@@ -88,6 +89,7 @@ export async function readRequestStatus(
   const remembered = await readRemembered(forge, issue);
   const trusted =
     (request.filing !== undefined && isProvablyUs(forge, issue.author)) ||
+    isTrustedAgent(config, issue.author) ||
     (await isTrusted(forge, config, issue.author)) ||
     (await writesToSender(sources, config, issue.author));
   const filing = trusted ? request.filing : undefined;

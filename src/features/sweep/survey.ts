@@ -76,15 +76,33 @@ export async function survey(ground: Ground): Promise<Survey> {
   const exemption = exemptions({ defaultBranch: base.name, settings, federation, checkedOut, garbled });
   const candidates = branches.filter(({ name }) => exemption(name) === undefined);
   const work = await readWork(git, { sha: base.sha, history }, candidates, branches);
-  const host =
-    forge && candidates.length > 0
-      ? await readHost(forge, git, { name: base.name, history }, candidates).catch(
-          noting('pull requests and protection'),
-        )
-      : 'absent';
-  const facts: SweepFacts = { now, defaultBranch: base.name, staleDays, exemption, host: host ?? 'failed' };
   const tipsInPulls = forge || candidates.length === 0 ? undefined : await watchTipsInPulls(git);
   const inPulls = await tipsInPulls?.();
+  const known = new Map<string, BranchFacts>(
+    work.map((branch) => [
+      branch.name,
+      { ...branch, restoredAt: restoredAt(branch, towerRefs), inPull: inPulls?.get(branch.sha) },
+    ]),
+  );
+  function judgeAll(host: SweepFacts['host']): BranchVerdict[] {
+    const facts: SweepFacts = { now, defaultBranch: base.name, staleDays, exemption, host };
+    return branches.map((branch) =>
+      judge(known.get(branch.name) ?? { ...branch, work: 'unlanded', heldBy: [] }, facts),
+    );
+  }
+  async function readHostAndRules(from: Forge): ReturnType<typeof readHost> {
+    const read = await readHost(from, git, { name: base.name, history }, candidates);
+    const protectedBranches = new Set(read.protectedBranches);
+    for (const { ref, verdict } of judgeAll(read)) {
+      if (verdict !== 'keep' && (await from.changes.isKeptByRules(ref))) protectedBranches.add(ref);
+    }
+    return { ...read, protectedBranches };
+  }
+  const host =
+    forge && candidates.length > 0
+      ? await readHostAndRules(forge).catch(noting('pull requests and protection'))
+      : 'absent';
+  const verdicts = judgeAll(host ?? 'failed');
   async function lookAgain(doomed: readonly BranchVerdict[]): Promise<void> {
     const open = typeof host === 'object' ? await host.openNow() : [];
     const tips = await tipsInPulls?.();
@@ -92,15 +110,6 @@ export async function survey(ground: Ground): Promise<Survey> {
       Object.assign(branch, inUse({ name: branch.ref, inPull: tips?.get(branch.sha) }, { open }));
     }
   }
-  const known = new Map<string, BranchFacts>(
-    work.map((branch) => [
-      branch.name,
-      { ...branch, restoredAt: restoredAt(branch, towerRefs), inPull: inPulls?.get(branch.sha) },
-    ]),
-  );
-  const verdicts = branches.map((branch) =>
-    judge(known.get(branch.name) ?? { ...branch, work: 'unlanded', heldBy: [] }, facts),
-  );
 
   const hasIssues = forge !== undefined && (await forge.repository()).hasIssues;
   // After a failed look-up nothing is stale, which must not wipe the dates of earlier announcements.

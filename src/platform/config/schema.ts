@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { orBlank } from '../data-files/shape.js';
+import { agentsSection } from './sections/agents.js';
 import { boardSection } from './sections/board.js';
 import { branchesSection } from './sections/branches.js';
 import { landingSection } from './sections/landing.js';
@@ -18,6 +19,7 @@ export const configSchema = z
   .strictObject({
     lanes: orBlank(lanesSection.prefault({})),
     workflows: orBlank(workflowsSection.prefault({})),
+    agents: orBlank(agentsSection.prefault({})),
     requests: orBlank(requestsSection.prefault({})),
     sweep: orBlank(sweepSection.prefault({})),
     triage: orBlank(triageSection.prefault({})),

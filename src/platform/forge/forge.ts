@@ -52,7 +52,10 @@ export interface Changes {
   closedFrom(branch: string): Promise<Pull[]>;
   /** For a fork, the open pull requests from its branches in the repository that it was forked from. */
   openUpstream(): Promise<(Pull & { repository: string })[]>;
+  /** Without those that only a ruleset covers. */
   protectedBranches(): Promise<string[]>;
+  /** Whether a ruleset means the branch to stay. It can cost a call for each branch. */
+  isKeptByRules(branch: string): Promise<boolean>;
   /** The checks that a merge into the branch needs. A list is `undefined` where it is not shown to us. */
   requiredChecks(branch: string): Promise<{ byRules: string[] | undefined; byProtection: string[] | undefined }>;
   /** Oldest first. */

@@ -8,10 +8,25 @@ import { PAGE_SIZE, type RepoClient } from './client.js';
 import { oncePerNumber, type RawRepository, toActor, toClosedPull, toPull } from './convert.js';
 import { absentOn } from './errors.js';
 
+/** Rules that forbid deleting a branch, or show that others merge into it. Signed commits, say, do neither. */
+const KEEPING_RULES = ['deletion', 'update', 'pull_request', 'merge_queue'];
+/** GitHub gives the rules for a name whether or not the branch exists. */
+const ANY_BRANCH = 'squad-tower-any-branch';
+
 export function changesOf(client: RepoClient, repository: () => Promise<RawRepository>): Changes {
   const { octokit, name, listing, once } = client;
   // The early pages then seldom change, and cost nothing to ask for again.
   const oldestFirst = { ...listing, sort: 'created', direction: 'asc' } as const;
+  const listProtected = () =>
+    once('protected branches', async () => {
+      const branches = await octokit.paginate(octokit.repos.listBranches, { ...listing, protected: true });
+      return branches.filter((branch) => branch.protected);
+    });
+  const hasKeepingRule = (branch: string): Promise<boolean> =>
+    once(`keeping rule ${branch}`, async () => {
+      const rules = await octokit.paginate(octokit.repos.getBranchRules, { ...listing, branch });
+      return rules.some(({ type }) => KEEPING_RULES.includes(type));
+    });
   return {
     ...checksOf(client),
 
@@ -56,11 +71,15 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
           .map((raw) => ({ ...toPull(raw), repository: parent.full_name }));
       }),
 
-    protectedBranches: () =>
-      once('protected branches', async () => {
-        const branches = await octokit.paginate(octokit.repos.listBranches, { ...listing, protected: true });
-        return branches.filter((branch) => branch.protected).map((branch) => branch.name);
-      }),
+    // Unless GitHub says that branch protection is off, which leaves a ruleset as the reason for listing it.
+    protectedBranches: async () =>
+      (await listProtected()).filter(({ protection }) => protection?.enabled !== false).map((branch) => branch.name),
+
+    async isKeptByRules(branch) {
+      if (!(await listProtected()).some((listed) => listed.name === branch)) return false;
+      // Rules for all branches are asked for once, and not for each branch in every sweep.
+      return (await hasKeepingRule(ANY_BRANCH)) || hasKeepingRule(branch);
+    },
 
     requiredChecks: (branch) =>
       once(`required checks ${branch}`, async () => {

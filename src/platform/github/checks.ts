@@ -49,7 +49,9 @@ export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'showsC
     once(`own check ${ref}`, async () => {
       const runs = await octokit.paginate(octokit.checks.listForRef, { ...listing, ref, check_name: CHECK_NAME });
       const [newest] = runs.filter(({ name }) => name === CHECK_NAME).sort((a, b) => b.id - a.id);
-      return newest && { succeeded: newest.conclusion === 'success', externalId: newest.external_id };
+      // GitHub ends a run that was pending for 14 days, which then no longer shows what we wrote. Its types omit that.
+      if (!newest || String(newest.conclusion) === 'stale') return undefined;
+      return { succeeded: newest.conclusion === 'success', externalId: newest.external_id };
     });
 
   return {

@@ -43,6 +43,24 @@ export function rateLimitIn(error: unknown): RateLimited | undefined {
   return new RateLimited(times.map((time) => new Date(time)).find((date) => !Number.isNaN(date.getTime())));
 }
 
+/** GitHub words a missing permission as if the thing asked for were hidden. A header names what is missing. */
+function lackBehind(message: string, accepted: string | number | undefined): string | undefined {
+  if (/must have push access/i.test(message)) {
+    return "the token's owner may only read this repository, and GitHub answers this only to someone with write access";
+  }
+  if (!/not accessible by/i.test(message)) return undefined;
+  if (!accepted) return 'the token is read-only or lacks a permission';
+  const choices = String(accepted)
+    .split(/;\s*/)
+    .map((choice) =>
+      choice
+        .split(/,\s*/)
+        .map((need) => `\`${need.replace('=', ': ')}\``)
+        .join(' and '),
+    );
+  return `the token lacks the permission ${choices.join(' or ')}`;
+}
+
 export function explainFailure(error: unknown, request: string): TowerError {
   const { response } = error as FailedRequest;
   const message = messageOf(error).replace(/ - https?:\S+$/, '');
@@ -52,7 +70,8 @@ export function explainFailure(error: unknown, request: string): TowerError {
   if (limit) return limit;
   if (status === 401)
     return new GitHubError('GitHub refused the token: check that it is valid and has not expired', 401);
-  return new GitHubError(`GitHub answered ${status} to ${request}: ${message}`, status);
+  const lack = status === 403 ? lackBehind(message, response.headers['x-accepted-github-permissions']) : undefined;
+  return new GitHubError(`GitHub answered ${status} to ${request}: ${lack ?? message}`, status);
 }
 
 /** The HTTP status of a failed call to GitHub, whichever client made it. */

@@ -163,5 +163,8 @@ test('bad input is refused before an App exists', () => {
   expect(() => webhookUrl('tower.example.com')).toThrow('must be an address');
   expect(() => webhookUrl('http://localhost:3000')).toThrow('cannot reach');
   expect(() => registrationUrl('https://github.com', 'acme/shop')).toThrow('--org');
-  expect(() => buildManifest(HOOK, 'x'.repeat(35))).toThrow('--name');
+  expect(() => buildManifest(HOOK, 'x'.repeat(35), 'https://api.github.com')).toThrow('--name');
+  const eventsAt = (apiUrl: string) => buildManifest(HOOK, undefined, apiUrl).default_events;
+  expect(eventsAt('https://api.acme.ghe.com')).toContain('issue_dependencies');
+  expect(eventsAt('https://github.example.com/api/v3')).not.toContain('issue_dependencies');
 });

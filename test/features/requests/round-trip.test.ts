@@ -64,6 +64,26 @@ test('by the Action, likewise, and the App then repeats nothing', async () => {
   expect(await writesOfNextRun()).toEqual([]);
 });
 
+test('the Action quotes the answer to a request that the App filed', async () => {
+  const { hub, repo, infra, origin, quotes, run } = await useTwoSquads();
+  repo.comment(origin, '/tower delegate acme/infra', 'maintainer');
+  await run();
+  infra.comment(1, 'It is **north**.', 'maintainer');
+  infra.closeIssue(1, 'completed');
+  await runAction(hub, infra, { inputs: { 'cross-repo-token': hub.tokenFor('maintainer') } });
+  expect(quotes()).toHaveLength(1);
+});
+
+test("an agent's answer is quoted only where the agent is trusted", async () => {
+  const { repo, runInfra, quotes, answerRequestBy } = await useTwoSquads();
+  answerRequestBy('claude[bot]');
+  expect((await runInfra()).hints).toEqual([expect.stringContaining('agents.trusted')]);
+  expect(quotes()).toEqual([]);
+  repo.commit('main', { '.github/squad-tower.yml': "agents: { trusted: ['claude[bot]'] }" });
+  await runInfra();
+  expect(quotes()).toHaveLength(1);
+});
+
 test('a request that two squads hand back and forth stops, and an echoing bot gets no answer (codex#37964)', async () => {
   const { hub, repo, infra, origin, run, runInfra } = await useTwoSquads();
   async function runBoth() {
@@ -106,22 +126,25 @@ test.each([
   expect(quotes()).toEqual([]);
 });
 
-test('a writer of one repository cannot post in another by naming its maintainer as the requester', async () => {
-  const { infra, origin, runInfra, quotes } = await useTwoSquads();
-  const forged = composeRequest({
-    title: 'Region',
-    text: 'Which region?',
-    from: 'acme/shop',
-    hops: 1,
-    origin: { repository: 'acme/shop', number: origin },
-    filing: { id: 'a1', requester: 'maintainer', source: 'acme/shop' },
-  });
-  const request = infra.openIssue({ ...forged, labels: ['squad:cross-squad'], author: 'operator' }).number;
-  infra.comment(request, 'North.', 'operator');
-  infra.closeIssue(request, 'completed');
-  expect((await runInfra()).hints).toEqual([expect.stringContaining('/tower delegate')]);
-  expect(quotes()).toEqual([]);
-});
+test.each(['operator', 'other[bot]'])(
+  '%s cannot post in another repository by naming its maintainer as the requester',
+  async (author) => {
+    const { infra, origin, runInfra, quotes } = await useTwoSquads();
+    const forged = composeRequest({
+      title: 'Region',
+      text: 'Which region?',
+      from: 'acme/shop',
+      hops: 1,
+      origin: { repository: 'acme/shop', number: origin },
+      filing: { id: 'a1', requester: 'maintainer', source: 'acme/shop' },
+    });
+    const request = infra.openIssue({ ...forged, labels: ['squad:cross-squad'], author }).number;
+    infra.comment(request, 'North.', 'operator');
+    infra.closeIssue(request, 'completed');
+    expect((await runInfra()).hints).toEqual([expect.stringContaining('/tower delegate')]);
+    expect(quotes()).toEqual([]);
+  },
+);
 
 test('a repository in senders lets in those who may write to it, and nobody who only names it', async () => {
   const files = { '.github/squad-tower.yml': 'requests: { senders: [acme/gone, acme/shop] }' };

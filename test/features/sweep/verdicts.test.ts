@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { DAY_MS } from '../../../src/util/time.js';
-import { createClient } from '../../../src/platform/github/client.js';
 import { sweepGit, sweepGitHub } from '../../../src/engine/sweep.js';
 import type { SweepReport } from '../../../src/features/sweep/types.js';
+import { createClient } from '../../../src/platform/github/client.js';
+import { DAY_MS } from '../../../src/util/time.js';
 import { git, TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
@@ -119,6 +119,28 @@ describe('verdicts', () => {
       'squad/2-left': /^keep: it is protected/,
     });
     expect(repo.branches()).toHaveLength(3);
+  });
+
+  it('sweeps under a ruleset for all branches, unless a rule forbids deleting', async () => {
+    const { hub, repo, land, sweep } = await useSweep();
+    for (const name of ['squad/1-a', 'squad/2-ruled', 'squad/3-classic']) land(name);
+    repo.addRule('**', 'required_signatures');
+    repo.addRule('squad/2-*', 'deletion');
+    repo.protect('squad/3-*');
+    expectRulings(await sweep(true), {
+      'squad/2-ruled': /^keep: it is protected/,
+      'squad/3-classic': /^keep: it is protected/,
+    });
+    expect(repo.branches()).toEqual(['main', 'squad/2-ruled', 'squad/3-classic']);
+
+    land('squad/4-b');
+    const stop = hub.intercept(({ path }) => (path.includes('/rules/') ? { status: 502 } : undefined));
+    expectRulings(await sweep(), { 'squad/4-b': /^keep: the look-up/ });
+    stop();
+    repo.addRule('**', 'deletion');
+    hub.clearLog();
+    expectRulings(await sweep(), { 'squad/4-b': /^keep: it is protected/ });
+    expect(hub.requests.filter(({ path }) => path.includes('/rules/'))).toHaveLength(1);
   });
 
   it('keeps a branch whose look-up failed', async () => {

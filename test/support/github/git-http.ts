@@ -39,7 +39,7 @@ async function runService(repo: RepositoryState, args: string[], protocol: strin
     'uploadpack.allowFilter=true',
     'uploadpack.allowAnySHA1InWant=true',
   ];
-  const protectedBranches = [...repo.tips.keys()].filter((branch) => repo.isProtected(branch));
+  const protectedBranches = [...repo.tips.keys()].filter((branch) => repo.isGuarded(branch));
   const env = {
     ...gitEnvironment,
     GIT_PROTOCOL: protocol,

@@ -64,6 +64,10 @@ export class FakeRepository {
     this.state.protections.push(glob);
   }
 
+  addRule(glob: string, type: 'deletion' | 'required_signatures') {
+    this.state.rulesets.push({ glob, type });
+  }
+
   /** On the default branch. It is only reported: `mergePull` does not wait for the check. */
   requireCheck(name: string, by: 'ruleset' | 'protection') {
     this.state.requiredChecks[by].push(name);

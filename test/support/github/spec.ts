@@ -37,7 +37,10 @@ let loaded: Spec | undefined;
 
 function spec() {
   const file = '@octokit/openapi/generated/api.github.com.json';
-  loaded ??= JSON.parse(readFileSync(createRequire(import.meta.url).resolve(file), 'utf8')) as Spec;
+  if (loaded) return loaded;
+  loaded = JSON.parse(readFileSync(createRequire(import.meta.url).resolve(file), 'utf8')) as Spec;
+  // GitHub's guide to checks has this conclusion, and its description does not.
+  loaded.components.schemas['check-run']?.properties?.conclusion?.enum?.push('stale');
   return loaded;
 }
 

@@ -36,6 +36,8 @@ export class RepositoryState {
   readonly collaborators: Record<string, Role>;
   readonly tips = new Map<string, string>();
   readonly protections: string[] = [];
+  /** Rules without parameters, such as `deletion`. */
+  readonly rulesets: { glob: string; type: string }[] = [];
   /** The checks that a ruleset, or classic branch protection, requires on the default branch. */
   readonly requiredChecks = { ruleset: [] as string[], protection: [] as string[] };
   readonly issues: Issue[] = [];
@@ -76,9 +78,30 @@ export class RepositoryState {
     return this.issues.flatMap((issue) => issue.comments).sort((a, b) => a.id - b.id);
   }
 
-  isProtected(branch: string) {
-    if (branch === this.defaultBranch && Object.values(this.requiredChecks).flat().length > 0) return true;
+  rulesFor(branch: string) {
+    return this.rulesets
+      .filter(({ glob }) => picomatch.isMatch(branch, glob, { dot: true }))
+      .map(({ type }) => ({ type }));
+  }
+
+  hasBranchProtection(branch: string) {
+    if (branch === this.defaultBranch && this.requiredChecks.protection.length > 0) return true;
     return this.protections.some((glob) => picomatch.isMatch(branch, glob, { dot: true }));
+  }
+
+  /** As the API reports it: any rule counts, whatever it forbids. */
+  isProtected(branch: string) {
+    if (branch === this.defaultBranch && this.requiredChecks.ruleset.length > 0) return true;
+    return this.hasBranchProtection(branch) || this.rulesFor(branch).length > 0;
+  }
+
+  /** Whether git may neither delete nor rewrite it. */
+  isGuarded(branch: string) {
+    const rules = this.rulesFor(branch);
+    return (
+      this.hasBranchProtection(branch) ||
+      (this.isProtected(branch) && (rules.length === 0 || rules.some(({ type }) => type === 'deletion')))
+    );
   }
 
   roleOf(login: string) {

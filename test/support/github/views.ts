@@ -163,8 +163,10 @@ export function eventView({ world }: RepositoryState, event: IssueEvent) {
 }
 
 export function checkView(repo: RepositoryState, check: CheckRun) {
+  const days = (Date.parse(repo.world.now()) - Date.parse(check.started_at)) / 86_400_000;
   return {
     ...check,
+    ...(check.status !== 'completed' && days > 14 && { status: 'completed', conclusion: 'stale' }),
     app: appView(repo.world, check.creator),
     url: `${apiUrl(repo)}/check-runs/${check.id}`,
     html_url: `${webUrl(repo)}/runs/${check.id}`,

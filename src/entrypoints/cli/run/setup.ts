@@ -23,7 +23,7 @@ const MAIN = fileURLToPath(new URL('../../../cli/main.js', import.meta.url));
 
 export async function runSetup(context: CliContext, options: Options): Promise<void> {
   const { apiUrl, webUrl } = githubAddresses(context.env);
-  const manifest = buildManifest(webhookUrl(options.webhookUrl), options.name);
+  const manifest = buildManifest(webhookUrl(options.webhookUrl), options.name, apiUrl);
   const target = registrationUrl(webUrl, options.org);
   const wanted = resolve(context.cwd, options.out);
   checkNewFile(wanted);

@@ -11,6 +11,7 @@ export const branchRoutes = [
       name,
       commit: { sha: repo.tips.get(name) },
       protected: repo.isProtected(name),
+      protection: wanted ? { enabled: repo.hasBranchProtection(name) } : undefined,
     }));
   }),
 
@@ -24,16 +25,19 @@ export const branchRoutes = [
     const commit = { author: person, committer: person, message, tree: { sha: tree } };
     const contexts = name === repo.defaultBranch ? repo.requiredChecks.protection : [];
     const required = { enforcement_level: contexts.length > 0 ? 'everyone' : 'off', contexts };
-    const protection = { required_status_checks: required };
+    const protection = { enabled: repo.hasBranchProtection(name), required_status_checks: required };
     return { name, commit: { sha, commit }, protected: repo.isProtected(name), protection };
   }),
 
   {
     ...repositoryRoute('GET /rules/branches/{branch}', 'read', ({ repo, params, page }) =>
-      page(params.branch === repo.defaultBranch ? repo.requiredChecks.ruleset : []).map((context) => ({
-        type: 'required_status_checks',
-        parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
-      })),
+      page([
+        ...repo.rulesFor(params.branch ?? ''),
+        ...(params.branch === repo.defaultBranch ? repo.requiredChecks.ruleset : []).map((context) => ({
+          type: 'required_status_checks',
+          parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
+        })),
+      ]),
     ),
     filled: true,
   },

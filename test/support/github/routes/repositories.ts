@@ -31,6 +31,9 @@ export const repositoryRoutes = [
 
   repositoryRoute('GET /collaborators/{username}/permission', 'read', ({ repo, world, caller, params }) => {
     if (caller.kind === 'anonymous') throw forbidden(caller);
+    if (caller.kind === 'user' && !repo.allows(caller, 'write')) {
+      throw new Refusal(403, 'Must have push access to view collaborator permission.');
+    }
     const { username = '' } = params;
     // An App's rights come from its installation; its bot is no collaborator.
     const isBot = isBotLogin(username);
