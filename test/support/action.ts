@@ -15,13 +15,13 @@ export interface ActionOptions {
 }
 
 /** Both forms of a line in `GITHUB_OUTPUT`. */
-export function readOutputs(file: string): Record<string, string> {
+function readOutputs(file: string): Record<string, string> {
   const entries = readFileSync(file, 'utf8').matchAll(/^([\w-]+)(?:=(.*)|<<(.+)\n([^]*?)\n\3)$/gm);
   return Object.fromEntries(Array.from(entries, ([, name, line, , block]) => [name, line ?? block]));
 }
 
 /** The files and variables that a runner gives a step. */
-export function runnerFor(hub: { url: string }, repo: { fullName: string }, options: ActionOptions = {}) {
+function runnerFor(hub: { url: string }, repo: { fullName: string }, options: ActionOptions = {}) {
   const { event = 'workflow_dispatch', payload = {}, files } = options;
   const temp = scratchFolder({ 'event.json': JSON.stringify(payload), output: '', summary: '' });
   const env = {
