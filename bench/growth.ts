@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { MEGABYTE } from '../src/util/limits.js';
 import { gitEnvironment, TestRepository } from '../test/support/repository.js';
 import { show } from './figures.js';
-import { built, type Stage, TWO_TEAMS, withStage } from './stage.js';
+import { built, type Stage, TWO_TEAMS, unlimited, withStage } from './stage.js';
 
 const TEAMS = 1000;
 const FILES_OF_A_TEAM = 10;
@@ -85,6 +85,6 @@ async function manyIssues(stage: Stage, shape: 'chain' | 'cycle'): Promise<void>
 
 export async function run(args: string[]): Promise<void> {
   assert.deepEqual(args, [], 'this benchmark takes no arguments');
-  await withStage(manyTeams);
-  for (const shape of ['chain', 'cycle'] as const) await withStage((stage) => manyIssues(stage, shape));
+  await withStage(unlimited(manyTeams));
+  for (const shape of ['chain', 'cycle'] as const) await withStage(unlimited((stage) => manyIssues(stage, shape)));
 }

@@ -9,7 +9,17 @@ import { setBranch } from '../test/support/github/pulls.js';
 import { lines } from '../test/support/repository.js';
 import { percentile, show, sum, wholeNumber } from './figures.js';
 import type { Delivery, Receipt } from './sender.js';
-import { drained, errorsOf, type Replica, type Stage, startReplica, TWO_TEAMS, until, withStage } from './stage.js';
+import {
+  drained,
+  errorsOf,
+  type Replica,
+  type Stage,
+  startReplica,
+  TWO_TEAMS,
+  unlimited,
+  until,
+  withStage,
+} from './stage.js';
 
 /** Three pull requests are opened and labelled, and two pushes send two webhooks each. */
 const WEBHOOKS_EACH = 10;
@@ -155,5 +165,5 @@ export async function run(args: string[]): Promise<void> {
     options: { repositories: { type: 'string', default: '100' }, postgres: { type: 'boolean', default: false } },
   });
   const count = wholeNumber('repositories', values.repositories, 5, 200);
-  await withStage((stage) => measure(stage, count, values.postgres));
+  await withStage(unlimited((stage) => measure(stage, count, values.postgres)));
 }

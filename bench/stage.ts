@@ -26,6 +26,14 @@ export interface Stage {
   atEnd(step: () => unknown): void;
 }
 
+/** For a measure of time, which a wait for one of GitHub's rate limits would swamp. */
+export function unlimited<T>(use: (stage: Stage) => Promise<T>): (stage: Stage) => Promise<T> {
+  return (stage) => {
+    stage.hub.limits.lift();
+    return use(stage);
+  };
+}
+
 export async function withStage<T>(use: (stage: Stage) => Promise<T>): Promise<T> {
   const root = mkdtempSync(join(tmpdir(), 'tower-bench-'));
   const hub = await startFakeGitHub();

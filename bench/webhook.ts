@@ -6,7 +6,7 @@ import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js
 import { git } from '../test/support/repository.js';
 import { percentile, show, wholeNumber } from './figures.js';
 import { buildMonorepo } from './monorepo.js';
-import { drained, errorsOf, type Replica, type Stage, startReplica, withStage } from './stage.js';
+import { drained, errorsOf, type Replica, type Stage, startReplica, unlimited, withStage } from './stage.js';
 
 /** So that the pushes go to different teams. */
 const PULL_STRIDE = 37;
@@ -105,5 +105,5 @@ export async function run(args: string[]): Promise<void> {
     options: { pulls: { type: 'string', default: '300' }, pushes: { type: 'string', default: '7' } },
   });
   const [pulls, pushes] = [wholeNumber('pulls', values.pulls, 2, 1000), wholeNumber('pushes', values.pushes, 1, 100)];
-  await withStage((stage) => measure(stage, pulls, pushes));
+  await withStage(unlimited((stage) => measure(stage, pulls, pushes)));
 }
