@@ -11,18 +11,12 @@ test('the demo finds each planted problem and shows what the App would post, wit
     extendEnv: false,
     env: { ...gitEnvironment, HOME: home, TMPDIR: home, TEMP: home, NO_COLOR: '1' },
   });
-  expect(stdout).toMatch(/Resolve 1 conflict.*\n.*\n.*packages\/shared\/types\.ts/);
-  expect(stdout).toMatch(/#3 web\/order-history.*services\/api\/routes\.ts, owned by api/);
+  expect(stdout).toMatch(/Resolve 1 conflict.*\n.*packages\/shared\/types\.ts/);
+  expect(stdout).toMatch(/#3 \(web\).*services\/api\/routes\.ts \(owned by api\)/);
   expect(stdout).toMatch(/Agree on .*\n(.+\n)*.*packages\/shared\/flags\.ts/);
-  expect(stdout).toMatch(/#6 cloud\/autoscale.*infra\/cluster\.yml/);
+  expect(stdout).toMatch(/#6 \(cloud\).*infra\/cluster\.yml/);
   expect(stdout).toContain('The check on #3: failure');
-  for (const sign of [
-    'This conflicts with #2',
-    '/tower team web',
-    'status:blocked',
-    'resume api/',
-    'Would delete (1)',
-  ]) {
+  for (const sign of ['conflicts with #2', '/tower team web', 'status:blocked', 'resume api/', 'Would delete (1)']) {
     expect(stdout).toContain(sign);
   }
 

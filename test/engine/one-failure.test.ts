@@ -28,7 +28,7 @@ test.each<[string, (request: FakeRequest, sha: string) => boolean]>([
   ["its reviewer's permission", ({ path }) => path.endsWith('/writer/permission')],
   ["its labeller's permission", ({ path }) => path.endsWith('/triager/permission')],
   ['its statuses', ({ path }, sha) => path.endsWith(`${sha}/status`)],
-  ['the checks it needs', ({ query }) => query.get('check_name') === 'preview'],
+  ['the checks it needs', ({ path, query }, sha) => path.endsWith(`${sha}/check-runs`) && !query.has('check_name')],
   ['our check on it', ({ path, query }, sha) => path.includes(sha) && query.get('check_name') === 'Squad Tower'],
   ['the write of its check', ({ body }, sha) => JSON.stringify(body ?? '').includes(sha)],
 ])('a 502 for %s stays with one pull request', async (_, fails) => {

@@ -109,7 +109,7 @@ test('the command shows a dry run and writes nothing (gh-aw#22409)', async () =>
   const env = { GITHUB_API_URL: hub.url, GH_TOKEN: hub.tokenFor('maintainer') };
   const { stdout, exitCode } = await tower(['reconcile', '--repo', 'acme/shop', '--dry-run'], { env });
   expect(exitCode).toBe(0);
-  expect(stdout).toMatch(/planned +comment on #1\n +\*\*#2 .* conflicts with #1/);
+  expect(stdout).toMatch(/planned +comment on #1\n +\*\*#1 .* conflicts with #2/);
   expect(hub.writes()).toEqual([]);
 });
 

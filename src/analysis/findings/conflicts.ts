@@ -35,12 +35,13 @@ export const conflict: Detector = {
       .filter(({ kind }) => kind === 'conflict')
       .map(({ a, b, conflicts }): Found => {
         const [first, second] = inOrder(a, b, readiness);
+        const [older, newer] = (b.pull?.number ?? 0) < (a.pull?.number ?? 0) ? [b, a] : [a, b];
         return {
           severity: 'act',
           changes: [first, second],
           paths: conflicts,
           headline: (others) => `Conflicts with ${others}`,
-          message: say`${nameWithTeam(a)} conflicts with ${nameWithTeam(b)}`,
+          message: say`${nameWithTeam(older)} conflicts with ${nameWithTeam(newer)}`,
           action: adviceFor(first, second, readiness),
         };
       });

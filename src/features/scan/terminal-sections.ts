@@ -44,9 +44,13 @@ function line(phrase: Phrase): string {
   return printable(toText(phrase));
 }
 
-function findings({ id, heading, severity, findings: all, action }: Section, { colors, columns }: Screen): Block {
+function findings(
+  { id, heading, severity, findings: all, action: common }: Section,
+  { colors, columns }: Screen,
+): Block {
   const { color, mark, share } = STYLES[severity];
   const advice = (phrase: Phrase): string[] => wrap(colors.dim(line(phrase)), columns, '    ');
+  const action = all.length > 1 && common;
   const brief = id === 'waiting' || id === 'notes';
   return {
     heading: colors.bold(colors[color](printable(heading))),

@@ -2,7 +2,7 @@ import { code } from '../../util/text/markdown.js';
 import { listOf } from '../../util/text/words.js';
 import type { OpenPull } from './snapshot.js';
 
-export function teamNames(names: readonly string[]): string {
+function teamNames(names: readonly string[]): string {
   return listOf(names.map(code));
 }
 

@@ -73,7 +73,7 @@ test('a release unassigns once, says how to resume, and ends when someone takes 
   const bare = open('bare', ['writer']);
   hub.advanceClock(3 * DAY_MS);
 
-  const foreseen = await work(readWorkAfterRun);
+  const foreseen = await work((snapshot, sources) => readWorkAfterRun(snapshot, sources, []));
   expect((await run()).failures).toEqual([]);
   const items = await work();
   expect(items).toMatchObject([

@@ -13,25 +13,25 @@ test('says what to do, conflicts first, and folds the rest into counts', async (
     "acme/shop: 6 changes, 3 teams, base main at bbbbbbb
 
     Resolve 1 conflict between changes
-      Land ui/cart first; then merge main into api/orders and resolve the conflict.
       ! api/orders (api) conflicts with ui/cart (ui): types.ts.
+        Land ui/cart first; then merge main into api/orders and resolve the conflict.
 
     Bring 1 change back in lane
-      Leave these paths to their owners, or add them to lanes.shared.
       ✗ api/prices (api) changes 1 path out of its lane: ui/price.ts (owned by ui).
+        Leave these paths to their owners, or add them to lanes.shared.
 
     Agree on 1 file that different teams change
-      These merge cleanly today. Check that the changes also agree in meaning.
       ! api/prices (api) and ui/cart (ui) change the same file: flags.ts.
+        These merge cleanly today. Check that the changes also agree in meaning.
 
     Update 1 change in conflict with main
-      Merge main into the branch and resolve the conflicts.
       ✗ cloud/old (cloud) conflicts with main: cloud/main.tf.
+        Merge main into the branch and resolve the conflicts.
 
     Merge the base to clear conflicts in 1 file
-      GitHub will block whichever lands second. To clear it, merge the base into that one locally or comment /tower update
-      on it.
       · api/prices (api) and cloud/old (cloud) conflict in a file marked merge=union: .squad/log.md.
+        GitHub will block whichever lands second. To clear it, merge the base into that one locally or comment /tower update
+        on it.
 
     Land 2 changes in this order: each is ready
       ui/cart → ui/cart-2
@@ -106,6 +106,6 @@ test('a path cannot start a line or drive the terminal', async () => {
 test('a change that has landed is not asked back into its lane', async () => {
   const violations = [{ path: 'ui/price.ts', owners: ['ui'] }];
   const text = (landed: boolean) => render(result({ changes: [change('api/prices', { violations, landed })] }));
-  expect(text(false)).toContain('ui/price.ts');
-  expect(text(true)).not.toContain('ui/price.ts');
+  expect(await text(false)).toContain('ui/price.ts');
+  expect(await text(true)).not.toContain('ui/price.ts');
 });
