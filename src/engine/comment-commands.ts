@@ -11,20 +11,26 @@ import { adviseOnEach } from '../features/shared/each.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
-import type { Item } from '../platform/forge/model.js';
+import type { Comment, Item } from '../platform/forge/model.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { code, fit, paragraphs, table } from '../util/text/markdown.js';
 import { likelyMeant, shorten } from '../util/text/words.js';
 import { since } from '../util/time.js';
 
+async function unanswered(forge: Forge, comments: readonly Comment[], now: Date): Promise<Comment[]> {
+  const live = comments.filter((comment) => commandIn(comment) && since(comment.createdAt, now) <= COMMAND_LIFE_MS);
+  const open: Comment[] = [];
+  for (const comment of live) if (!(await isAnswered(forge, comment, comments))) open.push(comment);
+  return open;
+}
+
 async function readPendingCalls(forge: Forge, item: Item, now: Date): Promise<CommandCall[]> {
   if (item.commentCount === 0 || since(item.updatedAt, now) > COMMAND_LIFE_MS) return [];
-  const comments = await forge.issues.comments(item);
+  const comments = await forge.issues.searchComments(item, { name: 'commands' }, (all) => unanswered(forge, all, now));
   const calls: CommandCall[] = [];
   for (const comment of comments) {
     const line = commandIn(comment);
-    if (!line || since(comment.createdAt, now) > COMMAND_LIFE_MS || (await isAnswered(forge, comment, comments)))
-      continue;
+    if (!line) continue;
     // Two bots that answer each other never stop.
     if (comment.author.isBot && !(await forge.people.canWrite(comment.author.login))) continue;
     const marker = markReplyTo(comment);

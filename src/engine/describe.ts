@@ -1,4 +1,4 @@
-import type { Effect } from '../platform/forge/effects.js';
+import { type Effect, statusOf } from '../platform/forge/effects.js';
 import { listOf } from '../util/text/words.js';
 
 /** `#12` or `owner/name#12`, for an effect on an issue or pull request. */
@@ -12,6 +12,8 @@ export function describeEffect(effect: Effect): string {
   switch (effect.kind) {
     case 'check':
       return `check on ${listOf(effect.pulls.map((pull) => `#${pull}`))}: ${effect.verdict}, ${effect.title}`;
+    case 'status':
+      return `commit status on ${listOf(effect.pulls.map((pull) => `#${pull}`))}: ${statusOf(effect.verdict)}`;
     case 'comment':
       return `comment on ${itemOf(effect)}`;
     case 'edit-comment':

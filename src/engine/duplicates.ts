@@ -23,7 +23,7 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
   const onOpen = await adviseOnEach(
     recent,
     ({ number }) => `doubled comments on #${number}`,
-    async (item) => ({ effects: await deleteDuplicateComments(forge, item.number, await forge.issues.comments(item)) }),
+    async (item) => ({ effects: await forge.issues.searchComments(item, { name: 'doubles' }, (comments) => deleteDuplicateComments(forge, item.number, comments)) }),
   );
   if (!thorough) return onOpen;
   const onOthers = await adviseOnEach(

@@ -1,18 +1,23 @@
-import type { Effect } from '../platform/forge/effects.js';
+import { type Effect, WRITES_PER_RUN } from '../platform/forge/effects.js';
 import { ForgeError, isRefusal } from '../platform/forge/errors.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
 import { messageOf, RateLimited, TowerError } from '../util/errors.js';
+import { fitsInHour, mostUrgentFirst } from './budget.js';
 import { itemOf } from './describe.js';
-
-/** GitHub allows about this many creations a minute. The next run makes the rest. */
-const WRITES_PER_RUN = 80;
 
 export interface Outcome {
   effect: Effect;
   /** `refused`: the token may not do it. `deferred`: left to the next run. `planned`: a dry run. */
   status: 'done' | 'planned' | 'deferred' | 'refused' | 'failed';
   reason?: string;
+}
+
+const HOUR_IS_SPENT = "what is left of this hour's writes is kept for more urgent ones, and for other workflows";
+
+/** Whether another run could make it at once. */
+export function isLeftToNextRun({ status, reason }: Outcome): boolean {
+  return status === 'deferred' && reason !== HOUR_IS_SPENT;
 }
 
 export interface Execution {
@@ -28,6 +33,8 @@ export interface Allowance {
   signal?: AbortSignal;
   /** By an earlier pass of the same run. */
   writesMade?: number;
+  /** The share of the hour's writes that has been made, where that is known. */
+  spentOfHour?: () => number;
 }
 
 export type Executor = (effects: readonly Effect[]) => Promise<Execution>;
@@ -49,18 +56,21 @@ async function apply(effect: Effect, sources: Sources): Promise<Effect[]> {
 }
 
 /** The only place that writes. The calls of one executor share a run's budget. */
-export function createExecutor(sources: Sources, { signal, writesMade = 0 }: Allowance = {}): Executor {
+export function createExecutor(sources: Sources, allowance: Allowance = {}): Executor {
+  const { signal, writesMade = 0, spentOfHour = () => 0 } = allowance;
   const queue: Effect[] = [];
   const interrupted = new Map<string, Omit<Outcome, 'effect'>>();
   let writes = writesMade;
-  let checksRefused = false;
+  /** A token that may not make one check or status may make none. */
+  const refusedKinds = new Map<Effect['kind'], string>();
   let limit: RateLimited | undefined;
 
   async function attempt(effect: Effect): Promise<Omit<Outcome, 'effect'>> {
     if (limit) return { status: 'deferred', reason: limit.message };
     if (signal?.aborted) return { status: 'deferred', reason: 'the run was stopped' };
+    if (refusedKinds.has(effect.kind)) return { status: 'refused', reason: refusedKinds.get(effect.kind) };
+    if (!fitsInHour(effect, spentOfHour())) return { status: 'deferred', reason: HOUR_IS_SPENT };
     if (writes >= WRITES_PER_RUN) return { status: 'deferred', reason: `a run makes ${WRITES_PER_RUN} writes at most` };
-    if (effect.kind === 'check' && checksRefused) return { status: 'refused', reason: CHECKS_REFUSED };
     try {
       writes += 1;
       queue.unshift(...(await apply(effect, sources)));
@@ -73,8 +83,9 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
       if (error instanceof LeaseLost) return { status: 'deferred', reason: error.message };
       if (error instanceof PushRefused) return { status: 'refused', reason: error.message };
       if (!isRefusal(error, 'forbidden')) return { status: 'failed', reason: messageOf(error) };
-      checksRefused ||= effect.kind === 'check';
-      return { status: 'refused', reason: effect.kind === 'check' ? CHECKS_REFUSED : messageOf(error) };
+      const reason = effect.kind === 'check' ? CHECKS_REFUSED : messageOf(error);
+      if (effect.kind === 'check' || effect.kind === 'status') refusedKinds.set(effect.kind, reason);
+      return { status: 'refused', reason };
     }
   }
 
@@ -91,7 +102,7 @@ export function createExecutor(sources: Sources, { signal, writesMade = 0 }: All
 
   return async (effects) => {
     const outcomes: Outcome[] = [];
-    queue.push(...effects);
+    queue.push(...mostUrgentFirst(effects));
     for (let effect = queue.shift(); effect; effect = queue.shift()) {
       // A later write on an item may report an earlier one as done, so it must not go ahead without it.
       const item = itemOf(effect);

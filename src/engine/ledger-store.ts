@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { LedgerEntries } from '../platform/forge/ledger.js';
+import type { LedgerContent } from '../platform/forge/ledger.js';
 import { commitAlone } from '../platform/git/commit.js';
 import type { Git } from '../platform/git/git.js';
 import { commitFiles } from '../platform/git/objects.js';
@@ -10,39 +10,43 @@ import { MEGABYTE } from '../util/limits.js';
 
 /** In the repository itself, so that a workflow with an empty cache has it too. Git traffic costs no API quota. */
 const LEDGER_REF = 'refs/tower/ledger';
-/** The name carries the format. A ledger in another format is ignored, and replaced. */
-const LEDGER_FILE = 'ledger-v1.jsonl';
+/** The name carries the format. A ledger in another format is replaced unread: the first one held people's text. */
+const LEDGER_FILE = 'ledger-v2.jsonl';
 const MOST_BYTES = 100 * MEGABYTE;
 
-const entriesShape = z.record(z.string(), z.tuple([z.string(), z.unknown()]));
+const contentShape = z.object({
+  answers: z.record(z.string(), z.record(z.string(), z.tuple([z.string(), z.unknown()]))),
+  writes: z.array(z.number()),
+});
 
 export interface StoredLedger {
   commit: string | null;
-  entries: LedgerEntries;
+  /** `undefined` where there is none that we can read. */
+  content: LedgerContent | undefined;
 }
 
 function checksum(json: string): string {
   return createHash('sha256').update(json).digest('hex');
 }
 
-async function readEntries(git: Git, commit: string): Promise<LedgerEntries> {
+async function readContent(git: Git, commit: string): Promise<LedgerContent | undefined> {
   const [sum, json = ''] = (await commitFiles(git, commit).read(LEDGER_FILE, MOST_BYTES))?.split('\n') ?? [];
-  return sum === JSON.stringify(checksum(json)) ? entriesShape.parse(JSON.parse(json)) : {};
+  return sum === JSON.stringify(checksum(json)) ? contentShape.parse(JSON.parse(json)) : undefined;
 }
 
 export async function loadLedger(git: Git): Promise<StoredLedger> {
   const commit = (await git.text(['rev-parse', '--verify', '--quiet', LEDGER_REF], { okCodes: [0, 1] })) || null;
   // Whatever is wrong with it, starting afresh costs only calls.
-  return { commit, entries: commit ? await readEntries(git, commit).catch(() => ({})) : {} };
+  return { commit, content: commit ? await readContent(git, commit).catch(() => undefined) : undefined };
 }
 
 /** Returns a hint when it could not be stored. A run's results never depend on that. */
 export async function saveLedger(
   git: Git,
   { commit: from }: StoredLedger,
-  entries: LedgerEntries,
+  content: LedgerContent,
 ): Promise<string | undefined> {
-  const json = JSON.stringify(entries);
+  const json = JSON.stringify(content);
   const file = { path: LEDGER_FILE, text: `"${checksum(json)}"\n${json}\n` };
   // No parent: older ledgers are of no use, and would only grow the repository.
   const to = await commitAlone(git.isolated(), 'Squad Tower ledger', file);

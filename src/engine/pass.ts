@@ -1,19 +1,24 @@
-import { failureOf } from '../features/shared/each.js';
+import { failureOf, mergeAdvice } from '../features/shared/each.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Ledger } from '../platform/forge/ledger.js';
 import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
+import { CALLS_LEFT, mostUrgentFirst, WRITES_PER_HOUR } from './budget.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
 import { itemOf } from './describe.js';
 import type { Allowance, Outcome } from './execute.js';
 import type { OpenRepository, Target } from './open-forge.js';
 import { sourcesOf } from './open-forge.js';
-import { plan, type StagedPlan } from './plan.js';
+import { plan, type Stage } from './plan.js';
 import { dropClosedHeads } from './read-pulls.js';
 import { type Reading, readSnapshot } from './read-snapshot.js';
 
 export interface ReconcileOptions extends Target {
   dryRun?: boolean;
-  /** Read everything, as the scheduled run does. */
+  /** Post each verdict as a commit status too, as the Action does. */
+  withStatus?: boolean;
+  /** Default: what GitHub allows. */
+  writesPerHour?: number;
+  /** Do the scheduled run's unhurried work too, and check more of the ledger. */
   thorough?: boolean;
   /** For a scheduler that drops runs: be thorough whenever a thorough run is due. */
   catchUp?: boolean;
@@ -23,9 +28,12 @@ export interface ReconcileOptions extends Target {
 
 export interface Pass extends Reading, Done {}
 
-async function preview(staged: StagedPlan): Promise<Done> {
-  const rest = await staged.rest();
-  return { ...rest, outcomes: [...staged.checks, ...rest.effects].map((effect) => ({ effect, status: 'planned' })) };
+async function preview(stages: readonly Stage[]): Promise<Done> {
+  const plans = [];
+  for (const stage of stages) plans.push(await stage([]));
+  const { effects, failures, hints, again } = mergeAdvice(plans);
+  const outcomes = mostUrgentFirst(effects).map((effect): Outcome => ({ effect, status: 'planned' }));
+  return { outcomes, failures, hints, again, whole: true };
 }
 
 /** A write that failed may still have taken effect, so its item is read again too. */
@@ -43,6 +51,8 @@ export async function runPass(
   admit: (effect: Effect) => boolean = () => true,
 ): Promise<Pass> {
   const forge = withLedger(open.forge.fresh(), ledger);
+  const { quota } = forge;
+  quota.leave(CALLS_LEFT.byChecks);
   const failures: string[] = [];
   const sources = sourcesOf({ ...open, forge }, options);
   const reading = await readSnapshot(open, sources, {
@@ -50,10 +60,13 @@ export async function runPass(
     onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
   });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const staged = await plan(reading.snapshot, sources);
-  if (options.dryRun) return passOf(await preview(staged));
+  const stages = plan(reading.snapshot, sources, ledger, options);
+  if (options.dryRun) return passOf(await preview(stages));
 
-  const done = await executeChecksFirst(staged, sources, admit, options);
+  const { writesPerHour = WRITES_PER_HOUR } = options;
+  const spentOfHour = (): number => (quota.isLimited ? ledger.writesInHour(quota.now()).length / writesPerHour : 0);
+  const done = await executeChecksFirst(stages, sources, admit, { ...options, spentOfHour });
+  if (done.whole) ledger.keepOnlyAsked();
   noteWrites(ledger, done.outcomes);
   await dropClosedHeads(open.mirror, await forge.changes.open());
   return passOf(done);

@@ -1,4 +1,4 @@
-import { assess } from '../analysis/assessment/assessment.js';
+import { ensureStatuses } from '../features/check/statuses.js';
 import { type Advice, type Capability, type Notice, PHASES } from '../features/shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
@@ -6,15 +6,18 @@ import { ensureStandingComment, findStandingComment } from '../features/shared/s
 import type { Effect, LabelDefinition } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
 import { canBeLabel, LONGEST_LABEL } from '../platform/forge/labels.js';
+import type { Ledger } from '../platform/forge/ledger.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { groupBy, unique } from '../util/collections.js';
 import { errorsIn } from '../util/problem.js';
-import { sameName } from '../util/text/words.js';
+import { assessWithinQuota } from './assess-within-quota.js';
+import { mostUrgentFirst } from './budget.js';
 import { CAPABILITIES } from './capabilities.js';
 import { sparingDuplicates } from './duplicates.js';
+import type { Outcome } from './execute.js';
 
 export interface Plan {
-  /** In the order in which they are to be made. */
+  /** Those of one priority are made in this order. */
   effects: Effect[];
   /** What could not be read. The rest of the plan does not depend on it. */
   failures: string[];
@@ -22,26 +25,44 @@ export interface Plan {
   again: boolean;
 }
 
-export interface StagedPlan {
-  checks: Effect[];
-  /** What could not be read for the checks. `rest` repeats it. */
-  failures?: string[];
-  /** Plans everything but the checks. */
-  rest(): Promise<Plan>;
-}
+/** One part of a run's plan. It is given what became of the earlier parts. */
+export type Stage = (earlier: readonly Outcome[]) => Promise<Plan>;
 
 async function ensureLabels(forge: Forge, wanted: readonly LabelDefinition[]): Promise<Effect[]> {
   if (wanted.length === 0) return [];
-  const existing = await forge.issues.labelNames();
-  return [...new Map(wanted.map((label) => [label.name.toLowerCase(), label])).values()]
-    .filter(({ name }) => !existing.some((other) => sameName(name, other)))
-    .map((label) => ({ kind: 'create-label', ...label }));
+  const existing = new Set((await forge.issues.labelNames()).map((name) => name.toLowerCase()));
+  return [...new Map(wanted.map((label) => [label.name.toLowerCase(), label]))]
+    .filter(([key]) => !existing.has(key))
+    .map(([, label]) => ({ kind: 'create-label', ...label, priority: 'spare' }));
+}
+
+function labelsUsedBy(effect: Effect): string[] {
+  if ('repository' in effect && effect.repository) return [];
+  if (effect.kind === 'create-issue') return effect.labels;
+  return effect.kind === 'add-label' ? [effect.label] : [];
+}
+
+/** A label is created just before its first use, which would create it without its colour. The unused come last. */
+function withLabels(effects: readonly Effect[], creations: readonly Effect[]): Effect[] {
+  const left = new Map(creations.map((it) => [it.kind === 'create-label' ? it.name.toLowerCase() : '', it]));
+  const placed = mostUrgentFirst(effects).flatMap((effect) => {
+    const needed = labelsUsedBy(effect).flatMap((label) => {
+      const creation = left.get(label.toLowerCase());
+      left.delete(label.toLowerCase());
+      return creation ? { ...creation, priority: effect.priority } : [];
+    });
+    return [...needed, effect];
+  });
+  return [...placed, ...left.values()];
 }
 
 async function ensureComment(forge: Forge, notices: readonly Notice[]): Promise<Effect[]> {
   const item = notices[0]?.item;
   if (!item || (item.commentCount === 0 && !notices.some(({ opens }) => opens))) return [];
-  return ensureStandingComment(item, notices, await findStandingComment(forge, item));
+  const given = notices.map(({ item: _, ...said }) => said);
+  return forge.issues.searchComments(item, { name: 'notices', given }, async () =>
+    ensureStandingComment(item, notices, await findStandingComment(forge, item)),
+  );
 }
 
 function impossibleLabelOf(effect: Effect): string | undefined {
@@ -71,28 +92,43 @@ async function planPhase(
   return mergeAdvice(given);
 }
 
-/** Plans the checks, since someone is waiting for them, and leaves the rest until they have been written. */
-export async function plan(snapshot: Snapshot, sources: Sources): Promise<StagedPlan> {
+/** The verdicts, since someone is waiting for them; then their commit statuses; then everything else. */
+export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, { withStatus = false }): Stage[] {
   const { settings, assessment: examined } = snapshot;
-  const { effects: checks, ...first } = await planPhase('check', snapshot, sources);
+  let wanted = mergeAdvice([]);
+
+  async function verdicts(): Promise<Plan> {
+    const advice = await planPhase('check', snapshot, sources);
+    const isVerdict = ({ priority }: Effect): boolean => priority === 'revoke' || priority === 'verdict';
+    wanted = mergeAdvice([{ labels: advice.labels, effects: advice.effects.filter((effect) => !isVerdict(effect)) }]);
+    const failures = [...examined.failures, ...advice.failures];
+    return { ...advice, effects: advice.effects.filter(isVerdict), failures };
+  }
+
+  async function statuses(earlier: readonly Outcome[]): Promise<Plan> {
+    const made = earlier.flatMap(({ effect, status }) => (status === 'done' && effect.kind === 'check' ? effect : []));
+    return mergeAdvice([await ensureStatuses(snapshot, sources, made).catch(failureOf('commit statuses'))]);
+  }
 
   async function rest(): Promise<Plan> {
-    let wanted = mergeAdvice([first]);
     // With broken settings we cannot know what the maintainers want. The check says what is broken.
     if (errorsIn(settings.problems).length === 0) {
-      const later = { ...snapshot, assessment: await assess(examined, () => settings.config.board.issue) };
+      const { assessment, again } = await assessWithinQuota(snapshot, ledger);
+      const later = { ...snapshot, assessment };
+      wanted.again = again;
       for (const phase of PHASES.slice(1)) {
         wanted = mergeAdvice([wanted, await planPhase(phase, later, sources, wanted.effects)]);
       }
     }
     return planOf(mergeAdvice([{ failures: examined.failures }, wanted]), sources.forge);
   }
-  return { checks, failures: [...examined.failures, ...first.failures], rest };
+  return withStatus ? [verdicts, statuses, rest] : [verdicts, rest];
 }
 
 async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
-  const { effects, failures, hints, again } = mergeAdvice([
-    await ensureLabels(forge, wanted.labels).then(asAdvice, failureOf('labels')),
+  const { effects: creations = [], ...labels } = await ensureLabels(forge, wanted.labels).then(asAdvice, failureOf('labels'));
+  const { effects: uses, failures, hints, again } = mergeAdvice([
+    labels,
     wanted,
     await adviseOnEach(
       groupBy(wanted.notices, ({ item }) => item.number),
@@ -100,6 +136,7 @@ async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
       ([, notices]) => ensureComment(forge, notices).then(asAdvice),
     ),
   ]);
+  const effects = withLabels(uses, creations);
   const tooLong = effects.flatMap((effect) => impossibleLabelOf(effect) ?? []);
   const possible = effects.filter((effect) => impossibleLabelOf(effect) === undefined);
   return {

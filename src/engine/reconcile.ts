@@ -1,5 +1,6 @@
 import { Ledger } from '../platform/forge/ledger.js';
 import { catchingUp } from './catch-up.js';
+import { RateLimited } from '../util/errors.js';
 import { loadLedger, saveLedger } from './ledger-store.js';
 import { forgeOf, type OpenRepository, withMirrorOf } from './open-forge.js';
 import { type ReconcileOptions, runPass } from './pass.js';
@@ -15,8 +16,18 @@ const ITEMS_WORTH_A_LEDGER = 10;
 async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): Promise<RunReport> {
   const { git } = open.mirror;
   const stored = await loadLedger(git);
-  const ledger = new Ledger(stored.entries, !options.thorough);
-  const first = await runPass(open, ledger, options);
+  const ledger = new Ledger(stored.content);
+  ledger.doubtSome(options.thorough ?? false);
+  async function save(): Promise<string | undefined> {
+    // One that we cannot read may be an earlier release's, with people's text in it.
+    const isDue = !stored.content || ledger.isWorthSaving();
+    return isDue ? saveLedger(git, stored, ledger.content(open.forge.quota.now())) : undefined;
+  }
+  const first = await runPass(open, ledger, options).catch(async (error: unknown) => {
+    // What was read before the quota ran out need not be read again.
+    if (error instanceof RateLimited && !options.dryRun && (stored.commit || ledger.size >= ITEMS_WORTH_A_LEDGER)) await save();
+    throw error;
+  });
   if (options.dryRun) return reportOf(open.repository.fullName, first);
 
   const { issues, pulls } = first.snapshot;
@@ -25,8 +36,7 @@ async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): P
     needsSecondPass(first, keepsLedger) && !options.signal?.aborted
       ? await runSecondPass(open, ledger, options, first)
       : reportOf(open.repository.fullName, first);
-  const entries = keepsLedger ? ledger.toSave() : undefined;
-  return withHint(report, entries && (await saveLedger(git, stored, entries)));
+  return withHint(report, keepsLedger ? await save() : undefined);
 }
 
 /** Compares what should be with what is, and makes the difference. It is safe to run at any time, and twice. */

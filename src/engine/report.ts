@@ -1,5 +1,5 @@
 import { unique } from '../util/collections.js';
-import type { Execution } from './execute.js';
+import { type Execution, isLeftToNextRun } from './execute.js';
 import type { Pass } from './pass.js';
 
 export interface RunReport extends Execution {
@@ -27,8 +27,8 @@ export function reportOf(repository: string, first: Pass, second?: Pass): RunRep
       ...last.failures,
       ...outcomes.flatMap(({ status, reason }) => (status === 'failed' && reason) || []),
     ]),
-    hints: first.hints,
-    again: last.again || last.lagging || outcomes.some(({ status }) => status === 'deferred'),
+    hints: unique(first.hints),
+    again: last.again || last.lagging || outcomes.some(isLeftToNextRun),
   };
 }
 

@@ -9,7 +9,7 @@ import { type RunReport, reportOf, withHint } from './report.js';
 /** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */
 export function needsSecondPass({ outcomes, again }: Pass, keepsLedger: boolean): boolean {
   const unhindered = outcomes.every(({ status }) => status === 'done');
-  const changedItems = outcomes.some(({ effect }) => effect.kind !== 'check' && effect.kind !== 'create-label');
+  const changedItems = outcomes.some(({ effect }) => !['check', 'status', 'create-label'].includes(effect.kind));
   return unhindered && changedItems && (again || keepsLedger);
 }
 
@@ -37,7 +37,6 @@ export async function runSecondPass(
 ): Promise<RunReport> {
   const repository = open.repository.fullName;
   const pushes = first.outcomes.map(({ effect }) => effect).filter((effect) => effect.kind === 'push');
-  ledger.keepOnlyAsked();
   try {
     if (pushes.length > 0) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
     const writesMade = first.outcomes.length;

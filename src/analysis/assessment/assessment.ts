@@ -64,10 +64,14 @@ export function conclude(examination: Examination, queues: Queues = new Map()): 
   };
 }
 
-/** With the queue. `wanted` names the changes whose readiness must be known even if no advice depends on it. */
+/**
+ * With the queue. `wanted` names the changes whose readiness must be known even if no advice depends on it.
+ * `mayRead` is asked before each is read, and one that it refuses is not ready.
+ */
 export async function assess(
   examination: Examination,
   wanted: (change: Change) => boolean = () => true,
+  mayRead: (change: Change) => boolean = () => true,
 ): Promise<Assessment> {
-  return conclude(examination, await findQueues(examination, wanted));
+  return conclude(examination, await findQueues(examination, wanted, mayRead));
 }

@@ -68,12 +68,13 @@ async function examineWinners(
   examination: Examination,
   changes: readonly Change[],
   rivals: ReadonlyMap<Change, Change[]>,
+  mayRead: (change: Change) => boolean,
 ): Promise<void> {
   const resolvedByHand = new Set(examination.pairs.flatMap(({ kind, a, b }) => (kind === 'conflict' ? [a, b] : [])));
   if (resolvedByHand.size === 0) return;
   for (;;) {
     const winners = [...likelyWinners(hopefulsAmong(changes, examination), rivals)];
-    const unread = winners.filter((change) => examination.known.get(change)?.incomplete);
+    const unread = winners.filter((change) => examination.known.get(change)?.incomplete && mayRead(change));
     if (unread.length === 0) return;
     await examineFully(examination, unread);
   }
@@ -94,11 +95,11 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
 }
 
 /** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */
-export async function findQueues(examination: Examination, wanted: (change: Change) => boolean): Promise<Queues> {
+export async function findQueues(examination: Examination, wanted: (change: Change) => boolean, mayRead: (change: Change) => boolean): Promise<Queues> {
   const rivals = rivalsIn(examination);
   const changes = byPriority(examination, rivals);
-  await examineFully(examination, changes.filter(wanted));
-  await examineWinners(examination, changes, rivals);
+  await examineWinners(examination, changes, rivals, mayRead);
+  await examineFully(examination, changes.filter((change) => wanted(change) && mayRead(change)));
   const hopefuls = hopefulsAmong(changes, examination).filter(
     ({ change }) => !examination.known.get(change)?.incomplete,
   );

@@ -1,3 +1,5 @@
+import { WRITES_PER_HOUR } from '../../engine/budget.js';
+import { WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { RunReport, reconcile } from '../../engine/reconcile.js';
@@ -97,6 +99,7 @@ async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise
       repo: job.repo,
       cacheFolder,
       thorough: job.thorough,
+      writesPerHour: (options.writesPerMinute * WRITES_PER_HOUR) / WRITES_PER_RUN,
       signal,
     });
     record(report, options);

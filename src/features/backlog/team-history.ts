@@ -33,12 +33,12 @@ export async function readChoice(
   now: Date,
 ): Promise<Choice | undefined> {
   if (issue.commentCount === 0) return undefined;
-  const comments = await forge.issues.comments(issue);
-  for (const comment of comments.toReversed()) {
+  const commands = await forge.issues.searchComments(issue, { name: 'team' }, async (all) => all.filter((comment) => commandIn(comment)?.name === 'team'));
+  for (const comment of commands.toReversed()) {
     const line = commandIn(comment);
-    const team = line?.name === 'team' ? teamInArguments(teams, line.args) : undefined;
+    const team = line && teamInArguments(teams, line.args);
     if (!team || !canBeLabel(team.label) || !(await forge.people.canWrite(comment.author.login))) continue;
-    const answered = await isAnswered(forge, comment, comments);
+    const answered = await isAnswered(forge, comment, await forge.issues.comments(issue));
     return { team, pending: !answered && since(comment.createdAt, now) <= COMMAND_LIFE_MS };
   }
   return undefined;

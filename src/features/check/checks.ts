@@ -1,69 +1,85 @@
-import { gatesOf } from '../../analysis/lanes/gates.js';
 import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
-import { type CheckEffect } from '../../platform/forge/effects.js';
-import type { Forge } from '../../platform/forge/forge.js';
+import { type CheckEffect, type Effect, type Priority, WRITES_PER_RUN } from '../../platform/forge/effects.js';
+import type { OwnCheck } from '../../platform/forge/model.js';
 import type { Sources } from '../../platform/forge/sources.js';
-import { groupBy } from '../../util/collections.js';
-import { listOf } from '../../util/text/words.js';
 import type { Advice, Capability } from '../shared/advice.js';
-import { adviseOnEach, failureOf, mergeAdvice } from '../shared/each.js';
+import { failureOf, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { readMergeGroups } from './merge-groups.js';
-import { partsOf } from './parts.js';
-import { type CheckResult, checkFor, notJudged, resultOf } from './verdict.js';
+import { CROWD, othersIn } from './parts.js';
+import { holds, subjectOf, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
 
-/** Without a verdict, a check is written only to take back a pass that may no longer be earned. */
-async function isDue(forge: Forge, { sha, externalId }: CheckEffect, hasVerdict: boolean): Promise<boolean> {
-  if (hasVerdict) return !(await forge.changes.showsCheck(sha, externalId));
-  return (await forge.changes.ownCheck(sha))?.succeeded ?? false;
+/** How many holds are looked up on GitHub whatever the ledger says, which could be forged to hide a pass. */
+const HOLDS_CONFIRMED = { scheduled: 8, other: 2 };
+
+function priorityOf({ check, hasVerdict }: Wanted, shown: OwnCheck | undefined): Priority | undefined {
+  if (holds(check) && ['success', 'neutral'].includes(shown?.verdict ?? '')) return 'revoke';
+  if (!hasVerdict) return undefined;
+  if (shown?.verdict !== check.verdict) return 'verdict';
+  return shown.externalId === check.externalId ? undefined : 'tidy';
 }
 
-function subjectOf({ pulls }: Pick<CheckEffect, 'pulls'>): string {
-  return `check of ${listOf(pulls.map((number) => `#${number}`))}`;
+function isUrgent({ priority }: Effect): boolean {
+  return priority !== 'tidy';
 }
 
-/**
- * The checks that differ from what GitHub shows, merge groups first because the queue waits for them. A pull request
- * that cannot be read holds only its own commit, and the merge groups that it is in.
- */
-async function ensureChecks(snapshot: Snapshot, { git, forge }: Sources): Promise<Advice> {
-  const { pulls, unread = [], settings, assessment, dependencies } = snapshot;
-  const { config } = settings;
-  const judged = new Map<number, CheckResult>();
-  for (const { number, change } of pulls) {
-    const known = assessment.known.get(change);
-    if (known && !known.unjudged) judged.set(number, resultOf(number, partsOf(change, assessment), known, config));
+/** The holds of the pull requests that changed last, which are those whose verdict can just have turned. */
+function newestHolds(wanted: readonly Wanted[], { pulls }: Snapshot, most: number): Set<Wanted> {
+  const times = new Map(pulls.map(({ number, updatedAt }) => [number, Date.parse(updatedAt)]));
+  const timeOf = ({ check }: Wanted): number => Math.max(...check.pulls.map((number) => times.get(number) ?? 0));
+  const held = wanted.filter(({ check }) => holds(check));
+  return new Set(held.sort((a, b) => timeOf(b) - timeOf(a)).slice(0, most));
+}
+
+/** A newcomer to a busy file rewords the check of everyone there. That is left to a scheduled run with no verdict due. */
+function sparingCrowds(effects: readonly Effect[], { pulls, assessment }: Snapshot, thorough: boolean): Effect[] {
+  const isQuiet = thorough && !effects.some(isUrgent);
+  const changes = new Map(pulls.map(({ number, change }) => [number, change]));
+  const isCrowded = ({ pulls: [number = 0] }: CheckEffect): boolean => {
+    const change = changes.get(number);
+    return !!change && othersIn(assessment.about(change), change).length > CROWD;
+  };
+  return effects.flatMap((effect): Effect[] => {
+    if (isUrgent(effect) || effect.kind !== 'check' || !isCrowded(effect)) return [effect];
+    return isQuiet ? [{ ...effect, priority: 'spare' }] : [];
+  });
+}
+
+/** The checks that differ from what GitHub shows. */
+async function ensureChecks(snapshot: Snapshot, { git, forge, thorough }: Sources): Promise<Advice> {
+  const { pulls, assessment, dependencies } = snapshot;
+  const wanted = await wantedChecks(snapshot, git);
+  const confirmed = newestHolds(wanted, snapshot, HOLDS_CONFIRMED[thorough ? 'scheduled' : 'other']);
+
+  const heads = new Set(pulls.map(({ head }) => head.sha));
+  const rankOf = ({ check }: Wanted): number => (heads.has(check.sha) ? 2 - Number(holds(check)) : 0);
+
+  async function readShown(one: Wanted): Promise<OwnCheck | undefined> {
+    const { sha, verdict } = one.check;
+    const seen = one.hasVerdict && !confirmed.has(one) ? await forge.changes.lastSeenCheck(sha) : undefined;
+    return seen?.verdict === verdict ? seen : forge.changes.ownCheck(sha);
   }
-  const all = [...pulls, ...unread.map((pull) => ({ ...pull, teams: [] }))];
-  const verdicts = all.map(({ number, head }) => ({ sha: head.sha, ...(judged.get(number) ?? notJudged(number)) }));
-  const queued = (await readMergeGroups(git, snapshot)).flatMap(({ sha, pulls: members }) =>
-    verdicts.filter(({ pull }) => members.includes(pull)).map((verdict) => ({ ...verdict, sha })),
-  );
-  const wanted = [...groupBy([...queued, ...verdicts], ({ sha }) => sha)].flatMap(
-    ([sha, group]) => checkFor(sha, group) ?? [],
-  );
-  const enforced = new Set(
-    all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number),
-  );
-
-  async function ensure(check: CheckEffect): Promise<Advice> {
-    const hasVerdict = check.verdict === 'failure' || check.pulls.every((number) => judged.has(number));
-    if (!hasVerdict && !check.pulls.some((number) => enforced.has(number))) return {};
+  async function ensure(one: Wanted): Promise<Advice> {
+    const { check } = one;
     try {
-      return { effects: (await isDue(forge, check, hasVerdict)) ? [check] : [] };
+      const shown = await readShown(one);
+      const priority = priorityOf(one, shown);
+      return { effects: priority ? [{ ...check, priority, replaces: shown?.verdict }] : [] };
     } catch (error) {
       // GitHub may be showing a pass, so a check that holds is written even if it repeats the last.
-      const holds = check.verdict === 'failure' || check.verdict === 'pending';
-      return { ...failureOf(subjectOf(check))(error), effects: holds ? [check] : [] };
+      const effects: Effect[] = holds(check) ? [{ ...check, priority: 'revoke' }] : [];
+      return { ...failureOf(subjectOf(one))(error), effects };
     }
   }
+  // Where a run cannot write them all, a pass that must be taken back should not be among those left.
+  const holdsFirst = wanted.length > WRITES_PER_RUN ? wanted.toSorted((a, b) => rankOf(a) - rankOf(b)) : wanted;
+  const due = await untilRunIsFull(holdsFirst, ensure, isUrgent);
   const failures = [...dependencies].flatMap(([number, { failure }]) =>
     failure === undefined ? [] : `prerequisites of #${number}: ${failure}`,
   );
   const canBeOverridden = pulls.some(({ change }) => assessment.about(change).some(({ check }) => check));
   return mergeAdvice([
     { failures, labels: canBeOverridden ? [OVERRIDE_DEFINITION] : [] },
-    await adviseOnEach(wanted, subjectOf, ensure),
+    { ...due, effects: sparingCrowds(due.effects, snapshot, thorough) },
   ]);
 }
 

@@ -11,19 +11,39 @@ import { describeLines, listOf } from '../../util/text/words.js';
 import type { Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
-import { othersIn } from './parts.js';
+import { CROWD, othersIn } from './parts.js';
 
-const MOST_FINDINGS = 10;
 const MOST_FILES = 15;
 
 const TOPICS = unique(DETECTORS.flatMap(({ comment }) => comment?.topic ?? []));
+
+/** Those with a change in the queue, and then the oldest, so that a newcomer does not push another out of view. */
+function inLastingOrder(findings: readonly Finding[], change: Change, { placeOf }: Assessment): Finding[] {
+  const ranked = findings.map((finding) => {
+    const [other] = othersIn([finding], change);
+    return { finding, queued: !!other && placeOf(other) !== undefined, number: other?.pull?.number ?? 0 };
+  });
+  return ranked.sort((a, b) => Number(b.queued) - Number(a.queued) || a.number - b.number).map((it) => it.finding);
+}
+
+/** One that is next to land hears of everyone. The others are not told again of each newcomer to the same files. */
+function describeRest(change: Change, shown: Finding[], rest: Finding[], { placeOf }: Assessment): string {
+  const known = new Set(shown.flatMap(({ paths }) => paths));
+  const news = rest.filter(({ paths }) => placeOf(change) !== undefined || paths.some((path) => !known.has(path)));
+  const names = othersIn(news, change).map((other) => toMarkdown(nameOf(other)));
+  return paragraphs(
+    names.length > 0 && `The same goes for ${listOf(names, 100)}.`,
+    news.length < rest.length && 'More pull requests meet this one in the same files. Its check counts them.',
+  );
+}
 
 async function describe(
   change: Change,
   [detector, findings]: [Detector, Finding[]],
   assessment: Assessment,
 ): Promise<string> {
-  const shown = findings.slice(0, MOST_FINDINGS);
+  const ordered = findings.length > CROWD ? inLastingOrder(findings, change, assessment) : findings;
+  const shown = ordered.slice(0, CROWD);
   const lines = await detector.locate?.(change, shown, assessment);
   const texts = shown.map((finding, index) => {
     const files = workFirst(finding.paths).map((path) =>
@@ -34,8 +54,7 @@ async function describe(
     const opening = `**${toMarkdown(finding.message)}**${files.length > 0 ? ':' : '.'}`;
     return paragraphs(opening, bullets(files, MOST_FILES), toMarkdown(finding.action));
   });
-  const rest = othersIn(findings.slice(MOST_FINDINGS), change).map((other) => toMarkdown(nameOf(other)));
-  return paragraphs(...texts, rest.length > 0 && `The same goes for ${listOf(rest, 100)}.`);
+  return paragraphs(...texts, describeRest(change, shown, ordered.slice(CROWD), assessment));
 }
 
 async function noticesOn(pull: OpenPull, topic: Topic, { assessment, unread }: Snapshot): Promise<Notice[]> {

@@ -13,7 +13,7 @@ function missingTeamLabels(pull: OpenPull): string[] {
 function teamLabelEffects(pull: OpenPull, events: readonly ItemEvent[]): Effect[] {
   return missingTeamLabels(pull)
     .filter((label) => !lastLabelEvent(events, 'unlabeled', label))
-    .map((label) => ({ kind: 'add-label', number: pull.number, label }));
+    .map((label) => ({ kind: 'add-label', number: pull.number, label, priority: 'tidy' }));
 }
 
 export const pullTeamLabels: Capability = {

@@ -3,6 +3,22 @@ import type { Reference } from './references.js';
 
 export const CHECK_NAME = 'Squad Tower';
 
+/** GitHub allows about this many creations a minute. The next run makes the rest. */
+export const WRITES_PER_RUN = 80;
+
+/**
+ * How urgent a write is, the most urgent first. The lower ones also stop sooner as the hour's writes run out.
+ *
+ * - `revoke` takes back a pass.
+ * - `verdict` gives or changes a verdict.
+ * - `status` repeats a verdict as a commit's first status.
+ * - `ordinary`, the default, is what someone is waiting for or must act on.
+ * - `tidy` brings wording or labels up to date.
+ * - `spare` is what nobody would miss today.
+ */
+export const PRIORITIES = ['revoke', 'verdict', 'status', 'ordinary', 'tidy', 'spare'] as const;
+export type Priority = (typeof PRIORITIES)[number];
+
 export interface Annotation {
   path: string;
   line: number;
@@ -21,6 +37,19 @@ export interface CheckEffect {
   title: string;
   summary: string;
   annotations: Annotation[];
+  /** The verdict that the commit shows until this is written. */
+  replaces?: string;
+}
+
+/** A commit status with the name and the verdict of our check. */
+export interface StatusEffect extends Pick<CheckEffect, 'sha' | 'pulls' | 'verdict'> {
+  kind: 'status';
+  url: string;
+}
+
+/** A status cannot be neutral. */
+export function statusOf(verdict: CheckEffect['verdict']): 'success' | 'pending' | 'failure' {
+  return verdict === 'neutral' ? 'success' : verdict;
 }
 
 export interface LabelDefinition {
@@ -74,9 +103,9 @@ export interface CreatePullEffect {
   updates: RefUpdate[];
 }
 
-/** One write that a rule wants. `repository` is set, as `owner/name`, only for another repository. */
-export type Effect =
+type Write =
   | CheckEffect
+  | StatusEffect
   | PushEffect
   | CreatePullEffect
   | ({ repository?: string } & (
@@ -84,3 +113,9 @@ export type Effect =
       | CreateIssueEffect
       | ({ kind: 'create-label' } & LabelDefinition)
     ));
+
+/**
+ * One write that a rule wants. `repository` is set, as `owner/name`, only for another repository. Writes that must be
+ * made in order need the same priority.
+ */
+export type Effect = Write & { priority?: Priority };

@@ -30,12 +30,23 @@ export interface Forge {
   readonly issues: Issues;
   readonly people: People;
   readonly writes: Writes;
+  readonly quota: Quota;
   /** The default branch, for a look that is not worth a clone. */
   readonly files: ListedFiles & { foldersIn(folder: string): Promise<string[]> };
   /** A new view, which asks everything again except `repository()`. */
   fresh(): Forge;
   /** Another repository, read with the same credentials. */
   sibling(name: RepoName): Forge;
+}
+
+/** The calls that our credentials may make in an hour. */
+export interface Quota {
+  /** Whether the server has named a limit. */
+  readonly isLimited: boolean;
+  /** By the server's clock. */
+  now(): number;
+  /** From now on, a call that would use this last share of the quota throws `RateLimited`. */
+  leave(share: number): void;
 }
 
 export interface ListedFiles extends Files {
@@ -62,9 +73,11 @@ export interface Changes {
   reviews(pull: Pull): Promise<Review[]>;
   /** Our newest check on the commit, whichever entry point wrote it. */
   ownCheck(sha: string): Promise<OwnCheck | undefined>;
-  /** Whether our newest check on the commit is the one that this id stands for. */
-  showsCheck(sha: string, externalId: string): Promise<boolean>;
-  /** One for each name, without our own check and the job that runs us. */
+  /** As `ownCheck`, but an earlier run's answer will do. */
+  lastSeenCheck(sha: string): Promise<OwnCheck | undefined>;
+  /** The state of our commit status, or `null` without one. An earlier run's answer will do. */
+  lastSeenStatus(sha: string): Promise<string | null>;
+  /** One for each name, without our own check and status and the job that runs us. */
   otherChecks(sha: string): Promise<OtherCheck[]>;
 }
 
@@ -87,6 +100,15 @@ export interface Issues {
   labelNames(): Promise<string[]>;
   /** Oldest first. On an open item, only markers and `/tower` commands are sure to come with their text. */
   comments(item: Item): Promise<Comment[]>;
+  /**
+   * What `search` finds in the item's comments. It may be skipped where an earlier run's search of the same `name`
+   * found nothing, so whatever else its result depends on belongs in `given`.
+   */
+  searchComments<T>(
+    item: Item,
+    question: { name: string; given?: unknown },
+    search: (comments: Comment[]) => Promise<T[]>,
+  ): Promise<T[]>;
   /** The repository's newest comments by item, which is the one cheap view of items that have been closed since. */
   newestComments(): Promise<Map<number, Comment[]>>;
   /** Oldest first. */

@@ -1,56 +1,117 @@
-/** By question: the version of its subject, and the answer that GitHub gave for that version. */
-export type LedgerEntries = Record<string, [version: string, answer: unknown]>;
+import type { z } from 'zod';
+import { groupBy } from '../../util/collections.js';
+import { HOUR_MS } from '../../util/time.js';
+
+/** What one call to GitHub is about, such as `comments 12`. */
+export type Subject = `${'check' | 'status' | 'comments' | 'events' | 'issue' | 'readiness'} ${string}`;
+
+export interface LedgerContent {
+  /** By subject and question: the version of the subject, and the answer for that version. */
+  answers: Record<string, Record<string, [version: string, answer: unknown]>>;
+  /** When each recent write was made, by GitHub's clock. */
+  writes: number[];
+}
 
 /** A ledger with fewer new answers is not worth a push: the next run can ask those again. */
 const NEW_ANSWERS_WORTH_SAVING = 3;
+/** A scheduled run asks about this many subjects again, or about all of them while there are few. */
+const SAMPLE = 12;
+const FEW_SUBJECTS = 60;
+/** No listing shows that CI has ended, so every run asks about some changes again. Each costs three calls. */
+const READINESS_SAMPLE = { scheduled: 5, other: 3 };
+
+function flatten(answers: LedgerContent['answers']): Map<string, [string, unknown]> {
+  return new Map(
+    Object.entries(answers).flatMap(([subject, known]) =>
+      Object.entries(known).map(([question, entry]) => [`${subject}/${question}`, entry] as const),
+    ),
+  );
+}
+
+/** By chance, so that neither a forged ledger nor the rhythm of a schedule can keep a subject from its turn. */
+function sampleOf(subjects: readonly string[], size: number, weightOf = (_: string): number => 1): string[] {
+  const drawn = subjects.map((subject) => ({ subject, lot: Math.random() / weightOf(subject) }));
+  return drawn.sort((a, b) => a.lot - b.lot).flatMap(({ subject }, at) => (at < size ? subject : []));
+}
 
 /**
- * Answers of earlier runs, so that a run reads deeply only what the listings show to have changed.
- * It is a cache: a thorough run asks everything again and corrects it.
+ * Answers of earlier runs, so that a run reads deeply only what the listings show to have changed. Anyone who can push
+ * can write it, and it outlives edits, so it must hold nobody's text and nothing that grants anything.
  */
 export class Ledger {
-  private readonly current: Map<string, LedgerEntries[string]>;
+  private readonly answers: LedgerContent['answers'];
+  private readonly writes: number[];
   private readonly asked = new Set<string>();
 
-  constructor(
-    private readonly saved: LedgerEntries = {},
-    private trusted = true,
-  ) {
-    this.current = new Map(Object.entries(saved));
+  constructor(private readonly saved: LedgerContent = { answers: {}, writes: [] }) {
+    this.answers = structuredClone(saved.answers);
+    this.writes = [...saved.writes];
   }
 
-  recall<T>(question: string, version: string): { answer: T } | undefined {
-    this.asked.add(question);
-    const entry = this.current.get(question);
-    return this.trusted && entry?.[0] === version ? { answer: entry[1] as T } : undefined;
+  get size(): number {
+    return Object.keys(this.answers).length;
   }
 
-  record(question: string, version: string, answer: unknown): void {
-    this.asked.add(question);
-    this.current.set(question, [version, answer]);
+  /** Whether nothing came from an earlier run. */
+  get isNew(): boolean {
+    return Object.keys(this.saved.answers).length === 0;
   }
 
-  forget(question: string): void {
-    this.current.delete(question);
+  /** Has this run ask again about some subjects, for the changes that no listing shows. */
+  doubtSome(thorough: boolean): void {
+    const all = Object.keys(this.answers);
+    const kinds = groupBy(all, (subject) => subject.startsWith('readiness '));
+    const weightOf = (subject: string): number => (JSON.stringify(this.answers[subject]).includes('"waiting"') ? 10 : 1);
+    const doubted = [
+      ...sampleOf(kinds.get(true) ?? [], READINESS_SAMPLE[thorough ? 'scheduled' : 'other'], weightOf),
+      ...(thorough ? sampleOf(kinds.get(false) ?? [], SAMPLE) : []),
+    ];
+    for (const subject of thorough && all.length <= FEW_SUBJECTS ? all : doubted) delete this.answers[subject];
   }
 
-  /** After a thorough pass, what it has just read can be relied on, and nothing else. */
+  recall<T>(subject: Subject, question: string, version: string, shape: z.ZodType<T>): T | undefined {
+    this.asked.add(subject);
+    const entry = this.answers[subject]?.[question];
+    return entry?.[0] === version ? shape.safeParse(entry[1]).data : undefined;
+  }
+
+  /** `undefined` withdraws the answer. */
+  record(subject: Subject, question: string, version: string, answer: unknown): void {
+    this.asked.add(subject);
+    if (answer !== undefined) (this.answers[subject] ??= {})[question] = [version, answer];
+    else delete this.answers[subject]?.[question];
+  }
+
+  forget(subject: Subject): void {
+    this.asked.add(subject);
+    delete this.answers[subject];
+  }
+
+  noteWrite(now: number): void {
+    this.writes.push(now);
+  }
+
+  writesInHour(now: number): number[] {
+    return this.writes.filter((at) => at > now - HOUR_MS && at <= now + HOUR_MS);
+  }
+
+  /** After a pass that has asked all its questions, the other subjects are known to be of no more use. */
   keepOnlyAsked(): void {
-    for (const question of this.current.keys()) if (!this.asked.has(question)) this.current.delete(question);
-    this.trusted = true;
+    for (const subject of Object.keys(this.answers)) if (!this.asked.has(subject)) delete this.answers[subject];
   }
 
-  /** What to store, or `undefined` while the stored ledger is neither wrong nor far behind. */
-  toSave(): LedgerEntries | undefined {
-    const entries = [...this.current].filter(([question]) => this.asked.has(question));
-    const changed = entries.filter(
-      ([question, entry]) => JSON.stringify(this.saved[question]) !== JSON.stringify(entry),
-    );
-    const corrected = changed.some(([question, [version]]) => this.saved[question]?.[0] === version);
-    const withdrawn = Object.keys(this.saved).some(
-      (question) => this.asked.has(question) && !this.current.has(question),
-    );
-    if (!corrected && !withdrawn && changed.length < NEW_ANSWERS_WORTH_SAVING) return undefined;
-    return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+  content(now: number): LedgerContent {
+    const subjects = Object.entries(this.answers).filter(([, known]) => Object.keys(known).length > 0);
+    return { answers: Object.fromEntries(subjects.sort(([a], [b]) => (a < b ? -1 : 1))), writes: this.writesInHour(now) };
+  }
+
+  /** Whether the stored ledger is wrong, or far behind. */
+  isWorthSaving(): boolean {
+    if (this.writes.length > this.saved.writes.length) return true;
+    const [before, after] = [flatten(this.saved.answers), flatten(this.answers)];
+    const changed = [...after].filter(([key, entry]) => JSON.stringify(before.get(key)) !== JSON.stringify(entry));
+    const corrected = changed.some(([key, [version]]) => before.get(key)?.[0] === version);
+    const withdrawn = [...before.keys()].some((key) => !after.has(key) && this.asked.has(key.replace(/\/.*/, '')));
+    return corrected || withdrawn || changed.length >= NEW_ANSWERS_WORTH_SAVING;
   }
 }

@@ -85,7 +85,8 @@ export interface Review {
 }
 
 export interface OwnCheck {
-  succeeded: boolean;
+  /** One of our verdicts, or what the forge has made of it, such as `stale`. */
+  verdict: string;
   externalId: string | null;
 }
 

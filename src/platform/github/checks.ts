@@ -15,10 +15,10 @@ function stateOf(results: readonly (string | null)[]): OtherCheck['state'] {
   return unpassed.every((result) => result === 'pending') ? 'waiting' : 'failed';
 }
 
-export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'showsCheck' | 'otherChecks'> {
+export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'otherChecks'> {
   const { octokit, connection, listing, once } = client;
 
-  async function statuses(ref: string): Promise<Map<string, string>> {
+  async function readStatuses(ref: string): Promise<Map<string, string>> {
     const states = new Map<string, string>();
     // Octokit's paging does not know this reply's shape.
     for (let page = 1; states.size === (page - 1) * PAGE_SIZE; page++) {
@@ -27,6 +27,8 @@ export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'showsC
     }
     return states;
   }
+
+  const statuses = (ref: string) => once(`statuses ${ref}`, () => readStatuses(ref));
 
   async function readOthers(ref: string): Promise<OtherCheck[]> {
     const [runs, states] = await Promise.all([
@@ -49,14 +51,13 @@ export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'showsC
     once(`own check ${ref}`, async () => {
       const runs = await octokit.paginate(octokit.checks.listForRef, { ...listing, ref, check_name: CHECK_NAME });
       const [newest] = runs.filter(({ name }) => name === CHECK_NAME).sort((a, b) => b.id - a.id);
-      // GitHub ends a run that was pending for 14 days, which then no longer shows what we wrote. Its types omit that.
-      if (!newest || String(newest.conclusion) === 'stale') return undefined;
-      return { succeeded: newest.conclusion === 'success', externalId: newest.external_id };
+      return newest && { verdict: newest.conclusion ?? 'pending', externalId: newest.external_id };
     });
 
   return {
     ownCheck,
-    showsCheck: async (sha, externalId) => (await ownCheck(sha))?.externalId === externalId,
+    lastSeenCheck: ownCheck,
+    lastSeenStatus: async (sha) => (await statuses(sha)).get(CHECK_NAME) ?? null,
     otherChecks: (sha) => once(`other checks ${sha}`, () => readOthers(sha)),
   };
 }

@@ -4,6 +4,7 @@ import { version } from '../../util/version.js';
 import type { RepoName } from '../forge/repo-name.js';
 import type { Connection } from './connection.js';
 import { explainFailure, type FailedRequest } from './errors.js';
+import type { QuotaMeter } from './quota.js';
 
 export const PAGE_SIZE = 100;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -28,7 +29,7 @@ function isFullLastPage(data: unknown, link: string | undefined): boolean {
 }
 
 /** A client that never retries: a write whose reply was lost may have taken effect, which only a new run can see. */
-export function createClient({ apiUrl, token, cache, onReply }: Connection): Octokit {
+export function createClient({ apiUrl, token, cache, onReply }: Connection, quota?: QuotaMeter): Octokit {
   const octokit = new Octokit({
     baseUrl: apiUrl,
     auth: token,
@@ -36,12 +37,14 @@ export function createClient({ apiUrl, token, cache, onReply }: Connection): Oct
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
   });
   octokit.hook.wrap('request', async (send, options) => {
+    quota?.admit();
     const { method, url } = octokit.request.endpoint.parse(options);
     const cached = method === 'GET' ? cache?.get(url) : undefined;
     options.headers['x-github-api-version'] = '2022-11-28';
     if (cached) options.headers['if-none-match'] = cached.etag;
     options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
     function report(response: FailedRequest['response']): void {
+      if (response) quota?.note(response.headers);
       const [remaining, limit, reset] = ['remaining', 'limit', 'reset'].map((name) => {
         const value = response?.headers[`x-ratelimit-${name}`];
         return value === undefined ? undefined : Number(value);

@@ -9,10 +9,12 @@ import { absentOn, GitHubError } from './errors.js';
 import { filesOf } from './files.js';
 import { issuesOf } from './issues.js';
 import { peopleOf } from './people.js';
+import { QuotaMeter } from './quota.js';
 import { writesOf } from './writes.js';
 
 export function openGitHub(connection: Connection, name: RepoName): Forge {
-  const octokit = createClient(connection);
+  const quota = new QuotaMeter();
+  const octokit = createClient(connection, quota);
   let found: Promise<RawRepository> | undefined;
 
   async function find(): Promise<RawRepository> {
@@ -33,6 +35,7 @@ export function openGitHub(connection: Connection, name: RepoName): Forge {
       issues: issuesOf(client),
       people: peopleOf(client),
       writes: writesOf(client),
+      quota,
       files: filesOf(client),
       fresh: view,
       sibling: (other) => once(`sibling ${fullName(other).toLowerCase()}`, () => openGitHub(connection, other)),

@@ -11,7 +11,7 @@ function referenceAt(url: string): Reference | undefined {
 }
 
 export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
-  return {
+  const issues: Issues = {
     open: () =>
       once('open items', async () => {
         const query = { ...listing, state: 'open', sort: 'created', direction: 'asc' } as const;
@@ -51,6 +51,8 @@ export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
         (await octokit.paginate(octokit.issues.listComments, { ...listing, issue_number: number })).map(toComment),
       ),
 
+    searchComments: async (item, _, search) => search(await issues.comments(item)),
+
     newestComments: () =>
       once('newest comments', async () => {
         const query = { ...listing, sort: 'created', direction: 'desc' } as const;
@@ -81,4 +83,5 @@ export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
       return { references, hidden: listed ? Math.max(0, blockedByCount - references.length) : 0 };
     },
   };
+  return issues;
 }

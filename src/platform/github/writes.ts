@@ -1,5 +1,5 @@
 import { messageOf } from '../../util/errors.js';
-import { CHECK_NAME, type CheckEffect, type CreatePullEffect, type Effect } from '../forge/effects.js';
+import { CHECK_NAME, type CheckEffect, type CreatePullEffect, type Effect, type StatusEffect, statusOf } from '../forge/effects.js';
 import type { Writes } from '../forge/forge.js';
 import { fullName } from '../forge/repo-name.js';
 import type { RepoClient } from './client.js';
@@ -30,6 +30,19 @@ function createCheck(
   });
 }
 
+/** They say no more than the state does, so that a status is written again only when its state changes. */
+const STATUS_WORDS = {
+  success: 'Nothing holds this change. The check of the same name has the details.',
+  pending: 'This change waits. The check of the same name says for what.',
+  failure: 'This change does not pass. The check of the same name says why.',
+};
+
+function createStatus({ octokit, name }: RepoClient, { sha, verdict, url }: StatusEffect): Promise<unknown> {
+  const state = statusOf(verdict);
+  const shown = { context: CHECK_NAME, description: STATUS_WORDS[state], target_url: url };
+  return octokit.repos.createCommitStatus({ ...name, sha, state, ...shown });
+}
+
 async function createPull({ octokit, name }: RepoClient, { head, base, title, body }: CreatePullEffect): Promise<void> {
   await octokit.pulls.create({ ...name, head, base, title, body }).catch((error: unknown) => {
     // The listing that we read did not show it yet.
@@ -38,7 +51,7 @@ async function createPull({ octokit, name }: RepoClient, { head, base, title, bo
 }
 
 function write(
-  effect: Exclude<Effect, { kind: 'check' | 'push' | 'create-issue' | 'create-pull' }>,
+  effect: Exclude<Effect, { kind: 'check' | 'status' | 'push' | 'create-issue' | 'create-pull' }>,
   { octokit, name }: RepoClient,
 ): Promise<unknown> {
   if (effect.kind === 'create-label') {
@@ -82,6 +95,7 @@ export function writesOf(client: RepoClient): Writes {
         return effect.followUp?.({ repository: fullName(name), number: data.number }) ?? [];
       }
       if (effect.kind === 'check') await createCheck(client, effect);
+      else if (effect.kind === 'status') await createStatus(client, effect);
       else if (effect.kind === 'create-pull') await createPull(client, effect);
       else await write(effect, client);
       return [];

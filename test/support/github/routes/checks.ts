@@ -1,5 +1,5 @@
 import { type CheckFields, createCheck, updateCheck } from '../checks.js';
-import { found, Refusal } from '../model.js';
+import { type CommitStatus, found, Refusal } from '../model.js';
 import { type RepositoryCall, repositoryRoute } from '../route.js';
 import type { RepositoryState } from '../state.js';
 import { checkView } from '../views.js';
@@ -56,6 +56,13 @@ export const checkRoutes = [
       .filter(({ status }) => status === (query.get('status') ?? status))
       .filter(({ app }) => app.id === Number(query.get('app_id') ?? app.id));
     return { total_count: matching.length, check_runs: page(matching) };
+  }),
+
+  repositoryRoute<Pick<CommitStatus, 'context' | 'state'>>('POST /statuses/{sha}', 'write', ({ repo, params, body }) => {
+    const { context = 'default', state } = body;
+    const status = { id: repo.world.nextId(), sha: commitOf(repo, params.sha ?? ''), context, state };
+    repo.statuses.push(status);
+    return status;
   }),
 
   repositoryRoute('GET /commits/{ref}/status', 'read', ({ repo, params, page }) => {

@@ -1,0 +1,38 @@
+import { type CheckEffect, type Priority, statusOf } from '../../platform/forge/effects.js';
+import { absentIf } from '../../platform/forge/errors.js';
+import type { Sources } from '../../platform/forge/sources.js';
+import type { Advice } from '../shared/advice.js';
+import type { Snapshot } from '../shared/snapshot.js';
+import { holds, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
+
+/**
+ * A check that a workflow creates can land in a suite that branch protection overlooks, so each verdict is posted as a
+ * commit status too. `made` holds the checks that this run has written, whose statuses need not be looked up.
+ */
+export async function ensureStatuses(
+  snapshot: Snapshot,
+  { git, forge }: Sources,
+  made: readonly CheckEffect[],
+): Promise<Advice> {
+  const written = new Map(made.map((check) => [check.sha, check]));
+  let mayRead = true;
+
+  async function priorityOf({ check, hasVerdict }: Wanted): Promise<Priority | undefined> {
+    const correction = holds(check) ? 'revoke' : 'verdict';
+    if (written.has(check.sha)) return written.get(check.sha)?.replaces ? correction : 'status';
+    const shown = mayRead ? await forge.changes.lastSeenStatus(check.sha).catch(absentIf('forbidden')) : undefined;
+    mayRead &&= shown !== undefined;
+    if (shown === undefined || shown === statusOf(check.verdict)) return undefined;
+    if (!hasVerdict && shown !== 'success') return undefined;
+    return shown === null ? 'status' : correction;
+  }
+
+  const isOld = ({ check }: Wanted): number => Number(!written.has(check.sha));
+  const wanted = (await wantedChecks(snapshot, git)).toSorted((a, b) => isOld(a) - isOld(b));
+  return untilRunIsFull(wanted, async (one) => {
+    const { sha, pulls, verdict } = one.check;
+    const priority = await priorityOf(one);
+    const url = `${snapshot.repository.url}/pull/${pulls[0]}/checks`;
+    return { effects: priority ? [{ kind: 'status', sha, pulls, verdict, url, priority }] : [] };
+  });
+}
