@@ -58,7 +58,7 @@ test('changes whose runs were dropped are all found from the listings', async ()
 
 test('the ledger holds no conversation; the scheduled run sees past it; a damaged one is replaced', async () => {
   const { repo, run, quickRun } = await useBusyShop(12);
-  const ledger = () => git(repo.gitDir, 'show', 'refs/tower/ledger:ledger-v1.jsonl');
+  const ledger = () => git(repo.gitDir, 'show', 'refs/tower/ledger:ledger-v2.jsonl');
   expect(ledger()).toContain('"comments 1"');
   expect(ledger()).not.toContain('business');
 
