@@ -1,16 +1,18 @@
-/** What a push to one pull request costs of GitHub's quota, beside the scheduled run's full read and the App's quiet run. */
+/** What the Action costs of GitHub's quota: catching up, at rest, after a push, and for a newcomer to a busy file. */
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { reconcile } from '../src/engine/reconcile.js';
+import { HOUR_MS, MINUTE_MS } from '../src/util/time.js';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
-import { gitEnvironment } from '../test/support/repository.js';
+import { gitEnvironment, lines } from '../test/support/repository.js';
 import { show } from './figures.js';
-import { built, drained, errorsOf, type Stage, startReplica, TWO_TEAMS, withStage } from './stage.js';
+import { built, type Stage, TWO_TEAMS, withStage } from './stage.js';
 
-const SIZES = [30, 120];
-const MOST_CALLS_FOR_A_PUSH = 15;
+const OPEN_PULLS = 300;
+const IN_BUSY_FILE = 40;
+const MOST = { callsAtRest: 60, callsForAPush: 20, writesForANewcomer: 12 };
 
 /** Each pull request closes an issue of its team and has a comment, so there is something to read deeply. */
 function populate(hub: FakeGitHub, size: number): FakeRepository {
@@ -51,50 +53,72 @@ async function callsOfAction(stage: Stage, repo: FakeRepository, event: string):
   return hub.countedCalls();
 }
 
-async function measure(stage: Stage, size: number): Promise<void> {
-  const { hub } = stage;
-  const repo = populate(hub, size);
-  // The ledger does not rely on what changed in the last two seconds.
-  await sleep(2100);
-  // The App writes the first checks, because it can be told not to pace them; the Action would take minutes.
-  const app = await startReplica(stage, { SQUAD_TOWER_WRITES_PER_MINUTE: '1000000' });
-  await drained([app], 1);
-  async function poke(): Promise<void> {
-    const runs = app.runs().length;
-    hub.clearLog();
-    await hub.deliver(app.webhookUrl, 'push', repo.payload({ ref: 'refs/heads/main' }));
-    await drained([app], runs + 1);
-  }
-  await poke();
-  await poke();
-  const replies = hub.requests.filter(({ kind }) => kind === 'api').length;
-  const quiet = { counted: hub.countedCalls(), writes: hub.writes().length };
+function apiWrites(hub: FakeGitHub): number {
+  return hub.writes().filter(({ kind }) => kind === 'api').length;
+}
 
-  const timer = await callsOfAction(stage, repo, 'schedule');
-  assert.deepEqual(
-    hub.writes().filter(({ kind }) => kind === 'api'),
-    [],
-    'the repository had not settled',
-  );
+/** An hour of the Action's rounds. They run in this process, where the minute between two need not be waited for. */
+async function playHour(stage: Stage, repo: FakeRepository): Promise<{ calls: number; writes: number }> {
+  const { hub } = stage;
+  const connection = { apiUrl: hub.url, token: hub.actionsToken(repo) };
+  const options = { connection, repo: { owner: repo.owner, repo: repo.name }, cacheFolder: stage.folder() };
+  hub.clearLog();
+  for (let more = true; more; hub.advanceClock(MINUTE_MS)) {
+    const { again, retryAt, failures } = await reconcile({ ...options, thorough: true, withStatus: true });
+    assert.deepEqual(failures, []);
+    more = again && !retryAt;
+  }
+  hub.advanceClock(HOUR_MS);
+  return { calls: hub.countedCalls(), writes: apiWrites(hub) };
+}
+
+async function manyPulls(stage: Stage): Promise<void> {
+  const { hub } = stage;
+  const repo = populate(hub, OPEN_PULLS);
+  console.log(`${OPEN_PULLS} open pull requests and ${OPEN_PULLS} open issues`);
+  for (let hour = 1, settled = false; !settled; hour += 1) {
+    assert.ok(hour <= 6, 'catching up makes no progress');
+    const { calls, writes } = await playHour(stage, repo);
+    const { checks, statuses } = repo.state;
+    show(`  Catching up, hour ${hour}`, `${calls} calls, ${writes} writes; ${checks.length} checks, ${statuses.length} statuses`);
+    assert.equal(checks.length, OPEN_PULLS, 'every first verdict fits in the first hour');
+    settled = writes === 0 && calls <= MOST.callsAtRest;
+  }
+  const atRest = await callsOfAction(stage, repo, 'schedule');
+  show('  A scheduled run with nothing changed', `${atRest} calls, ${apiWrites(hub)} writes`);
+  assert.ok(atRest <= MOST.callsAtRest && apiWrites(hub) === 0, `a run at rest may cost ${MOST.callsAtRest} calls`);
+
   const sha = repo.commit('work-0', { 'ui/part-0.ts': 'second\n' });
   const push = await callsOfAction(stage, repo, 'push');
-
-  console.log(`${size} open pull requests and ${size} open issues`);
-  show('  Action, empty cache: one push', `${push} counted calls`);
-  show(
-    "  Action, empty cache: the scheduled run's full read",
-    `${timer} counted calls (${(timer / push).toFixed(1)} times as many)`,
-  );
-  show('  App, a webhook with nothing changed', `${quiet.counted} counted of ${replies} calls, ${quiet.writes} writes`);
-
+  show('  One push', `${push} calls, ${apiWrites(hub)} writes`);
   assert.equal(repo.checkOf(sha)?.conclusion, 'success', 'the pushed commit got no passing check');
-  assert.ok(push <= MOST_CALLS_FOR_A_PUSH, `a push may cost ${MOST_CALLS_FOR_A_PUSH} calls`);
-  assert.ok(replies > 0, 'the App did not look');
-  assert.deepEqual(quiet, { counted: 0, writes: 0 });
-  assert.deepEqual(errorsOf([app]), []);
+  assert.ok(push <= MOST.callsForAPush, `a push may cost ${MOST.callsForAPush} calls`);
+}
+
+async function busyFile(stage: Stage): Promise<void> {
+  const { hub } = stage;
+  const repo = hub.createRepository('acme/shop', { files: TWO_TEAMS });
+  function propose(index: number): number {
+    repo.commit(`work-${index}`, { 'shared/types.ts': lines(30, { 7: `side ${index}` }) });
+    return repo.openPull({ head: `work-${index}`, labels: [index % 2 ? 'team:ui' : 'team:api'] }).number;
+  }
+  for (let index = 0; index < IN_BUSY_FILE; index += 1) propose(index);
+  await playHour(stage, repo);
+  const newcomer = propose(IN_BUSY_FILE);
+  const calls = await callsOfAction(stage, repo, 'pull_request_target');
+  show(`Pull request ${newcomer} that conflicts in one file`, `${calls} calls, ${apiWrites(hub)} writes`);
+  assert.match(repo.commentsOf(newcomer)[0]?.body ?? '', /conflicts with/, 'the newcomer was not told');
+  assert.ok(apiWrites(hub) <= MOST.writesForANewcomer, `a newcomer may cost ${MOST.writesForANewcomer} writes`);
 }
 
 export async function run(args: string[]): Promise<void> {
   assert.deepEqual(args, [], 'this benchmark takes no arguments');
-  for (const size of SIZES) await withStage((stage) => measure(stage, size));
+  for (const measure of [busyFile, manyPulls]) {
+    await withStage(async (stage) => {
+      // The hours that are played then lie in the past, where GitHub's times belong.
+      stage.hub.advanceClock(-12 * HOUR_MS);
+      await measure(stage);
+      assert.equal(stage.hub.limits.refused, 0, 'GitHub had to stop a run');
+    });
+  }
 }

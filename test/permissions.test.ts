@@ -23,6 +23,7 @@ const OPERATIONS: Record<string, string> = {
   'pull_requests:read': 'pulls/get pulls/list pulls/list-reviews',
   'pull_requests:write': 'pulls/create',
   'statuses:read': 'repos/get-combined-status-for-ref',
+  'statuses:write': 'repos/create-commit-status',
 };
 
 /** An App may subscribe to an event only if it can read the event's subject. */

@@ -37,7 +37,7 @@ export async function executeChecksFirst(
       return { ...done, hints: [...done.hints, planned.message], again: true, retryAt: planned.retryAt };
     }
     const { outcomes, retryAt } = await execute(planned.effects.filter(admit));
-    // Workflows that were written before statuses lack the permission, and nothing is wrong with them.
+    // An older workflow lacks the permission, which must not fail it.
     if (outcomes.some(isRefusedStatus) && done.outcomes.some(({ status }) => status === 'done')) {
       done.hints.push(STATUS_REFUSED);
     }

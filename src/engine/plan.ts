@@ -107,7 +107,7 @@ export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, { wit
 
   async function statuses(earlier: readonly Outcome[]): Promise<Plan> {
     const made = earlier.flatMap(({ effect, status }) => (status === 'done' && effect.kind === 'check' ? effect : []));
-    return mergeAdvice([await ensureStatuses(snapshot, sources, made).catch(failureOf('commit statuses'))]);
+    return mergeAdvice([await ensureStatuses(snapshot, sources, made, withStatus).catch(failureOf('commit statuses'))]);
   }
 
   async function rest(): Promise<Plan> {
@@ -122,7 +122,7 @@ export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, { wit
     }
     return planOf(mergeAdvice([{ failures: examined.failures }, wanted]), sources.forge);
   }
-  return withStatus ? [verdicts, statuses, rest] : [verdicts, rest];
+  return [verdicts, statuses, rest];
 }
 
 async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {

@@ -88,7 +88,8 @@ test('the status follows the verdict, is no CI of its own pull request, and is n
   const clash = (side: string) => ({ 'shared/types.ts': lines(30, { 7: side }) });
   const first = propose('ui-team/one', { ...clash('one'), 'server/stray.ts': 'x' });
   const permissions = { checks: 'write', contents: 'write', issues: 'write', 'pull-requests': 'write', statuses: 'read' };
-  const older = await run({ connection: { apiUrl: hub.url, token: hub.actionsToken(repo, { permissions }) } });
+  const connection = { apiUrl: hub.url, token: hub.actionsToken(repo, { permissions }) };
+  const older = await run({ connection });
   expect(older).toMatchObject({ failures: [], again: false, hints: [expect.stringContaining('statuses: write')] });
   expect(older.outcomes.filter(({ status }) => status !== 'done')).toEqual([]);
   expect([repo.checkOf(first)?.conclusion, statusesOf(first)]).toEqual(['failure', []]);
@@ -97,13 +98,18 @@ test('the status follows the verdict, is no CI of its own pull request, and is n
   expect(statusesOf(first)).toEqual(['failure']);
   repo.addLabel(first, 'tower:override', 'writer');
   const second = propose('ui-team/two', clash('two'));
-  // The App posts no status, so the failed one is still there while the advice is worded.
-  await run({ withStatus: false });
+  // The failed status is still there while the advice is worded.
+  await run({ connection });
   expect(repo.commentsOf(second)[0]?.body).toContain(`Land #${first} first`);
   await run();
   expect(statusesOf(first)).toEqual(['failure', 'success']);
   await run();
   expect(apiWrites()).toEqual([]);
+
+  // The App posts no status of its own, and corrects one that is there.
+  repo.removeLabel(first, 'tower:override', 'writer');
+  await run({ withStatus: false });
+  expect(statusesOf(first).at(-1)).toBe('failure');
 });
 
 test("with very many teams, holds come before the teams' labels", async () => {

@@ -8,23 +8,28 @@ import { holds, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
 /**
  * A check that a workflow creates can land in a suite that branch protection overlooks, so each verdict is posted as a
  * commit status too. `made` holds the checks that this run has written, whose statuses need not be looked up.
+ * Without `withStatus`, only a status that the Action left behind is corrected, as it would hold the commit for ever.
  */
 export async function ensureStatuses(
   snapshot: Snapshot,
   { git, forge }: Sources,
   made: readonly CheckEffect[],
+  withStatus: boolean,
 ): Promise<Advice> {
   const written = new Map(made.map((check) => [check.sha, check]));
   let mayRead = true;
 
   async function priorityOf({ check, hasVerdict }: Wanted): Promise<Priority | undefined> {
     const correction = holds(check) ? 'revoke' : 'verdict';
-    if (written.has(check.sha)) return written.get(check.sha)?.replaces ? correction : 'status';
+    const turned = written.get(check.sha)?.replaces !== undefined;
+    if (withStatus && written.has(check.sha)) return turned ? correction : 'status';
+    if (!withStatus && !turned) return undefined;
     const shown = mayRead ? await forge.changes.lastSeenStatus(check.sha).catch(absentIf('forbidden')) : undefined;
     mayRead &&= shown !== undefined;
     if (shown === undefined || shown === statusOf(check.verdict)) return undefined;
     if (!hasVerdict && shown !== 'success') return undefined;
-    return shown === null ? 'status' : correction;
+    if (shown !== null) return correction;
+    return withStatus ? 'status' : undefined;
   }
 
   const isOld = ({ check }: Wanted): number => Number(!written.has(check.sha));

@@ -1,6 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { runAction } from '../../support/action.js';
-import { useShop } from '../../support/shop.js';
+import { git } from '../../support/repository.js';
+import { useShop as useSmallShop } from '../../support/shop.js';
+
+/** A repository that has a ledger keeps it however small it is, so these scenarios run as a busy one's do. */
+async function useShop(...given: Parameters<typeof useSmallShop>) {
+  const shop = await useSmallShop(...given);
+  git(shop.repo.gitDir, 'update-ref', 'refs/tower/ledger', 'main');
+  return shop;
+}
 
 const REQUEST = { title: 'Export orders', body: 'Please add an export.', labels: ['squad:cross-squad'] };
 
