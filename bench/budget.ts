@@ -80,7 +80,10 @@ async function manyPulls(stage: Stage): Promise<void> {
     assert.ok(hour <= 6, 'catching up makes no progress');
     const { calls, writes } = await playHour(stage, repo);
     const { checks, statuses } = repo.state;
-    show(`  Catching up, hour ${hour}`, `${calls} calls, ${writes} writes; ${checks.length} checks, ${statuses.length} statuses`);
+    show(
+      `  Catching up, hour ${hour}`,
+      `${calls} calls, ${writes} writes; ${checks.length} checks, ${statuses.length} statuses`,
+    );
     assert.equal(checks.length, OPEN_PULLS, 'every first verdict fits in the first hour');
     settled = writes === 0 && calls <= MOST.callsAtRest;
   }

@@ -23,7 +23,11 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
   const onOpen = await adviseOnEach(
     recent,
     ({ number }) => `doubled comments on #${number}`,
-    async (item) => ({ effects: await forge.issues.searchComments(item, { name: 'doubles' }, (comments) => deleteDuplicateComments(forge, item.number, comments)) }),
+    async (item) => ({
+      effects: await forge.issues.searchComments(item, { name: 'doubles' }, (comments) =>
+        deleteDuplicateComments(forge, item.number, comments),
+      ),
+    }),
   );
   if (!thorough) return onOpen;
   const onOthers = await adviseOnEach(

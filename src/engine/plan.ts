@@ -126,8 +126,16 @@ export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, { wit
 }
 
 async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
-  const { effects: creations = [], ...labels } = await ensureLabels(forge, wanted.labels).then(asAdvice, failureOf('labels'));
-  const { effects: uses, failures, hints, again } = mergeAdvice([
+  const { effects: creations = [], ...labels } = await ensureLabels(forge, wanted.labels).then(
+    asAdvice,
+    failureOf('labels'),
+  );
+  const {
+    effects: uses,
+    failures,
+    hints,
+    again,
+  } = mergeAdvice([
     labels,
     wanted,
     await adviseOnEach(

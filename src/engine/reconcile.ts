@@ -1,6 +1,6 @@
 import { Ledger } from '../platform/forge/ledger.js';
-import { catchingUp } from './catch-up.js';
 import { RateLimited } from '../util/errors.js';
+import { catchingUp } from './catch-up.js';
 import { loadLedger, saveLedger } from './ledger-store.js';
 import { forgeOf, type OpenRepository, withMirrorOf } from './open-forge.js';
 import { type ReconcileOptions, runPass } from './pass.js';
@@ -25,7 +25,8 @@ async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): P
   }
   const first = await runPass(open, ledger, options).catch(async (error: unknown) => {
     // What was read before the quota ran out need not be read again.
-    if (error instanceof RateLimited && !options.dryRun && (stored.commit || ledger.size >= ITEMS_WORTH_A_LEDGER)) await save();
+    if (error instanceof RateLimited && !options.dryRun && (stored.commit || ledger.size >= ITEMS_WORTH_A_LEDGER))
+      await save();
     throw error;
   });
   if (options.dryRun) return reportOf(open.repository.fullName, first);

@@ -15,7 +15,12 @@ async function setUp() {
   const sources = { forge, git: new Git(repo.gitDir), elsewhere: async () => undefined, thorough: false };
   const content = { verdict: 'success', title: 'Fine', summary: 'Fine' } as const;
   const check: Effect = { kind: 'check', sha, pulls: [1], externalId: '1:a', annotations: [], ...content };
-  const run = (rest: () => Promise<Plan>) => executeChecksFirst([async () => ({ effects: [check], failures: [], hints: [], again: false }), rest], sources, () => true);
+  const run = (rest: () => Promise<Plan>) =>
+    executeChecksFirst(
+      [async () => ({ effects: [check], failures: [], hints: [], again: false }), rest],
+      sources,
+      () => true,
+    );
   return { hub, run };
 }
 

@@ -95,11 +95,18 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
 }
 
 /** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */
-export async function findQueues(examination: Examination, wanted: (change: Change) => boolean, mayRead: (change: Change) => boolean): Promise<Queues> {
+export async function findQueues(
+  examination: Examination,
+  wanted: (change: Change) => boolean,
+  mayRead: (change: Change) => boolean,
+): Promise<Queues> {
   const rivals = rivalsIn(examination);
   const changes = byPriority(examination, rivals);
   await examineWinners(examination, changes, rivals, mayRead);
-  await examineFully(examination, changes.filter((change) => wanted(change) && mayRead(change)));
+  await examineFully(
+    examination,
+    changes.filter((change) => wanted(change) && mayRead(change)),
+  );
   const hopefuls = hopefulsAmong(changes, examination).filter(
     ({ change }) => !examination.known.get(change)?.incomplete,
   );

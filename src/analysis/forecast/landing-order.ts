@@ -4,6 +4,7 @@ import { allWhole, findLandingParts } from './landing-parts.js';
 import { LandingTip } from './landing-tip.js';
 import type { MergeCandidate } from './merge-candidates.js';
 import type { Trials } from './trials.js';
+import { CROWD } from './types.js';
 
 /**
  * Lands whichever change shuts out the fewest others, until none is left. Three changes can conflict where no two
@@ -104,7 +105,7 @@ class Queue {
     let best: MergeCandidate | undefined;
     // A change whose commits another holds goes first, or there would be nothing left of it to land.
     while (ready.length > 0) {
-      const choice = ready.reduce((a, b) => (this.cost(b) < this.cost(a) ? b : a));
+      const choice = ready.reduce((a, b) => (this.goesBefore(b, a) ? b : a));
       ready = ready.filter(({ sha }) => sha !== choice.sha && choice.lineage.heads.has(sha));
       best = choice;
     }
@@ -114,6 +115,12 @@ class Queue {
 
   dropBlockedBy(landed: MergeCandidate): void {
     for (const change of this.blocks.get(landed) ?? []) this.drop(change);
+  }
+
+  /** In a crowd the oldest pull request wins a tie, or a newcomer's name could change the advice to everyone. */
+  private goesBefore(one: MergeCandidate, other: MergeCandidate): boolean {
+    if (this.cost(one) !== this.cost(other)) return this.cost(one) < this.cost(other);
+    return this.cost(one) > CROWD && (one.pull?.number ?? 0) < (other.pull?.number ?? 0);
   }
 
   private cost(change: MergeCandidate): number {

@@ -49,14 +49,14 @@ export async function readMergeCandidates(trials: Trials, heads: readonly Head[]
     .filter(({ sha }) => factsOf(sha).mergeBases.length > 0)
     .map((head) => ({ head, name: Buffer.from(head.ref) }))
     .toSorted((a, b) => Buffer.compare(a.name, b.name))
-    .map(({ head: { ref, sha, after } }, rank) => {
+    .map(({ head: { ref, sha, after, pull } }, rank) => {
       const facts = factsOf(sha);
       const { mergeBases, edits, tangled } = facts;
       const { merge, effect } = facts.atBase ? mergedByFile(trials, facts) : mergedWhole(trials, sha, facts);
       const files = edits.filter((entry) => !entry.isFolder).map((entry) => entry.path);
       const landed = merge.clean && effect.length === 0;
       const lineage = answered(lineageOf.get(sha));
-      return { ref, sha, after, rank, mergeBases, lineage, edits, files, tangled, merge, effect, landed };
+      return { ref, sha, after, pull, rank, mergeBases, lineage, edits, files, tangled, merge, effect, landed };
     });
 }
 

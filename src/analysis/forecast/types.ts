@@ -4,7 +4,11 @@ export interface Head {
   sha: string;
   /** Refs that must land first. One that is not among the heads, or cannot land, keeps this change out of the order. */
   after?: readonly string[];
+  pull?: { number: number } | null;
 }
+
+/** A change that meets more others than this is in a busy file, where a newcomer must not disturb them all. */
+export const CROWD = 10;
 
 export interface ChangeForecast {
   ref: string;

@@ -1,8 +1,8 @@
-import { WRITES_PER_HOUR } from '../../engine/budget.js';
-import { WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { WRITES_PER_HOUR } from '../../engine/budget.js';
 import type { RunReport, reconcile } from '../../engine/reconcile.js';
+import { WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import { fullName } from '../../platform/forge/repo-name.js';
 import type { Connection } from '../../platform/github/connection.js';
 import { statusOf } from '../../platform/github/errors.js';

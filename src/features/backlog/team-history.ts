@@ -33,7 +33,9 @@ export async function readChoice(
   now: Date,
 ): Promise<Choice | undefined> {
   if (issue.commentCount === 0) return undefined;
-  const commands = await forge.issues.searchComments(issue, { name: 'team' }, async (all) => all.filter((comment) => commandIn(comment)?.name === 'team'));
+  const commands = await forge.issues.searchComments(issue, { name: 'team' }, async (all) =>
+    all.filter((comment) => commandIn(comment)?.name === 'team'),
+  );
   for (const comment of commands.toReversed()) {
     const line = commandIn(comment);
     const team = line && teamInArguments(teams, line.args);

@@ -1,3 +1,4 @@
+import { CROWD } from '../../analysis/forecast/types.js';
 import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
 import { type CheckEffect, type Effect, type Priority, WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import type { OwnCheck } from '../../platform/forge/model.js';
@@ -5,7 +6,7 @@ import type { Sources } from '../../platform/forge/sources.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { failureOf, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { CROWD, othersIn } from './parts.js';
+import { othersIn } from './parts.js';
 import { holds, subjectOf, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
 
 /** How many holds are looked up on GitHub whatever the ledger says, which could be forged to hide a pass. */

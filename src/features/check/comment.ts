@@ -4,6 +4,7 @@ import type { Change } from '../../analysis/changes/types.js';
 import { DETECTORS } from '../../analysis/findings/detectors.js';
 import type { Detector, Finding, Topic } from '../../analysis/findings/finding.js';
 import { nameOf, pathWithNote } from '../../analysis/findings/wording.js';
+import { CROWD } from '../../analysis/forecast/types.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { bullets, paragraphs } from '../../util/text/markdown.js';
 import { toMarkdown } from '../../util/text/phrase.js';
@@ -11,7 +12,7 @@ import { describeLines, listOf } from '../../util/text/words.js';
 import type { Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
-import { CROWD, othersIn } from './parts.js';
+import { othersIn } from './parts.js';
 
 const MOST_FILES = 15;
 

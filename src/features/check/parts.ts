@@ -30,9 +30,6 @@ export function othersIn(findings: readonly Finding[], change: Change): Change[]
     .sort((a, b) => (a.pull?.number ?? 0) - (b.pull?.number ?? 0));
 }
 
-/** With more partners than this, each newcomer to a busy file would otherwise rewrite all that is said to a change. */
-export const CROWD = 10;
-
 function listing(findings: readonly Finding[]): string {
   const [only] = findings;
   if (only && findings.length === 1 && only.paths.length > 0) {

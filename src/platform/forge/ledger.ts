@@ -61,7 +61,8 @@ export class Ledger {
   doubtSome(thorough: boolean): void {
     const all = Object.keys(this.answers);
     const kinds = groupBy(all, (subject) => subject.startsWith('readiness '));
-    const weightOf = (subject: string): number => (JSON.stringify(this.answers[subject]).includes('"waiting"') ? 10 : 1);
+    const weightOf = (subject: string): number =>
+      JSON.stringify(this.answers[subject]).includes('"waiting"') ? 10 : 1;
     const doubted = [
       ...sampleOf(kinds.get(true) ?? [], READINESS_SAMPLE[thorough ? 'scheduled' : 'other'], weightOf),
       ...(thorough ? sampleOf(kinds.get(false) ?? [], SAMPLE) : []),
@@ -102,7 +103,10 @@ export class Ledger {
 
   content(now: number): LedgerContent {
     const subjects = Object.entries(this.answers).filter(([, known]) => Object.keys(known).length > 0);
-    return { answers: Object.fromEntries(subjects.sort(([a], [b]) => (a < b ? -1 : 1))), writes: this.writesInHour(now) };
+    return {
+      answers: Object.fromEntries(subjects.sort(([a], [b]) => (a < b ? -1 : 1))),
+      writes: this.writesInHour(now),
+    };
   }
 
   /** Whether the stored ledger is wrong, or far behind. */

@@ -15,7 +15,9 @@ function stateOf(results: readonly (string | null)[]): OtherCheck['state'] {
   return unpassed.every((result) => result === 'pending') ? 'waiting' : 'failed';
 }
 
-export function checksOf(client: RepoClient): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'otherChecks'> {
+export function checksOf(
+  client: RepoClient,
+): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'otherChecks'> {
   const { octokit, connection, listing, once } = client;
 
   async function readStatuses(ref: string): Promise<Map<string, string>> {

@@ -1,5 +1,12 @@
 import { messageOf } from '../../util/errors.js';
-import { CHECK_NAME, type CheckEffect, type CreatePullEffect, type Effect, type StatusEffect, statusOf } from '../forge/effects.js';
+import {
+  CHECK_NAME,
+  type CheckEffect,
+  type CreatePullEffect,
+  type Effect,
+  type StatusEffect,
+  statusOf,
+} from '../forge/effects.js';
 import type { Writes } from '../forge/forge.js';
 import { fullName } from '../forge/repo-name.js';
 import type { RepoClient } from './client.js';

@@ -58,12 +58,16 @@ export const checkRoutes = [
     return { total_count: matching.length, check_runs: page(matching) };
   }),
 
-  repositoryRoute<Pick<CommitStatus, 'context' | 'state'>>('POST /statuses/{sha}', 'write', ({ repo, params, body }) => {
-    const { context = 'default', state } = body;
-    const status = { id: repo.world.nextId(), sha: commitOf(repo, params.sha ?? ''), context, state };
-    repo.statuses.push(status);
-    return status;
-  }),
+  repositoryRoute<Pick<CommitStatus, 'context' | 'state'>>(
+    'POST /statuses/{sha}',
+    'write',
+    ({ repo, params, body }) => {
+      const { context = 'default', state } = body;
+      const status = { id: repo.world.nextId(), sha: commitOf(repo, params.sha ?? ''), context, state };
+      repo.statuses.push(status);
+      return status;
+    },
+  ),
 
   repositoryRoute('GET /commits/{ref}/status', 'read', ({ repo, params, page }) => {
     const sha = commitOf(repo, params.ref ?? '', 404);
