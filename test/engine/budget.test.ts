@@ -7,6 +7,7 @@ import { useShop } from '../support/shop.js';
 /** A settled shop in which every pull request has a conversation and names an issue, and some conflict. */
 async function useBusyShop(pulls: number) {
   const shop = await useShop();
+  shop.hub.limits.lift();
   for (let index = 1; index <= pulls; index++) {
     const clash = index <= 4 ? { 'shared/types.ts': lines(30, { 7: `side ${index}` }) } : {};
     const pull = shop.propose(`ui-team/issue-${1000 + index}-x`, { [`ui/${index}.ts`]: 'x', ...clash });
@@ -72,7 +73,7 @@ test('the ledger holds no conversation; the scheduled run sees past it; a damage
 });
 
 test('the two passes of a run share its 80 writes', async () => {
-  const { repo, run, propose } = await useShop();
+  const { hub, repo, run, propose } = await useShop();
   // Each issue gets its team in the first pass, which changes its pull request's check in the second.
   for (let index = 0; index < 28; index++) {
     const { number } = repo.openIssue({ body: 'Totals are wrong in `server/orders.ts`.' });
@@ -83,6 +84,7 @@ test('the two passes of a run share its 80 writes', async () => {
   expect([made.length, again]).toEqual([80, true]);
   // Only a second pass writes a pull request's check twice.
   expect(made.filter(({ effect }) => effect.kind === 'check').length).toBeGreaterThan(28);
+  hub.advanceClock(60_000);
   const rest = await run();
   expect(rest.outcomes).toHaveLength(outcomes.length - made.length);
   expect(rest.again).toBe(false);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { DAY_MS } from '../../src/util/time.js';
 import { commandIn } from '../../src/features/shared/comment-command.js';
+import { DAY_MS } from '../../src/util/time.js';
 import { useShop } from '../support/shop.js';
 
 test.each([

@@ -91,7 +91,7 @@ test('a listing that breaks off is an error, not an empty list', async () => {
 test('a rate limit stops the run, checks first, and says when to go on', async () => {
   const { hub, run } = await useClash();
   hub.intercept(({ method, path }) =>
-    method === 'POST' && path.endsWith('/labels')
+    method === 'POST' && path.endsWith('/comments')
       ? { status: 403, headers: { 'retry-after': '30' }, body: { message: 'secondary rate limit' } }
       : undefined,
   );
