@@ -3,19 +3,26 @@ import { Composer, type CST, Document, isScalar, Lexer, type parseDocument, Pars
 /** The library calls itself for each level. Near the end of the stack, Node may abort instead of throwing. */
 const DEEPEST = 100;
 
-/** `parseDocument` for others' text. Only the first of `errors` is sure to be there. */
-export function yamlDocument(text: string, options: Parameters<typeof parseDocument>[1] = {}): Document {
+type Options = Parameters<typeof parseDocument>[1];
+
+/** Every document in others' text, up to the first fault. Repeated keys are left for the caller to find. */
+export function* yamlDocuments(text: string, options: Options = {}): Generator<Document, void> {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
-    if (parser.stack.length > DEEPEST) return withFault(new Document(), parser.offset, 'it is nested too deeply');
+    if (parser.stack.length > DEEPEST) return yield withFault(new Document(), parser.offset, 'it is nested too deeply');
     if (tokens.at(-1)?.type === 'error') break;
   }
   tokens.push(...parser.end());
   // The library's own search for repeated keys takes quadratic time.
   const composer = new Composer({ logLevel: 'error', ...options, uniqueKeys: false });
-  const [document = new Document(), second] = composer.compose(tokens, true, text.length);
+  yield* composer.compose(tokens, true, text.length);
+}
+
+/** `parseDocument` for others' text. Only the first of `errors` is sure to be there. */
+export function yamlDocument(text: string, options: Options = {}): Document {
+  const [document = new Document(), second] = yamlDocuments(text, options);
   visit(document, {
     Map(_, { items }) {
       const seen = new Set<unknown>();
@@ -26,7 +33,7 @@ export function yamlDocument(text: string, options: Parameters<typeof parseDocum
       if (repeated) withFault(document, repeated.range?.[0] ?? 0, 'Map keys must be unique');
     },
   });
-  if (second) withFault(document, second.range[0], 'it holds several documents; remove this "---" line');
+  if (second) withFault(document, second.range?.[0] ?? 0, 'it holds several documents; remove this "---" line');
   document.errors.sort((a, b) => a.pos[0] - b.pos[0]);
   return document;
 }

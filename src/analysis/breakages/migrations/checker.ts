@@ -1,0 +1,12 @@
+import type { Checker } from '../checker.js';
+
+const CODE = /\.(?:sql|cql|py|rb|[cm]?[jt]s|go|exs|php|java|kt|cs|rs)$/i;
+const IN_MIGRATIONS = /(?:^|\/)(?:[\w-]*migrations?|migrate|alembic|versions)\//i;
+const PLAIN_SQL = /(?:^|\/)(?:(?:db|database|sql|schema|drizzle)\/\d|V\d[\d._]*__)[^/]*\.sql$/i;
+
+export const migrations: Checker = {
+  name: 'migrations',
+  version: '1',
+  covers: (path) => CODE.test(path) && (IN_MIGRATIONS.test(path) || PLAIN_SQL.test(path)),
+  check: async (tree, { changed }) => (await import('./check.js')).checkMigrations(tree, changed),
+};
