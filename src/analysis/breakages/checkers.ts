@@ -1,3 +1,6 @@
 import type { Checker } from './checker.js';
+import { dataFiles } from './data-files/checker.js';
+import { migrations } from './migrations/checker.js';
+import { python } from './python/checker.js';
 
-export const CHECKERS: readonly Checker[] = [];
+export const CHECKERS: readonly Checker[] = [python, migrations, dataFiles];

@@ -10,7 +10,10 @@ export async function sourcesOf(tree: Tree, paths: readonly string[]): Promise<M
 
 /** The trees that are compared share most of their files, so a text is parsed once. */
 export function remembered<T extends object>(parse: (text: string) => T): (text: string) => T {
-  const cache = new LRUCache<string, T>({ max: 20_000, memoMethod: (_key, _old, { context }) => parse(String(context)) });
+  const cache = new LRUCache<string, T>({
+    max: 20_000,
+    memoMethod: (_key, _old, { context }) => parse(String(context)),
+  });
   return (text) => cache.memo(sha256(text), { context: text });
 }
 

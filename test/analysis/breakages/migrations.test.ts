@@ -11,7 +11,7 @@ describe('numbered migrations', () => {
     ['db', '002-a.sql', '002-b.sql'],
     ['db/migrate', '002_a.rb', '002_b.rb'],
     ['db/migrate', '20240101000000_a.rb', '20240101000000_b.rb'],
-    ['resources/flyway', 'V2_1__a.sql U2_1__a.sql', 'V2.1__b.sql'],
+    ['resources/flyway', 'V2.1__a.sql U2.1__a.sql', 'V2_1__b.sql'],
     ['migrations', '02_a.up.sql 02_a.down.sql', '02_b.up.sql 02_b.down.sql'],
     ['migrations', '02_a/up.sql 02_a/down.sql', '02_b/up.sql 02_b/down.sql'],
     ['shop/migrations', '0002_a.py', '0002_b.py'],
@@ -62,7 +62,9 @@ describe('Alembic', () => {
 
   it('accepts heads that the base had, and labelled branches', async () => {
     expect(await race(migrations, forked, revision('d', "'b'"), revision('e', "'c'"))).toEqual([]);
-    expect(await race(migrations, base, revision('b', "'a'"), revision('c', "'a'", "branch_labels = ('x',)"))).toEqual([]);
+    expect(await race(migrations, base, revision('b', "'a'"), revision('c', "'a'", "branch_labels = ('x',)"))).toEqual(
+      [],
+    );
   });
 
   it('finds a parent that is gone, and an id taken twice', async () => {
@@ -92,7 +94,11 @@ describe.each(['shop', 'another_label'])('Django, in an app labelled %s', (app) 
 
   it('accepts one number twice once merged, and a squash beside a new migration', async () => {
     const [b, c] = [migration('0003_b', ['0002_a']), migration('0003_c', ['0002_a'])];
-    expect(await errorsIn(migrations, { ...base, ...b, ...c, ...migration('0004_m', ['0003_b', '0003_c']) })).toEqual([]);
-    expect(await errorsIn(migrations, { ...base, ...b, ...migration('0001_s', [], ['0001_initial', '0002_a']) })).toEqual([]);
+    expect(await errorsIn(migrations, { ...base, ...b, ...c, ...migration('0004_m', ['0003_b', '0003_c']) })).toEqual(
+      [],
+    );
+    expect(
+      await errorsIn(migrations, { ...base, ...b, ...migration('0001_s', [], ['0001_initial', '0002_a']) }),
+    ).toEqual([]);
   });
 });

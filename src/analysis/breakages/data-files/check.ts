@@ -53,7 +53,13 @@ function jsonFaults(text: string): Fault[] {
           open.at(-1)?.add(key);
         },
         onError(code, _offset, _length, line) {
-          syntax ??= unparsable('JSON', printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&').toLowerCase(), line + 1);
+          syntax ??= unparsable(
+            'JSON',
+            printParseErrorCode(code)
+              .replace(/\B[A-Z]/g, ' $&')
+              .toLowerCase(),
+            line + 1,
+          );
         },
       },
       { allowTrailingComma: true, allowEmptyContent: true },

@@ -31,20 +31,25 @@ export function graphErrors(unsorted: readonly Revision[], twoHeads: string): Ch
       continue;
     }
     byId.set(revision.id, revision);
-    for (const parent of revision.parents.length > 0 ? revision.parents : [''])
-      addTo(children, parent, revision);
+    for (const parent of revision.parents.length > 0 ? revision.parents : ['']) addTo(children, parent, revision);
   }
 
   for (const [parent, next] of children) {
     if (parent && !byId.has(parent))
       for (const child of next) report(child, `This migration follows \`${parent}\`, which does not exist.`);
     if (next.length < 2) continue;
-    const branches = next.filter(({ ownBranch }) => !ownBranch).map((first) => ({ first, ids: idsFrom(first, children) }));
+    const branches = next
+      .filter(({ ownBranch }) => !ownBranch)
+      .map((first) => ({ first, ids: idsFrom(first, children) }));
     for (const [index, { first, ids }] of branches.entries())
       for (const other of branches.slice(0, index)) {
         if ([...ids].some((id) => other.ids.has(id))) continue;
         const fork = `\`${first.id}\` and \`${other.first.id}\` both ${parent ? `follow \`${parent}\`` : 'come first'}`;
-        report(first, `${twoHeads}: ${fork}. Make one follow the other, or add a merge migration.`, `fork ${other.first.id}`);
+        report(
+          first,
+          `${twoHeads}: ${fork}. Make one follow the other, or add a merge migration.`,
+          `fork ${other.first.id}`,
+        );
       }
   }
   return errors;

@@ -9,7 +9,11 @@ const NOT_A_STEP = /[./](?:down|undo|rollback|test|spec)\.|_test\.\w+$/i;
 const DIRECTION = /(?:^|[._-])(?:up|down|do|undo|rollback|revert|upgrade|downgrade)(?=[._-]|$)/gi;
 
 /** One error for each pair of migrations in a folder that have one number. */
-export function repeatedNumbers(folder: string, paths: readonly string[], changed: ReadonlySet<string>): CheckerError[] {
+export function repeatedNumbers(
+  folder: string,
+  paths: readonly string[],
+  changed: ReadonlySet<string>,
+): CheckerError[] {
   const byNumber = new Map<string, Map<string, string>>();
   for (const path of paths) {
     const file = posix.relative(folder, path);
@@ -24,7 +28,10 @@ export function repeatedNumbers(folder: string, paths: readonly string[], change
       .join('.')
       .replace(/(?:\.0)+$/, '');
     // The two directions, and one file for each kind of database, are one migration.
-    const [name = ''] = rest.replace(DIRECTION, '').replace(/^[._-]/, '').split(/[./]/);
+    const [name = ''] = rest
+      .replace(DIRECTION, '')
+      .replace(/^[._-]/, '')
+      .split(/[./]/);
     const named = byNumber.get(number) ?? new Map<string, string>();
     if (!named.has(name)) byNumber.set(number, named.set(name, path));
   }

@@ -8,7 +8,10 @@ const FIELDS = ['revision', 'down_revision', 'branch_labels', 'dependencies', 'r
 const fieldsOf = remembered((text) => {
   // Django's operations are nearly all of a file, and usually its end.
   const cut = text.search(/^[ \t]+operations = /m);
-  return assignmentsOf(cut < 0 || /\b(?:dependencies|replaces) =/.test(text.slice(cut)) ? text : text.slice(0, cut), FIELDS);
+  return assignmentsOf(
+    cut < 0 || /\b(?:dependencies|replaces) =/.test(text.slice(cut)) ? text : text.slice(0, cut),
+    FIELDS,
+  );
 });
 
 export function alembicRevisions(sources: ReadonlyMap<string, string>): Revision[] {

@@ -39,7 +39,9 @@ export function importsOf(text: string): Import[] {
 
 function expectsFailure(statement: Node, text: string): boolean {
   const bodies = statement.getChildren('Body');
-  return bodies.some((body, index) => IMPORT_FAILURE.test(text.slice(bodies[index - 1]?.to ?? statement.from, body.from)));
+  return bodies.some((body, index) =>
+    IMPORT_FAILURE.test(text.slice(bodies[index - 1]?.to ?? statement.from, body.from)),
+  );
 }
 
 function* clausesOf(statement: Node, text: string): Generator<Omit<Import, 'line' | 'optional'> & { offset: number }> {
