@@ -1,5 +1,6 @@
 /** Every parser of others' text, and seeded texts for them. A test looks for crashes, and a benchmark for slowness. */
 import fc from 'fast-check';
+import { dataFiles } from '../../src/analysis/breakages/data-files/checker.js';
 import { statedOriginal, statedPrerequisites } from '../../src/analysis/dependencies/text.js';
 import { bestMatch } from '../../src/analysis/routing/match.js';
 import { parseRequestFile } from '../../src/cross-squad/mailbox/format.js';
@@ -22,6 +23,7 @@ import { leadingMarker, writeMarker } from '../../src/util/text/marker.js';
 import { proseOf } from '../../src/util/text/prose.js';
 import { defuseLine, defuseToFit, quote } from '../../src/util/text/quote.js';
 import { redact } from '../../src/util/text/redact.js';
+import { errorsIn } from './race.js';
 
 export interface Parser {
   name: string;
@@ -76,6 +78,9 @@ export const PARSERS: Parser[] = [
   parser('chat messages', ['@tower ', '@tower tell '], (text) => wishIn(text, 'tower')),
   parser('request files', ['', 'query: '], (text) => parseRequestFile('a.yaml', text)),
   parser('task files', ['', 'command: '], (text) => parseTask('a.yaml', text)),
+  parser('data files', ['', 'a: ', '{"a":', 'a = '], (text) =>
+    errorsIn(dataFiles, { 'a.json': text, 'a.yaml': text, 'a.toml': text }),
+  ),
   parser('manifest.json', ['', '{"accepts":['], (text) => readManifest(filesOf({ 'manifest.json': text }))),
   parser('team.md', ['', '# ', MEMBERS], (text) => readRoster(filesOf({ 'team.md': text })), true),
   parser(

@@ -43,6 +43,11 @@ describe('the Python checker', () => {
     },
   );
 
+  it('knows `__path__`, and the top of a Django project that is also a package', async () => {
+    const files = { 'web/__init__.py': 'print(__path__)', 'web/manage.py': 'import shop', 'web/shop/__init__.py': '' };
+    expect(await errorsIn(python, files)).toEqual([]);
+  });
+
   it('follows star imports, also in a circle', async () => {
     const files = { 'p/__init__.py': 'from .a import *', 'p/a.py': 'from p import *', 'u.py': 'from p import price' };
     expect(await errorsIn(python, files, ['p/a.py'])).toEqual([expect.stringMatching(/^u.py:1 Cannot import `price`/)]);

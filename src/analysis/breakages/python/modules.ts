@@ -47,7 +47,8 @@ export class Modules {
     const root = posix.dirname(place);
     if (root === '.') return true;
     if (/(?:^|\/)src$/.test(root)) return true;
-    if (this.isPackage(root)) return false;
+    // Some projects keep a stray `__init__.py` at their top.
+    if (this.isPackage(root) && !this.has(`${root}/manage`)) return false;
     return importer.startsWith(`${root}/`) || (this.isPackage(place) && !/(?:^|\/)tests?(?:\/|$)/.test(root));
   }
 

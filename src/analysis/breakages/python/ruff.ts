@@ -2,7 +2,9 @@ import { type Diagnostic, PositionEncoding, Workspace } from '@astral-sh/ruff-wa
 import type { CheckerError } from '../checker.js';
 
 function linter(...select: string[]): (text: string) => Diagnostic[] {
-  const workspace = new Workspace({ 'target-version': 'py314', lint: { select } }, PositionEncoding.Utf16);
+  // Ruff is not told the file's name, so it cannot know that a package has `__path__`.
+  const settings = { 'target-version': 'py314', builtins: ['__path__'], lint: { select } };
+  const workspace = new Workspace(settings, PositionEncoding.Utf16);
   return (text) => workspace.check(text) as Diagnostic[];
 }
 
