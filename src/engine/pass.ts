@@ -60,7 +60,7 @@ export async function runPass(
     onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
   });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const stages = plan(reading.snapshot, sources, ledger, options);
+  const stages = plan(reading.snapshot, sources, ledger, options.withStatus);
   if (options.dryRun) return passOf(await preview(stages));
 
   const { writesPerHour = WRITES_PER_HOUR } = options;

@@ -59,7 +59,7 @@ function withLabels(effects: readonly Effect[], creations: readonly Effect[]): E
 async function ensureComment(forge: Forge, notices: readonly Notice[]): Promise<Effect[]> {
   const item = notices[0]?.item;
   if (!item || (item.commentCount === 0 && !notices.some(({ opens }) => opens))) return [];
-  const given = notices.map(({ item: _, ...said }) => said);
+  const given = notices.map((notice) => ({ ...notice, item: undefined }));
   return forge.issues.searchComments(item, { name: 'notices', given }, async () =>
     ensureStandingComment(item, notices, await findStandingComment(forge, item)),
   );
@@ -93,7 +93,7 @@ async function planPhase(
 }
 
 /** The verdicts, since someone is waiting for them; then their commit statuses; then everything else. */
-export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, { withStatus = false }): Stage[] {
+export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, withStatus = false): Stage[] {
   const { settings, assessment: examined } = snapshot;
   let wanted = mergeAdvice([]);
 

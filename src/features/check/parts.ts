@@ -99,7 +99,7 @@ function unownedPart({ unowned }: Change): Part[] {
 }
 
 /** A stacked pull request has been compared only with those that have the same parent. */
-export function mergesWithAll(change: Change, assessment: Assessment): boolean {
+function mergesWithAll(change: Change, assessment: Assessment): boolean {
   if (change.unrelated || change.landed || change.open?.stackedOn !== undefined) return false;
   return !assessment.about(change).some(({ detector }) => detector.comment?.topic.name === 'conflicts');
 }

@@ -2,6 +2,7 @@ import { sameName } from '../../util/text/words.js';
 import type { Item, ItemEvent } from './model.js';
 
 export const LONGEST_LABEL = 50;
+export const REQUEST_LABEL = 'squad:cross-squad';
 
 /** GitHub refuses a longer name, on every try. */
 export function canBeLabel(name: string): boolean {

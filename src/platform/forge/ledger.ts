@@ -29,7 +29,11 @@ function flatten(answers: LedgerContent['answers']): Map<string, [string, unknow
 }
 
 /** By chance, so that neither a forged ledger nor the rhythm of a schedule can keep a subject from its turn. */
-function sampleOf(subjects: readonly string[], size: number, weightOf = (_: string): number => 1): string[] {
+function sampleOf(
+  subjects: readonly string[],
+  size: number,
+  weightOf: (subject: string) => number = () => 1,
+): string[] {
   const drawn = subjects.map((subject) => ({ subject, lot: Math.random() / weightOf(subject) }));
   return drawn.sort((a, b) => a.lot - b.lot).flatMap(({ subject }, at) => (at < size ? subject : []));
 }

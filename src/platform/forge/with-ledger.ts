@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { since } from '../../util/time.js';
-import { REQUEST_LABEL } from '../squad/request-format.js';
 import { statusOf } from './effects.js';
 import type { Changes, Forge, Issues } from './forge.js';
-import { hasLabel, placingEvent } from './labels.js';
+import { hasLabel, placingEvent, REQUEST_LABEL } from './labels.js';
 import type { Ledger, Subject } from './ledger.js';
 import * as facts from './ledger-facts.js';
 import type { Comment, Issue, Item, OwnCheck } from './model.js';

@@ -1,16 +1,17 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { Comment } from '../forge/model.js';
-import { parseReference, REFERENCE, type Reference } from '../forge/references.js';
-import { asRepoName } from '../forge/repo-name.js';
-import type { LabelDefinition } from '../forge/effects.js';
 import { code, GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { leadingMarker, readMarker, writeMarker } from '../../util/text/marker.js';
 import { defuseLine, defuseToFit, withoutJoiners } from '../../util/text/quote.js';
 import { shorten } from '../../util/text/words.js';
+import type { LabelDefinition } from '../forge/effects.js';
+import { REQUEST_LABEL } from '../forge/labels.js';
+import type { Comment } from '../forge/model.js';
+import { parseReference, REFERENCE, type Reference } from '../forge/references.js';
+import { asRepoName } from '../forge/repo-name.js';
 import { bareValue, type Field, fieldIn, quotedLines, withRealLineBreaks } from './request-fields.js';
 
-export const REQUEST_LABEL = 'squad:cross-squad';
+export { REQUEST_LABEL };
 
 export const REQUEST_LABEL_DEFINITION: LabelDefinition = {
   name: REQUEST_LABEL,
