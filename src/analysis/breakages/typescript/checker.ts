@@ -1,0 +1,10 @@
+import { version } from 'typescript';
+import type { Checker } from '../checker.js';
+import { isJson, isSource } from './file-kinds.js';
+
+export const typescriptChecker: Checker = {
+  name: 'typescript',
+  version: `1+${version}`,
+  covers: (path) => isSource(path) || isJson(path),
+  check: async (tree, options) => (await import('./check.js')).check(tree, options),
+};

@@ -1,0 +1,96 @@
+import type { ChildProcess } from 'node:child_process';
+import { posix } from 'node:path';
+import pTimeout from 'p-timeout';
+import {
+  API,
+  type Diagnostic,
+  JsxEmit,
+  ModuleDetectionKind,
+  ModuleKind,
+  ModuleResolutionKind,
+  ScriptTarget,
+} from 'typescript/async';
+import { createFileSystemWithLib } from 'typescript/fs';
+import { groupBy } from '../../../util/collections.js';
+import { isJson } from './file-kinds.js';
+import type { Modules } from './modules.js';
+import type { Flags } from './projects.js';
+
+/** Where the tree is in the compiler's file system, which is in memory and holds nothing else but its own `lib` files. */
+export const ROOT = '/tree/';
+
+const OPTIONS = {
+  noEmit: true,
+  types: [],
+  allowJs: true,
+  checkJs: true,
+  target: ScriptTarget.ESNext,
+  module: ModuleKind.Preserve,
+  moduleResolution: ModuleResolutionKind.Bundler,
+  moduleDetection: ModuleDetectionKind.Force,
+  jsx: JsxEmit.Preserve,
+  allowImportingTsExtensions: true,
+  resolveJsonModule: true,
+};
+
+/** The compiler's complaints about these files. Files whose projects are equally strict share a program. */
+export async function diagnose(paths: string[], modules: Modules, signal: AbortSignal): Promise<Diagnostic[]> {
+  signal.throwIfAborted();
+  const flagsOf = (path: string): Flags => ({ strict: false, ...modules.projectOf(path).flags, checkJs: true });
+  const groups = groupBy(paths, (path) =>
+    JSON.stringify(Object.entries(flagsOf(path)).sort(([a], [b]) => a.localeCompare(b))),
+  );
+  const globals = [...modules.sources.keys()].filter((path) => modules.isGlobal(path));
+  const files = modules.withImported([...paths, ...globals]);
+  const json = await modules.tree.read([...files].filter(isJson));
+  const fileSystem = createFileSystemWithLib(
+    [...files].map((path) => [ROOT + path, modules.sources.get(path)?.text ?? json.get(path) ?? '']),
+  );
+  const entries = [...files].flatMap((path) =>
+    [...(modules.imports.get(path) ?? [])]
+      .filter(([, file]) => files.has(file))
+      .map(([moduleName, file]) => ({
+        moduleName,
+        containingDirectory: posix.dirname(ROOT + path),
+        result: { resolvedFileName: ROOT + file },
+      })),
+  );
+  // The compiler refuses an entry that is there twice, as it is when neighbours import the same thing.
+  const distinct = new Map(entries.map((entry) => [`${entry.containingDirectory}\0${entry.moduleName}`, entry]));
+
+  return withCompiler(signal, async (api) => {
+    const moduleResolver = await api.createModuleResolver(OPTIONS, {
+      moduleResolutions: { fallback: 'unresolved', entries: [...distinct.values()] },
+    });
+    const found: (readonly Diagnostic[])[] = [];
+    for (const group of groups.values()) {
+      const rootFiles = [...globals, ...group].map((path) => ROOT + path);
+      const compilerOptions = { ...OPTIONS, ...flagsOf(group[0] ?? '') };
+      const snapshot = await api.createSnapshot({
+        fileSystem,
+        createPrograms: [{ rootFiles, compilerOptions, options: { moduleResolver } }],
+      });
+      const [program] = snapshot.operation.createdPrograms;
+      const names = rootFiles.slice(globals.length);
+      found.push(await program.getSyntacticDiagnostics(names), await program.getSemanticDiagnostics(names));
+      await snapshot.dispose();
+    }
+    return found.flat();
+  });
+}
+
+async function withCompiler<T>(signal: AbortSignal, use: (api: API) => Promise<T>): Promise<T> {
+  const api = new API({ cwd: ROOT, useCaseSensitiveFileNames: true });
+  await api.parseCommandLine([]);
+  // The API neither notices that its process died nor can stop it in mid-check. Its version is pinned for this.
+  const child = (api as unknown as { client: { process: ChildProcess } }).client.process;
+  const died = new Promise<never>((_, reject) => {
+    child.once('exit', (code, killedBy) => reject(new Error(`The TypeScript compiler stopped (${killedBy ?? code}).`)));
+  });
+  try {
+    return await pTimeout(Promise.race([use(api), died]), { milliseconds: Number.POSITIVE_INFINITY, signal });
+  } finally {
+    await api.close();
+    child.kill('SIGKILL');
+  }
+}
