@@ -2,11 +2,11 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { typescriptChecker } from '../../../src/analysis/breakages/typescript/checker.js';
+import { typescript } from '../../../src/analysis/breakages/typescript/checker.js';
 import { treeOf } from '../../support/tree.js';
 
 const check = (files, changed = Object.keys(files), options = {}) =>
-  typescriptChecker.check(treeOf(Object.fromEntries(Object.entries(files).filter(([, text]) => text !== null))), {
+  typescript.check(treeOf(Object.fromEntries(Object.entries(files).filter(([, text]) => text !== null))), {
     changed,
     scratch: '',
     signal: new AbortController().signal,
@@ -137,6 +137,10 @@ const HARMLESS = {
       "export type A = 'b' | 'c' | 'a'; export type B = { a: 1; b: 1 };",
     ),
     'use.ts': other("import type { A, B } from './a'; const a: A = 1; const b: B = { c: 1 } as { c: 1 };"),
+  },
+  'a name that Node supplies, whose import is removed': {
+    'a.ts': ["import global from './g';", '', "import global from './g';\nglobal.a;", '\nglobal.a;'],
+    'g.ts': 'export default { a: 1 };',
   },
   'members that move to a type from a package': {
     'a.ts': one(
@@ -284,6 +288,6 @@ describe('the TypeScript checker', () => {
       return tree.read(paths);
     };
     const options = { changed: ['stopped.ts'], scratch: '', signal: controller.signal };
-    await expect(typescriptChecker.check({ ...tree, read }, options)).rejects.toThrow('Out of time');
+    await expect(typescript.check({ ...tree, read }, options)).rejects.toThrow('Out of time');
   });
 });

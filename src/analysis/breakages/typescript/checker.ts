@@ -2,7 +2,7 @@ import { version } from 'typescript';
 import type { Checker } from '../checker.js';
 import { isJson, isSource } from './file-kinds.js';
 
-export const typescriptChecker: Checker = {
+export const typescript: Checker = {
   name: 'typescript',
   version: `1+${version}`,
   covers: (path) => isSource(path) || isJson(path),

@@ -26,6 +26,8 @@ const UNRELIABLE = new Set([
   // Circles and limits, which are reported wherever the compiler happens to meet them first.
   ...[2502, 2589, 2590, 2615],
 ]);
+/** Node's types would supply these. The compiler says so only for some, and only if no similar name is near. */
+const FROM_NODE = /^(Buffer|process|global|require|module|exports|__dirname|__filename|(set|clear)Immediate|unref)$/;
 const isImplicitAny = (code: number) => code >= 7000 && code < 8000;
 const isSyntax = (code: number) => code >= 1002 && code < 1200;
 
@@ -67,6 +69,7 @@ function isReliable(diagnostic: Diagnostic, subject: string, modules: Modules): 
   const path = pathOf(diagnostic);
   if (UNRELIABLE.has(code) || isImplicitAny(code)) return false;
   if (/\b[Tt]ype '(unknown|\{\})(\[\])?'/.test(diagnostic.text)) return false;
+  if (FROM_NODE.test(subject) && [...MISSING_NAME, 2339].includes(code)) return false;
   if (MISSING_MODULE.has(code)) {
     const specifier = subject.slice(1, -1);
     // What we resolved and the compiler did not is a picture, a style sheet or a component of another language.
