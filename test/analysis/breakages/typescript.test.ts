@@ -187,7 +187,7 @@ async function breakagesOf(cases) {
   return cases.map((_, n) =>
     fresh
       .filter(({ path }) => path.startsWith(`${n}/`))
-      .map(({ path, line, message }) => `${path.slice(`${n}/`.length)}:${line} ${/TS\d+(?=\)$)/.exec(message)}`),
+      .map(({ path, line, message }) => `${path.slice(`${n}/`.length)}:${line} ${/TS\d+(?=\)$)/.exec(message)?.[0]}`),
   );
 }
 

@@ -82,10 +82,12 @@ export async function diagnose(paths: string[], modules: Modules, signal: AbortS
 async function withCompiler<T>(signal: AbortSignal, use: (api: API) => Promise<T>): Promise<T> {
   const api = new API({ cwd: ROOT, useCaseSensitiveFileNames: true });
   await api.parseCommandLine([]);
-  // The API neither notices that its process died nor can stop it in mid-check. Its version is pinned for this.
+  // The API can neither stop its process in mid-check nor say that it died. Its version is pinned for this.
   const child = (api as unknown as { client: { process: ChildProcess } }).client.process;
   const died = new Promise<never>((_, reject) => {
-    child.once('exit', (code, killedBy) => reject(new Error(`The TypeScript compiler stopped (${killedBy ?? code}).`)));
+    child.stdout?.prependOnceListener('end', () =>
+      reject(new Error('The TypeScript compiler stopped, perhaps for lack of memory.')),
+    );
   });
   try {
     return await pTimeout(Promise.race([use(api), died]), { milliseconds: Number.POSITIVE_INFINITY, signal });

@@ -1,5 +1,6 @@
 import type { Diagnostic } from 'typescript/async';
 import type { CheckerError } from '../checker.js';
+import { distinct } from '../sources.js';
 import { ROOT } from './compiler.js';
 import { isJavaScript } from './file-kinds.js';
 import type { Modules } from './modules.js';
@@ -8,24 +9,28 @@ import type { Modules } from './modules.js';
 const MISSING_MODULE = new Set([2307, 2882]);
 const MISSING_MEMBER = new Set([2339, 2551, 2353, 2559, 2561]);
 const DECLARED_TWICE = new Set([2300, 2323, 2393, 2395, 2403, 2440, 2451, 2484, 2528, 2717, 6200]);
+/** A member that is gone, a key that is there twice, an argument too many, assigning to a constant. */
+const MISUSE = [2339, 2551, 1117, 2554, 2588];
 const MISSING_NAME = [2304, 2552, 2662, 2663, 18004];
 const MISSING_EXPORT = [1192, 2305, 2459, 2460, 2613, 2614, 2724];
-/** What is wrong in JavaScript that nobody type-checks: also a key twice, an argument too many, or assigning to a constant. */
+/** What is wrong in JavaScript that nobody type-checks. */
 const WRONG_IN_JAVASCRIPT = new Set([
   ...MISSING_MODULE,
   ...DECLARED_TWICE,
   ...MISSING_NAME,
   ...MISSING_EXPORT,
-  ...[2339, 2551, 1117, 2554, 2588],
+  ...MISUSE,
 ]);
-const UNRELIABLE = new Set([
-  // Types that would be installed: Node's, a test runner's, Bun's, a JSX runtime's, a namespace, a triple-slash reference.
-  ...[2580, 2581, 2582, 2584, 2591, 2592, 2593, 2867, 2868, 2874, 2875, 2503, 2664, 2688, 6053],
-  // What follows when a package's types are `any`: an unused `@ts-expect-error`, type arguments, `unknown`, `override`.
-  ...[2578, 2347, 2571, 2698, 18046, 4112, 4113],
-  // Circles and limits, which are reported wherever the compiler happens to meet them first.
-  ...[2502, 2589, 2590, 2615],
-]);
+const UNRELIABLE = new Set(
+  [
+    // Types that would be installed: Node's, a test runner's, Bun's, a JSX runtime's, a namespace, a triple-slash reference.
+    [2580, 2581, 2582, 2584, 2591, 2592, 2593, 2867, 2868, 2874, 2875, 2503, 2664, 2688, 6053],
+    // What follows when a package's types are `any`: an unused `@ts-expect-error`, type arguments, `unknown`, `override`.
+    [2578, 2347, 2571, 2698, 18046, 4112, 4113],
+    // Circles and limits, which are reported wherever the compiler happens to meet them first.
+    [2502, 2589, 2590, 2615],
+  ].flat(),
+);
 /** Node's types would supply these. The compiler says so only for some, and only if no similar name is near. */
 const FROM_NODE = /^(Buffer|process|global|require|module|exports|__dirname|__filename|(set|clear)Immediate|unref)$/;
 const isImplicitAny = (code: number) => code >= 7000 && code < 8000;
@@ -44,7 +49,7 @@ const pathOf = ({ fileName }: Diagnostic) => fileName?.slice(ROOT.length) ?? '';
  */
 export function errorsAmong(diagnostics: readonly Diagnostic[], modules: Modules): CheckerError[] {
   const partlyKnown = partlyKnownInterfaces(modules);
-  const errors = new Map<string, CheckerError>();
+  const errors: CheckerError[] = [];
   for (const diagnostic of diagnostics.toSorted((a, b) => a.pos - b.pos)) {
     const path = pathOf(diagnostic);
     const text = modules.sources.get(path)?.text ?? '';
@@ -52,16 +57,14 @@ export function errorsAmong(diagnostics: readonly Diagnostic[], modules: Modules
     if (!isReliable(diagnostic, subject, modules) || lacksUnknownMember(diagnostic, partlyKnown)) continue;
     // A bracket or `return` says too little without the rest of its line.
     const key = /^(\W*|return)$/.test(subject) ? text.slice(diagnostic.pos).split(/[\r\n]/, 1)[0] : subject;
-    const id = `${path}\0${key}`;
-    if (errors.has(id)) continue;
     const message = chainOf(diagnostic)
       .slice(0, 3)
       .map((link) => link.text.replaceAll(ROOT, ''))
       .join(' ');
     const line = (diagnostic.startPosition?.line ?? 0) + 1;
-    errors.set(id, { path, line, message: `${message} (TS${diagnostic.code})`, key: key?.trim().slice(0, 200) ?? '' });
+    errors.push({ path, line, message: `${message} (TS${diagnostic.code})`, key: key?.trim().slice(0, 200) ?? '' });
   }
-  return [...errors.values()];
+  return distinct(errors);
 }
 
 function isReliable(diagnostic: Diagnostic, subject: string, modules: Modules): boolean {

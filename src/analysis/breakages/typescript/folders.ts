@@ -9,7 +9,7 @@ export function foldersAbove(path: string): string[] {
 }
 
 /** Where a relative path leads from a folder. An absolute one stays so, and thus names nothing in the tree. */
-export const pathFrom = (folder: string, path: string) =>
+export const pathFrom = (folder: string, path: string): string =>
   path.startsWith('/') ? path : posix.join(folder, path, '.').replace(/\/$/, '');
 
 /** As much as can be read of JSON that may have comments, trailing commas or a byte order mark. */

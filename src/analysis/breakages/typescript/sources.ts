@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { unique } from '../../../util/collections.js';
 import type { Tree } from '../checker.js';
+import { sourcesOf } from '../sources.js';
 import { isSource } from './file-kinds.js';
 
 /** A file, with what patterns can tell of it. They may match in a comment too, which only costs a little time. */
@@ -29,10 +30,13 @@ export async function readSources(tree: Tree): Promise<Map<string, Source>> {
   const files = [...tree.files]
     .filter(([path]) => isSource(path))
     .map(([path, blob]) => ({ path, blob, known: byBlob.get(blob) }));
-  const texts = await tree.read(files.filter(({ known }) => !known).map(({ path }) => path));
+  const texts = await sourcesOf(
+    tree,
+    files.filter(({ known }) => !known).map(({ path }) => path),
+  );
   return new Map(
     files.map(({ path, blob, known }) => {
-      const source = known ?? scan((texts.get(path) ?? '').replace(/^\uFEFF/, ''));
+      const source = known ?? scan(texts.get(path) ?? '');
       byBlob.set(blob, source);
       return [path, source];
     }),
