@@ -1,0 +1,24 @@
+import { posix } from 'node:path';
+import { unique } from '../../util/collections.js';
+import { printable } from '../../util/text/terminal.js';
+import { count, listOf, shorten } from '../../util/text/words.js';
+import type { Context } from '../findings/finding.js';
+
+/** Nobody expects a checker to read these. */
+const NOT_CODE = /\.(md|txt|rst|png|jpe?g|gif|svg|webp|ico|lock)$/i;
+
+/** How far breakages were looked for, as one printable line. Every view that shows the queue says it. */
+export function describeCoverage({ deep }: Pick<Context, 'deep'>): string {
+  if (!deep) return 'Breakages were left aside: scan --deep finds changes that merge cleanly and break together.';
+  const { checkers, uncovered, pairsLeftOut } = deep;
+  if (checkers.length === 0) return 'No checker reads these changes, so nothing was checked for breakages. See scan --verify.';
+  const unread = uncovered.map(({ paths }) => paths.filter((path) => !NOT_CODE.test(path))).filter((it) => it.length > 0);
+  const kinds = unique(unread.flat().map((path) => shorten(posix.extname(path) || posix.basename(path), 20))).sort();
+  const sentences = [
+    `Checkers used for breakages: ${listOf(checkers)}.`,
+    unread.length > 0 &&
+      `None reads the ${listOf(kinds, 4)} files of ${count(unread.length, 'change')}, so those were not checked.`,
+    pairsLeftOut && 'So many changes conflict that some pairs outside the queue were not tried.',
+  ];
+  return printable(sentences.filter(Boolean).join(' '));
+}

@@ -1,0 +1,66 @@
+import type { Git } from '../../../platform/git/git.js';
+import { type Checking, type Reader, VERIFY, withChecking } from './checking.js';
+import { newErrors, type Side, without } from './compare.js';
+import { type CheckingOptions, type Seen, type TreeError, type Unchecked, Unfinished } from './types.js';
+
+export interface MergedTree {
+  /** The commit that it would replace. */
+  base: string;
+  /** The id of the tree, or of a commit, exactly as it would land. */
+  tree: string;
+  /** The commits that were merged into it. A checker's error that one of them has by itself is not reported. */
+  heads: readonly string[];
+}
+
+export interface TreeVerdict {
+  errors: TreeError[];
+  /** The tree has passed only if this is empty too. */
+  unchecked: Omit<Unchecked, 'changes'>[];
+  /** Changed paths that no checker reads. */
+  uncovered: string[];
+}
+
+async function errorsOf(checking: Checking, reader: Reader, merge: MergedTree, paths: string[]): Promise<Seen[]> {
+  const errorsIn = (tree: string): Promise<Seen[]> => checking.errorsIn(reader, tree, paths);
+  const merged = await errorsIn(merge.tree);
+  if (merged.length === 0) return [];
+  const base = await errorsIn(merge.base);
+  if (reader === VERIFY) {
+    if (base[0]) throw new Unfinished(`it fails on the base alone: ${base[0].message}`);
+    return merged;
+  }
+  if (without(merged, base).length === 0) return [];
+  const sides: Side[] = [];
+  for (const head of merge.heads) {
+    sides.push({ after: await errorsIn(head), before: await errorsIn(await checking.mergeBase(merge.base, head)) });
+  }
+  return newErrors(merged, base, sides);
+}
+
+/**
+ * Checks one exact tree against its base, with the checkers and with `options.verify`. Any failure of that command
+ * counts, and the caller must keep forks from it. `repository` names the cache.
+ */
+export function checkTree(
+  git: Git,
+  merge: MergedTree,
+  options: CheckingOptions & { repository: string },
+): Promise<TreeVerdict> {
+  return withChecking(git, `${options.repository}\ntree`, options, async (checking) => {
+    const changed = await checking.differences(merge.base, merge.tree);
+    const uncovered = changed.filter((path) => !checking.readers.some((reader) => reader.covers(path)));
+    const verdict: TreeVerdict = { errors: [], unchecked: [], uncovered };
+    for (const reader of checking.readers) {
+      const paths = changed.filter((path) => reader.covers(path));
+      try {
+        for (const { path, line, message } of paths.length > 0 ? await errorsOf(checking, reader, merge, paths) : []) {
+          verdict.errors.push({ checker: reader.name, path, line, message });
+        }
+      } catch (error) {
+        if (!(error instanceof Unfinished)) throw error;
+        verdict.unchecked.push({ checker: reader.name, reason: error.message });
+      }
+    }
+    return verdict;
+  });
+}
