@@ -38,6 +38,8 @@ export interface ScanOptions extends Options {
   base?: string;
   /** Globs. One that starts with `!` leaves branches out. */
   branches?: string[];
+  /** Also find changes that merge cleanly and break together. */
+  deep?: boolean;
 }
 
 export interface WhoOptions extends Options {
@@ -91,7 +93,7 @@ export async function scan(options: ScanOptions = {}): Promise<ScanResult> {
   const { target, repo, base, branches } = options;
   if (target !== undefined && repo !== undefined) throw new UsageError('give target or repo, not both');
   return scanResult(
-    await askScan(homeFrom(options), { target, repo, base, branches, onProgress: quiet, onNote: quiet }),
+    await askScan(homeFrom(options), { target, repo, base, branches, deep: options.deep ? {} : undefined, onProgress: quiet, onNote: quiet }),
   );
 }
 

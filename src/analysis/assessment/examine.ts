@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
 import { say } from '../../util/text/phrase.js';
+import type { BreakageReport } from '../breakages/search/types.js';
 import { rankPairs } from '../changes/pairs.js';
 import { withPathlessShown } from '../changes/pathless.js';
 import type { Change, Scan } from '../changes/types.js';
@@ -92,6 +93,20 @@ export async function examine(scan: Scan, given: Omit<Context, 'changes' | 'pair
   const known = await pMap(changes, async (it) => [it, await examineChange(it, examination)] as const, READS_AT_ONCE);
   examination.known = new Map(known);
   return examination;
+}
+
+/** A copy that knows of these breakages, in place of any that it knew. */
+export async function withBreakages(examination: Examination, deep: BreakageReport): Promise<Examination> {
+  const copy: Examination = { ...examination, deep, known: new Map() };
+  for (const [change, known] of examination.known) {
+    const findings = known.findings.filter(({ detector }) => !detector.deep);
+    for (const detector of DETECTORS.filter((each) => each.deep)) {
+      const found = (await detector.ofChange?.(change, copy)) ?? [];
+      findings.push(...found.map((one) => waive(asFinding(detector, one), known.waiver)));
+    }
+    copy.known.set(change, { ...known, findings });
+  }
+  return copy;
 }
 
 /** Asks the costly detectors about these changes, once. */

@@ -1,9 +1,11 @@
 import { toText } from '../../util/text/phrase.js';
+import type { BreakageReport } from '../breakages/search/types.js';
 import { isRealPath } from '../changes/pathless.js';
 import type { Scan, ScannedChange } from '../changes/types.js';
 import type { Finding, Severity } from '../findings/finding.js';
 import { sentenceOf } from '../findings/wording.js';
 import type { Assessment } from './assessment.js';
+import { describeCoverage } from './coverage.js';
 
 export interface FindingResult {
   kind: string;
@@ -21,12 +23,14 @@ export interface Wait {
 }
 
 /** What `scan --json` prints. */
-export interface ScanResult extends Omit<Scan, 'changes' | 'landingOrders'> {
+export interface ScanResult extends Omit<Scan, 'changes' | 'landingOrders'>, Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
   changes: (ScannedChange & { ready: boolean; waitsFor: Wait[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
   findings: FindingResult[];
+  /** How far breakages were looked for. Where they were left aside, `breakages` and its two neighbours are missing. */
+  coverage: string;
 }
 
 export function waitOf(finding: Finding): Wait {
@@ -42,6 +46,7 @@ export function findingResult(finding: Finding): FindingResult {
 
 export function scanResult(assessment: Assessment): ScanResult {
   const { landingOrders, problems, ...scan } = assessment.scan;
+  const { deep } = assessment;
   const waits = new Map(assessment.changes.map((change) => [change.ref, assessment.waitsFor(change).map(waitOf)]));
   return {
     ...scan,
@@ -54,6 +59,8 @@ export function scanResult(assessment: Assessment): ScanResult {
     landingOrder: landingOrders.get(scan.base) ?? [],
     queue: assessment.queue.map(({ ref }) => ref),
     findings: assessment.findings.map(findingResult),
+    coverage: describeCoverage(assessment),
+    ...(deep && { breakages: deep.breakages, unchecked: deep.unchecked, uncovered: deep.uncovered }),
     problems,
   };
 }

@@ -1,6 +1,7 @@
 import { addTo, groupBy } from '../../util/collections.js';
 import { containment } from '../changes/pairs.js';
 import type { Change } from '../changes/types.js';
+import { keptApart } from '../findings/breakages.js';
 import { landInOrder } from '../forecast/forecast.js';
 import { type Examination, examineFully } from './examine.js';
 
@@ -94,6 +95,17 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
   );
 }
 
+/** Of changes that break together, the one that would land last is left out. */
+async function unbrokenQueueOf(base: string, hopefuls: readonly Hopeful[], examination: Examination): Promise<Change[]> {
+  const queue = await queueOf(base, hopefuls, examination);
+  const places = new Map(queue.map(({ ref }, place) => [ref, place]));
+  const lastPlaceOf = (refs: readonly string[]): number => Math.max(...refs.map((ref) => places.get(ref) ?? Infinity));
+  const breaker = queue[keptApart(examination).reduce((first, refs) => Math.min(first, lastPlaceOf(refs)), Infinity)];
+  if (!breaker) return queue;
+  // One at a time, since what it shut out or was needed by may now be placed differently.
+  return unbrokenQueueOf(base, hopefuls.filter(({ change }) => change !== breaker), examination);
+}
+
 /** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */
 export async function findQueues(
   examination: Examination,
@@ -103,16 +115,17 @@ export async function findQueues(
   const rivals = rivalsIn(examination);
   const changes = byPriority(examination, rivals);
   await examineWinners(examination, changes, rivals, mayRead);
+  const breaking = new Set(keptApart(examination).flat());
   await examineFully(
     examination,
-    changes.filter((change) => wanted(change) && mayRead(change)),
+    changes.filter((change) => (wanted(change) || breaking.has(change.ref)) && mayRead(change)),
   );
   const hopefuls = hopefulsAmong(changes, examination).filter(
     ({ change }) => !examination.known.get(change)?.incomplete,
   );
   const queues = new Map<string, Change[]>();
   for (const [base, ofBase] of groupBy(hopefuls, ({ change }) => change.base)) {
-    queues.set(base, await queueOf(base, ofBase, examination));
+    queues.set(base, await unbrokenQueueOf(base, ofBase, examination));
   }
   return queues;
 }

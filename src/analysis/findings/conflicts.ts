@@ -2,6 +2,7 @@ import { asCode, type Phrase, say, sayList } from '../../util/text/phrase.js';
 import { count } from '../../util/text/words.js';
 import type { Change } from '../changes/types.js';
 import { rememberedLines } from '../forecast/remembered-lines.js';
+import { keptApart } from './breakages.js';
 import type { Detector, Found, Readiness } from './finding.js';
 import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
 
@@ -59,12 +60,18 @@ export const conflict: Detector = {
 /** Three changes can conflict where no two of them do. */
 export const queueConflict: Detector = {
   kind: 'queue-conflict',
-  ofAll({ changes, pairs }, { placeOf, waitsFor }) {
+  ofAll(context, { placeOf, waitsFor }) {
+    const { changes, pairs } = context;
     const left = new Set(changes.filter((change) => waitsFor(change).length === 0 && placeOf(change) === undefined));
     for (const { pair, a, b } of left.size > 0 ? pairs : []) {
       if (pair.conflicts.length === 0) continue;
       if (placeOf(a) !== undefined) left.delete(b);
       if (placeOf(b) !== undefined) left.delete(a);
+    }
+    const queued = new Set(changes.filter((change) => placeOf(change) !== undefined).map(({ ref }) => ref));
+    for (const refs of keptApart(context)) {
+      const [missing, ...more] = refs.filter((ref) => !queued.has(ref));
+      for (const change of more.length === 0 ? left : []) if (change.ref === missing) left.delete(change);
     }
     return Array.from(left, (change) => ({
       severity: 'act',

@@ -1,4 +1,5 @@
 import { baseConflict, landed, unionBaseConflict, unrelatedHistory } from './base.js';
+import { baseBreakage, breakage, unchecked } from './breakages.js';
 import { conflict, queueConflict } from './conflicts.js';
 import type { Detector } from './finding.js';
 import { containsHeld, draft, holdingLabel } from './holds.js';
@@ -12,6 +13,8 @@ import { brokenSettings, proposedSettings } from './settings.js';
 export const DETECTORS: readonly Detector[] = [
   brokenSettings,
   conflict,
+  breakage,
+  baseBreakage,
   noTeam,
   outOfLane,
   unrelatedHistory,
@@ -21,6 +24,7 @@ export const DETECTORS: readonly Detector[] = [
   unionBaseConflict,
   unionConflict,
   queueConflict,
+  unchecked,
   landed,
   draft,
   holdingLabel,

@@ -4,6 +4,7 @@ import type { Forge } from '../../platform/forge/forge.js';
 import type { Repository } from '../../platform/forge/model.js';
 import type { Git } from '../../platform/git/git.js';
 import type { Phrase } from '../../util/text/phrase.js';
+import type { BreakageReport } from '../breakages/search/types.js';
 import type { RankedPair } from '../changes/pairs.js';
 import type { Change } from '../changes/types.js';
 import type { Dependencies } from '../dependencies/dependencies.js';
@@ -30,6 +31,8 @@ export interface Found {
   paths?: readonly string[];
   /** A few words on a path, such as its owner. */
   noteOn?: (path: string) => Phrase;
+  /** The line to name with a path. */
+  lineIn?: (path: string) => number | undefined;
   /** Of many changes, those that one of them meets. Default: all the others. */
   partners?: ReadonlyMap<Change, ReadonlySet<Change>>;
   /** What it makes of the check, unless an override or advisory mode lets it pass. */
@@ -61,6 +64,8 @@ export interface Context {
   /** The most urgent first. */
   pairs: readonly RankedPair[];
   cacheFolder?: string;
+  /** Missing where breakages were left aside. */
+  deep?: BreakageReport;
   /** Missing with git alone. */
   hosted?: {
     forge: Forge;
@@ -97,6 +102,8 @@ export interface Detector {
   ofAll?(context: Context, readiness: Readiness): Found[];
   /** `ofChange` costs calls to the forge, so it is asked only where readiness matters, and never for the check. */
   costly?: boolean;
+  /** `ofChange` reads `deep`, so it is asked again whenever more is known of breakages. */
+  deep?: boolean;
   /** The heading of its own section in the terminal and on the page. Without one it is listed among the rest. */
   heading?(findings: readonly Finding[]): string;
   /** What the check says in place of each finding's action, where that changes with the queue. */

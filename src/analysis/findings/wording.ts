@@ -27,9 +27,10 @@ export function ownedBy(owners: readonly string[]): Phrase {
   return owners.length > 0 ? say`owned by ${sayList(owners, asCode)}` : say`part of the rules for all teams`;
 }
 
-export function pathWithNote({ noteOn }: Finding, path: string): Phrase {
+export function pathWithNote({ noteOn, lineIn }: Finding, path: string): Phrase {
   const note = noteOn?.(path) ?? [];
-  return say`${asCode(shorten(path, LONGEST_PATH))}${note.length > 0 && say` (${note})`}`;
+  const line = lineIn?.(path);
+  return say`${asCode(shorten(path, LONGEST_PATH) + (line ? `:${line}` : ''))}${note.length > 0 && say` (${note})`}`;
 }
 
 /** The whole sentence, with the first few paths. */

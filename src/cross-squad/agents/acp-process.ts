@@ -11,7 +11,7 @@ import type { AgentOptions } from '../types.js';
 import { type ActivityWatch, watchActivity } from './activity.js';
 import { copilotArguments } from './copilot-arguments.js';
 import { cleanEnvironment } from './environment.js';
-import { HAS_PROCESS_GROUPS, startGroup } from './process-group.js';
+import { HAS_PROCESS_GROUPS, startGroup } from '../../util/process-group.js';
 
 const EXIT_MS = 2000;
 /** Far more than is shown, so that a secret is found whole. */

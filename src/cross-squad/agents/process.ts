@@ -1,7 +1,7 @@
 import type { Environment } from '../../util/environment.js';
 import { atMost } from '../../util/waiting.js';
 import { type Overrun, type TimeLimits, watchActivity } from './activity.js';
-import { startGroup } from './process-group.js';
+import { startGroup } from '../../util/process-group.js';
 
 export interface Supervision extends TimeLimits {
   command: string;

@@ -1,7 +1,9 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
+import type { DeepOptions } from '../../analysis/assessment/deep.js';
 import type { Examination } from '../../analysis/assessment/examine.js';
 import { branchName } from '../../platform/git/refs.js';
 import type { Home } from '../../util/environment.js';
+import { assessAsAsked } from './assess.js';
 import { targetNamed } from './github-target.js';
 
 interface ScanQuestion {
@@ -9,6 +11,8 @@ interface ScanQuestion {
   repo?: string;
   base?: string;
   branches?: string[];
+  /** Given, even empty, to look for breakages. */
+  deep?: DeepOptions;
   onProgress: (step: string) => void;
   onNote: (message: string) => void;
 }
@@ -32,8 +36,6 @@ export async function withScan<T>(
 }
 
 export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {
-  return withScan(home, question, async (examination) => {
-    const { assess } = await import('../../analysis/assessment/assessment.js');
-    return assess(examination);
-  });
+  const { deep, onProgress } = question;
+  return withScan(home, question, (examination) => assessAsAsked(examination, deep && { ...deep, onProgress }));
 }

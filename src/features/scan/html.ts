@@ -1,4 +1,5 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { describeCoverage } from '../../analysis/assessment/coverage.js';
 import { errorsIn } from '../../util/problem.js';
 import { type Html, html, renderPage } from '../../util/text/html.js';
 import { printable } from '../../util/text/terminal.js';
@@ -49,6 +50,7 @@ function tiles({ findings, changes, queue }: Assessment): Html[] {
   ];
   return [
     tile('conflict', 'bad', ofKind('conflict'), 'pair', 'in conflict'),
+    ...(ofKind('breakage').length > 0 ? [tile('breakage', 'bad', ofKind('breakage'), 'breakage', 'between changes')] : []),
     // A zero would pass lanes that applied to no change.
     ...(changes.some(({ team }) => team !== null) ? ofTeams : []),
     tile('base-conflict', 'warn', ofKind('base-conflict'), 'change', 'in conflict with the base'),
@@ -65,5 +67,5 @@ function queueCard(view: View): Html {
   });
   const hint =
     queue.length > 0 ? `Each is ready, and merges cleanly into ${base} in turn.` : `Nothing can land in ${base} yet.`;
-  return html`<section class="card good" id="queue"><h2>Queue</h2><p class="muted">${hint}</p><ol class="rows list">${steps}</ol></section>`;
+  return html`<section class="card good" id="queue"><h2>Queue</h2><p class="muted">${hint} ${describeCoverage(view.assessment)}</p><ol class="rows list">${steps}</ol></section>`;
 }

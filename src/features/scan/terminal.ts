@@ -1,4 +1,5 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
+import { describeCoverage } from '../../analysis/assessment/coverage.js';
 import { failsScan } from '../../analysis/assessment/json.js';
 import { errorsIn } from '../../util/problem.js';
 import { wrap } from '../../util/text/columns.js';
@@ -36,6 +37,7 @@ function closingNotes(assessment: Assessment): string[] {
     landed.length > 0 && `Already landed: ${listOf(landed.map(shortNameOf), 2)}.`,
     folded.length > 0 && `Also: ${folded.join('; ')}.`,
     uncheckedLanes(assessment),
+    describeCoverage(assessment),
     scan.teams.length === 0 && scan.problems.length === 0 && 'To check lanes too, run: squad-tower init',
     'See everything with --html FILE or --json.',
   ].filter((note) => note !== false);

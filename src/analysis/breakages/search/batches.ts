@@ -9,6 +9,11 @@ const EXTRA = { changes: 60, batches: 10 };
 
 type Relation = (a: Candidate, b: Candidate) => boolean;
 
+/** A change that holds all of its base has no error that its head lacks. Still, a user expects their command to run. */
+export async function isWorthCheckingAlone(change: Candidate, trials: Trials): Promise<boolean> {
+  return trials.passOrFail || trials.isBehind(change);
+}
+
 /** Batches that between them hold each pair that can be merged, and each change. */
 async function* covering(
   pool: Group,
@@ -23,8 +28,7 @@ async function* covering(
   for (const first of pool) {
     for (const second of [...pool.filter((other) => other !== first), first]) {
       if (!isOpen(first, second) || !fits(first, []) || !fits(second, second === first ? [] : [first])) continue;
-      // Alone, a change that holds all of its base has no error that its head lacks.
-      if (first === second && !(await trials.isBehind(first))) continue;
+      if (first === second && !(await isWorthCheckingAlone(first, trials))) continue;
       const wanted = first === second ? [first] : [first, second];
       for (const change of pool) {
         const gains = !wanted.includes(change) && wanted.some((other) => isOpen(change, other));

@@ -7,7 +7,7 @@ import { MergeSession } from '../../forecast/merge-session.js';
 import { type Workspace, withWorkspace } from '../../forecast/workspace.js';
 import type { Checker } from '../checker.js';
 import { CheckerProcess } from './checker-process.js';
-import { CHECKERS } from './checkers.js';
+import { CHECKERS } from '../checkers.js';
 import { type Memory, withMemory } from './memory.js';
 import { type CheckingOptions, type Seen, Unfinished } from './types.js';
 import { runCommand } from './verify.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Git } from '../../../platform/git/git.js';
 import { DiskCache } from '../../../util/disk-cache.js';
 import { MEGABYTE } from '../../../util/limits.js';
-import { VERSION } from '../../../util/version.js';
+import { version } from '../../../util/version.js';
 import { cacheGroup, Table } from '../../forecast/memory.js';
 import type { Seen } from './types.js';
 
@@ -58,7 +58,7 @@ export async function withMemory<T>(
   { cacheFolder, name }: { cacheFolder?: string; name: string },
   use: (memory: Memory) => Promise<T>,
 ): Promise<T> {
-  const group = cacheFolder === undefined ? undefined : await cacheGroup(git, `${VERSION}\n${name}`);
+  const group = cacheFolder === undefined ? undefined : await cacheGroup(git, `${version}\n${name}`);
   if (cacheFolder === undefined || group === undefined) return use(fromStored(undefined));
   const folder = join(cacheFolder, 'breakages');
   const cache = new DiskCache<Stored>({ folder, version: 1, maxBytes: 512 * MEGABYTE, maxGroups: 512 });

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../../../util/collections.js';
 import type { Change, Scan } from '../../changes/types.js';
-import { searchBatches } from './batches.js';
+import { isWorthCheckingAlone, searchBatches } from './batches.js';
 import { Blame, type Candidate, type Group } from './blame.js';
 import { type Checking, type Reader, VERIFY } from './checking.js';
 import { MergedTrees } from './merged-trees.js';
@@ -60,7 +60,7 @@ export class BreakageSearch {
     for (const part of this.parts.filter(({ base }) => base === changes[0]?.base)) {
       const group = changes.flatMap(({ ref }) => part.pool.get(ref) ?? []);
       const [only] = group;
-      if (group.length > 1 || (only && (await part.blame.trials.isBehind(only)))) await part.blame.explain(group);
+      if (group.length > 1 || (only && (await isWorthCheckingAlone(only, part.blame.trials)))) await part.blame.explain(group);
       this.note(part);
     }
     return size() > before;

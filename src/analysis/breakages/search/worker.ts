@@ -9,7 +9,7 @@ import { sha256 } from '../../../util/digest.js';
 import { messageOf } from '../../../util/errors.js';
 import { shorten } from '../../../util/text/words.js';
 import type { Tree } from '../checker.js';
-import { CHECKERS } from './checkers.js';
+import { CHECKERS } from '../checkers.js';
 import type { Seen } from './types.js';
 
 export interface Question {

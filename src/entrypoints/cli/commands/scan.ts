@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { defineCommand, lazily } from '../shared/define.js';
-import { repeated } from '../shared/options.js';
+import { repeated, wholeNumber } from '../shared/options.js';
 
 export function defineScan(program: Command): void {
   defineCommand(program, {
@@ -9,6 +9,8 @@ export function defineScan(program: Command): void {
     examples: [
       'squad-tower scan',
       'squad-tower scan ../shop --branches "squad/*" --check',
+      'squad-tower scan --deep',
+      'squad-tower scan --verify "npm ci && npm test"',
       'squad-tower scan --repo acme/shop --html tower.html',
     ],
   })
@@ -16,7 +18,14 @@ export function defineScan(program: Command): void {
     .option('--repo <owner/name>', 'scan the open pull requests of a repository on GitHub')
     .option('--base <ref>', 'the branch that changes land on (default: the default branch)')
     .option('--branches <glob>', 'only these branches; may be repeated, and "!glob" leaves some out', repeated)
-    .option('--check', 'exit with 1 on a path out of lane or a conflict')
+    .option('--deep', 'also find changes that merge cleanly and break together; runs none of their code')
+    .option('--verify <command>', "as --deep, and run this command on the merged files; it runs the changes' code")
+    .option(
+      '--verify-fork <number>',
+      'let --verify run the code of this pull request from a fork; may be repeated',
+      (text, earlier: number[] = []) => [...earlier, wholeNumber(text)],
+    )
+    .option('--check', 'exit with 1 on a path out of lane, a conflict, a breakage, or a checker that failed')
     .option('--html <file>', 'also write the result as one self-contained page')
     .action(lazily(async () => (await import('../run/scan.js')).runScan));
 }

@@ -11,6 +11,9 @@ interface ScanFlags {
   repo?: string;
   base?: string;
   branches?: string[];
+  deep?: boolean;
+  verify?: string;
+  verifyFork?: number[];
   check?: boolean;
   html?: string;
 }
@@ -18,11 +21,16 @@ interface ScanFlags {
 export async function runScan(context: CliContext, target: string | undefined, flags: ScanFlags): Promise<void> {
   if (target !== undefined && flags.repo !== undefined) throw new UsageError('give a path or URL, or --repo, not both');
   if (flags.html === '') throw new UsageError('--html needs a file name, such as tower.html');
+  const { verify: command, verifyFork: forks } = flags;
+  if (command?.trim() === '') throw new UsageError('--verify needs a command, such as "npm test"');
+  if (forks && (!command || !flags.repo)) throw new UsageError('--verify-fork needs --verify and --repo');
+  const verify = command ? { command, env: context.env } : undefined;
   const progress = startProgress(context.note, 'Reading the repository');
   const [assessment, terminal] = await Promise.all([
     askScan(homeOf(context), {
       ...flags,
       target,
+      deep: flags.deep || verify ? { verify, forks } : undefined,
       onProgress: (step) => progress.step(step),
       onNote: context.note,
     }),

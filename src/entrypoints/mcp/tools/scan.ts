@@ -37,6 +37,7 @@ export const scan = defineTool({
     repo: words.optional().describe("OWNER/NAME: scan its pull requests on GitHub, not this clone's branches"),
     base: words.optional().describe('The branch that changes land on (default: the default branch)'),
     branches: z.array(words).min(1).optional().describe('Only branches that match these globs; "!glob" leaves out'),
+    deep: z.boolean().optional().describe('Also find changes that merge cleanly and break together. Slower'),
     limit,
   }),
   output: z.object({
@@ -59,9 +60,14 @@ export const scan = defineTool({
         action: text,
       }),
     ),
+    coverage: text.describe('How far breakages were looked for'),
+    breakages: z
+      .array(z.object({ changes: texts, checker: text, path: maybeText, line: z.number().nullable(), message: text }))
+      .optional(),
+    unchecked: z.array(z.object({ changes: texts, checker: text, reason: text })).optional(),
     problems,
   }),
-  async run({ repo, base, branches }, { home, signal, onNote, onProgress }) {
+  async run({ repo, base, branches, deep }, { home, signal, onNote, onProgress }) {
     function step(message: string): void {
       signal.throwIfAborted();
       onProgress(message);
@@ -72,7 +78,7 @@ export const scan = defineTool({
       import('../../../analysis/changes/pairs.js'),
       import('../../../analysis/assessment/json.js'),
     ]);
-    const assessment = await askScan(home, { repo, base, branches, onNote, onProgress: step });
+    const assessment = await askScan(home, { repo, base, branches, deep: deep ? { signal } : undefined, onNote, onProgress: step });
     const result = scanResult(assessment);
     if (branches && result.changes.length === 0) onNote(`No change matches ${branches.join(' ')}.`);
     const byRef = new Map(result.changes.map((each) => [each.ref, each]));

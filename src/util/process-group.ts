@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa, type ResultPromise } from 'execa';
 import { onExit } from 'signal-exit';
-import type { Environment } from '../../util/environment.js';
-import { hasCode } from '../../util/errors.js';
-import { atMost } from '../../util/waiting.js';
+import type { Environment } from './environment.js';
+import { hasCode } from './errors.js';
+import { atMost } from './waiting.js';
 
 export const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 

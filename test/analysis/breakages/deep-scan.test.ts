@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { checkTree } from '../../../src/analysis/breakages/search/check-tree.js';
+import { Git } from '../../../src/platform/git/git.js';
+import { tower } from '../../support/cli.js';
+import { lines, TestRepository } from '../../support/repository.js';
+import { scratchFolder } from '../../support/scratch.js';
+
+const settings = (top = '', bottom = '') => `${top}a: 1\nb: 2\nc: 3\nd: 4\ne: 5\n${bottom}`;
+
+function raced() {
+  const repository = TestRepository.create(scratchFolder(), { 'app.yml': settings(), 'old.yml': settings() });
+  const one = repository.branch('one', { 'app.yml': settings('port: 1\n') });
+  const two = repository.branch('two', { 'app.yml': settings('', 'port: 2\n') });
+  return { repository, one, two };
+}
+
+async function scan({ folder }, args, env = {}) {
+  const { stdout, exitCode } = await tower(['scan', folder, '--json', ...args], { env });
+  return { ...JSON.parse(stdout), exitCode };
+}
+
+it('finds a breaking pair and a moved base, and queues one of the pair', async () => {
+  const { repository } = raced();
+  repository.branch('late', { 'old.yml': settings('', 'host: y\n') });
+  repository.branch('sloppy', { 'own.yml': 'x: 1\nx: 2\n' });
+  repository.branch('go', { 'main.go': 'package main\n' });
+  repository.commit({ 'old.yml': null, 'new.yml': settings('host: x\n') });
+  const env = { SQUAD_TOWER_CACHE: scratchFolder() };
+
+  const deep = await scan(repository, ['--deep', '--check'], env);
+  expect(deep).toMatchObject({
+    exitCode: 1,
+    breakages: [
+      { changes: ['late'], checker: 'data-files', path: 'new.yml', line: 7 },
+      { changes: ['one', 'two'], checker: 'data-files', path: 'app.yml', line: 7 },
+    ],
+    unchecked: [],
+    uncovered: [{ ref: 'go', paths: ['main.go'] }],
+    queue: ['go', 'one', 'sloppy'],
+  });
+  expect(deep.findings.map(({ kind }) => kind)).toEqual(['breakage', 'base-breakage']);
+  expect(deep.findings[0].message).toContain('app.yml:7');
+  expect(deep.findings[0].action).toContain('two should adapt');
+  expect(deep.coverage).toContain('None reads the .go files of 1 change');
+  expect(await scan(repository, ['--deep', '--check'], env)).toEqual(deep);
+
+  const shallow = await scan(repository, ['--check']);
+  expect(shallow).toMatchObject({ exitCode: 0, coverage: expect.stringContaining('left aside') });
+  expect([shallow.queue.length, shallow.breakages]).toEqual([5, undefined]);
+});
+
+it("runs the user's command on merged files, without tokens, and blames only the two that fail together", async () => {
+  const repository = TestRepository.create(scratchFolder(), { 'list.txt': lines(9) });
+  for (const name of ['a', 'b', 'bad', 'c']) repository.branch(name, { [`${name}.go`]: name });
+  const log = join(scratchFolder(), 'log');
+  const command = `echo "$GITHUB_TOKEN$KEPT" >> ${log}; if [ -f bad.go ] || [ -f a.go -a -f c.go ]; then echo clash; exit 3; fi`;
+  const result = await scan(repository, ['--verify', command], { GITHUB_TOKEN: 'hush', KEPT: 'kept' });
+  expect(result).toMatchObject({
+    breakages: [{ changes: ['a', 'c'], checker: 'verify', path: null, message: expect.stringMatching(/code 3: clash/) }],
+    unchecked: [{ changes: ['bad'], checker: 'verify' }],
+    queue: ['a', 'b'],
+  });
+  expect(new Set(readFileSync(log, 'utf8').trim().split('\n'))).toEqual(new Set(['kept']));
+  expect(repository.git('worktree', 'list').split('\n')).toHaveLength(1);
+
+  const hopeless = await scan(repository, ['--verify', 'false', '--check']);
+  expect(hopeless).toMatchObject({ exitCode: 1, breakages: [], queue: [] });
+  expect(hopeless.unchecked[0].reason).toContain('fails on the base alone');
+});
+
+it('checks one exact tree against its base, and passes nothing that went past a cap', async () => {
+  const { repository, one, two } = raced();
+  const base = repository.git('rev-parse', 'main');
+  const merge = { base, tree: repository.git('merge-tree', '--write-tree', one, two), heads: [one, two] };
+  const check = (options, tree = merge) => checkTree(new Git(repository.folder), tree, { repository: 'r', ...options });
+
+  const verify = { command: '! grep -q "port: 2" app.yml', env: { PATH: process.env.PATH } };
+  expect(await check({ verify })).toMatchObject({
+    errors: [{ checker: 'data-files', path: 'app.yml', line: 7 }, { checker: 'verify' }],
+    unchecked: [],
+  });
+  expect(await check({ verify }, { base, tree: one, heads: [one] })).toEqual({ errors: [], unchecked: [], uncovered: [] });
+  for (const [caps, reason] of [
+    [{ ms: 1, megabytes: 2048 }, /longer than/],
+    [{ ms: 60_000, megabytes: 8 }, /memory|ended/],
+  ]) {
+    expect(await check({ caps })).toMatchObject({ errors: [], unchecked: [{ reason: expect.stringMatching(reason) }] });
+  }
+});
