@@ -93,7 +93,15 @@ export async function scan(options: ScanOptions = {}): Promise<ScanResult> {
   const { target, repo, base, branches } = options;
   if (target !== undefined && repo !== undefined) throw new UsageError('give target or repo, not both');
   return scanResult(
-    await askScan(homeFrom(options), { target, repo, base, branches, deep: options.deep ? {} : undefined, onProgress: quiet, onNote: quiet }),
+    await askScan(homeFrom(options), {
+      target,
+      repo,
+      base,
+      branches,
+      deep: options.deep ? {} : undefined,
+      onProgress: quiet,
+      onNote: quiet,
+    }),
   );
 }
 

@@ -11,8 +11,11 @@ const NOT_CODE = /\.(md|txt|rst|png|jpe?g|gif|svg|webp|ico|lock)$/i;
 export function describeCoverage({ deep }: Pick<Context, 'deep'>): string {
   if (!deep) return 'Breakages were left aside: scan --deep finds changes that merge cleanly and break together.';
   const { checkers, uncovered, pairsLeftOut } = deep;
-  if (checkers.length === 0) return 'No checker reads these changes, so nothing was checked for breakages. See scan --verify.';
-  const unread = uncovered.map(({ paths }) => paths.filter((path) => !NOT_CODE.test(path))).filter((it) => it.length > 0);
+  if (checkers.length === 0)
+    return 'No checker reads these changes, so nothing was checked for breakages. See scan --verify.';
+  const unread = uncovered
+    .map(({ paths }) => paths.filter((path) => !NOT_CODE.test(path)))
+    .filter((it) => it.length > 0);
   const kinds = unique(unread.flat().map((path) => shorten(posix.extname(path) || posix.basename(path), 20))).sort();
   const sentences = [
     `Checkers used for breakages: ${listOf(checkers)}.`,

@@ -23,7 +23,9 @@ export interface Wait {
 }
 
 /** What `scan --json` prints. */
-export interface ScanResult extends Omit<Scan, 'changes' | 'landingOrders'>, Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
+export interface ScanResult
+  extends Omit<Scan, 'changes' | 'landingOrders'>,
+    Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
   changes: (ScannedChange & { ready: boolean; waitsFor: Wait[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */

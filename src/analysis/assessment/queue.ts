@@ -96,14 +96,22 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
 }
 
 /** Of changes that break together, the one that would land last is left out. */
-async function unbrokenQueueOf(base: string, hopefuls: readonly Hopeful[], examination: Examination): Promise<Change[]> {
+async function unbrokenQueueOf(
+  base: string,
+  hopefuls: readonly Hopeful[],
+  examination: Examination,
+): Promise<Change[]> {
   const queue = await queueOf(base, hopefuls, examination);
   const places = new Map(queue.map(({ ref }, place) => [ref, place]));
   const lastPlaceOf = (refs: readonly string[]): number => Math.max(...refs.map((ref) => places.get(ref) ?? Infinity));
   const breaker = queue[keptApart(examination).reduce((first, refs) => Math.min(first, lastPlaceOf(refs)), Infinity)];
   if (!breaker) return queue;
   // One at a time, since what it shut out or was needed by may now be placed differently.
-  return unbrokenQueueOf(base, hopefuls.filter(({ change }) => change !== breaker), examination);
+  return unbrokenQueueOf(
+    base,
+    hopefuls.filter(({ change }) => change !== breaker),
+    examination,
+  );
 }
 
 /** The ready changes that git merges one after another. Of the others' readiness only `wanted` is read. */

@@ -14,7 +14,10 @@ export const BREAKAGES: Topic = {
 };
 
 /** The errors of one group of changes: each file's first, and how many more it has. */
-function describe(opening: Phrase, errors: readonly Breakage[]): Pick<Found, 'message' | 'paths' | 'noteOn' | 'lineIn'> {
+function describe(
+  opening: Phrase,
+  errors: readonly Breakage[],
+): Pick<Found, 'message' | 'paths' | 'noteOn' | 'lineIn'> {
   const byPath = groupBy(errors, ({ path }) => path);
   function noteOn(path: string | null): Phrase {
     const [first, ...more] = byPath.get(path) ?? [];

@@ -50,7 +50,9 @@ function tiles({ findings, changes, queue }: Assessment): Html[] {
   ];
   return [
     tile('conflict', 'bad', ofKind('conflict'), 'pair', 'in conflict'),
-    ...(ofKind('breakage').length > 0 ? [tile('breakage', 'bad', ofKind('breakage'), 'breakage', 'between changes')] : []),
+    ...(ofKind('breakage').length > 0
+      ? [tile('breakage', 'bad', ofKind('breakage'), 'breakage', 'between changes')]
+      : []),
     // A zero would pass lanes that applied to no change.
     ...(changes.some(({ team }) => team !== null) ? ofTeams : []),
     tile('base-conflict', 'warn', ofKind('base-conflict'), 'change', 'in conflict with the base'),

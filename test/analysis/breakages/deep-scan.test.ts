@@ -58,7 +58,9 @@ it("runs the user's command on merged files, without tokens, and blames only the
   const command = `echo "$GITHUB_TOKEN$KEPT" >> ${log}; if [ -f bad.go ] || [ -f a.go -a -f c.go ]; then echo clash; exit 3; fi`;
   const result = await scan(repository, ['--verify', command], { GITHUB_TOKEN: 'hush', KEPT: 'kept' });
   expect(result).toMatchObject({
-    breakages: [{ changes: ['a', 'c'], checker: 'verify', path: null, message: expect.stringMatching(/code 3: clash/) }],
+    breakages: [
+      { changes: ['a', 'c'], checker: 'verify', path: null, message: expect.stringMatching(/code 3: clash/) },
+    ],
     unchecked: [{ changes: ['bad'], checker: 'verify' }],
     queue: ['a', 'b'],
   });
@@ -81,7 +83,11 @@ it('checks one exact tree against its base, and passes nothing that went past a 
     errors: [{ checker: 'data-files', path: 'app.yml', line: 7 }, { checker: 'verify' }],
     unchecked: [],
   });
-  expect(await check({ verify }, { base, tree: one, heads: [one] })).toEqual({ errors: [], unchecked: [], uncovered: [] });
+  expect(await check({ verify }, { base, tree: one, heads: [one] })).toEqual({
+    errors: [],
+    unchecked: [],
+    uncovered: [],
+  });
   for (const [caps, reason] of [
     [{ ms: 1, megabytes: 2048 }, /longer than/],
     [{ ms: 60_000, megabytes: 8 }, /memory|ended/],

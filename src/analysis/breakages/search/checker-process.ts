@@ -59,7 +59,10 @@ export class CheckerProcess {
       : startGroup(process.execPath, node, home, env);
     const answers = createInterface({ input: group.child.stdout })[Symbol.asyncIterator]();
     const running = { ...group, answers, stderr: '' };
-    group.child.stderr.on('data', (chunk: Buffer) => (running.stderr = (running.stderr + chunk.toString()).slice(-20_000)));
+    group.child.stderr.on(
+      'data',
+      (chunk: Buffer) => (running.stderr = (running.stderr + chunk.toString()).slice(-20_000)),
+    );
     return running;
   }
 }

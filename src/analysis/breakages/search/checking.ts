@@ -7,7 +7,7 @@ import { MergeSession } from '../../forecast/merge-session.js';
 import { type Workspace, withWorkspace } from '../../forecast/workspace.js';
 import type { Checker } from '../checker.js';
 import { CheckerProcess } from './checker-process.js';
-import { CHECKERS } from '../checkers.js';
+import { CHECKERS } from './checkers.js';
 import { type Memory, withMemory } from './memory.js';
 import { type CheckingOptions, type Seen, Unfinished } from './types.js';
 import { runCommand } from './verify.js';
@@ -54,7 +54,9 @@ export class Checking {
   }
 
   async mergeBase(a: string, b: string): Promise<string> {
-    const [found = a] = await this.remembered(`merge base ${a} ${b}`, () => this.workspace.git.lines(['merge-base', a, b]));
+    const [found = a] = await this.remembered(`merge base ${a} ${b}`, () =>
+      this.workspace.git.lines(['merge-base', a, b]),
+    );
     return found;
   }
 
@@ -83,7 +85,12 @@ export class Checking {
       if (known && Date.now() - known.at < HOUR_MS) throw new Unfinished(known.reason, 'cap');
       await this.prepare(reader, write);
       try {
-        const errors = await this.process.ask({ repository: this.workspace.folder, checker: reader.name, tree, changed });
+        const errors = await this.process.ask({
+          repository: this.workspace.folder,
+          checker: reader.name,
+          tree,
+          changed,
+        });
         this.memory.results.set(key, errors);
         return errors;
       } catch (error) {

@@ -70,7 +70,9 @@ export class MergedTrees {
     async function write(): Promise<{ commit: string; trees: string[] }> {
       const tip = await parent.commit();
       const { tree, clean } = await checking.session.merge(tip, head);
-      return clean ? { commit: checking.workspace.commit(tree, [tip, head]), trees: [tree] } : { commit: tip, trees: [] };
+      return clean
+        ? { commit: checking.workspace.commit(tree, [tip, head]), trees: [tree] }
+        : { commit: tip, trees: [] };
     }
     let written: ReturnType<typeof write> | undefined;
     const [tree] = await checking.remembered(`merge ${key}`, async () => (await (written ??= write())).trees);

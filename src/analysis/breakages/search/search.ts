@@ -46,7 +46,9 @@ export class BreakageSearch {
         this.parts.push(part);
         for (const group of this.notableLastTime(part)) await part.blame.judge(group);
         const conflict = (a: Candidate, b: Candidate): boolean => rivals.has(`${a.ref} ${b.ref}`);
-        if (!(await searchBatches([...part.pool.values()], trials, part.blame, conflict).finally(() => this.note(part)))) {
+        if (
+          !(await searchBatches([...part.pool.values()], trials, part.blame, conflict).finally(() => this.note(part)))
+        ) {
           this.pairsLeftOut = true;
         }
       }
@@ -55,12 +57,14 @@ export class BreakageSearch {
 
   /** Checks these changes of one base merged as a whole. `true` if that found something new. */
   async checkTogether(changes: readonly Change[]): Promise<boolean> {
-    const size = (): number => this.parts.reduce((sum, { blame }) => sum + blame.broken.length + blame.failed.length, 0);
+    const size = (): number =>
+      this.parts.reduce((sum, { blame }) => sum + blame.broken.length + blame.failed.length, 0);
     const before = size();
     for (const part of this.parts.filter(({ base }) => base === changes[0]?.base)) {
       const group = changes.flatMap(({ ref }) => part.pool.get(ref) ?? []);
       const [only] = group;
-      if (group.length > 1 || (only && (await isWorthCheckingAlone(only, part.blame.trials)))) await part.blame.explain(group);
+      if (group.length > 1 || (only && (await isWorthCheckingAlone(only, part.blame.trials))))
+        await part.blame.explain(group);
       this.note(part);
     }
     return size() > before;
@@ -75,7 +79,13 @@ export class BreakageSearch {
       breakages: this.parts
         .flatMap(({ reader, blame }) =>
           blame.broken.flatMap(({ group, errors }) =>
-            errors.map(({ path, line, message }) => ({ changes: refsOf(group), checker: reader.name, path, line, message })),
+            errors.map(({ path, line, message }) => ({
+              changes: refsOf(group),
+              checker: reader.name,
+              path,
+              line,
+              message,
+            })),
           ),
         )
         .sort(byChanges),

@@ -9,7 +9,7 @@ import { sha256 } from '../../../util/digest.js';
 import { messageOf } from '../../../util/errors.js';
 import { shorten } from '../../../util/text/words.js';
 import type { Tree } from '../checker.js';
-import { CHECKERS } from '../checkers.js';
+import { CHECKERS } from './checkers.js';
 import type { Seen } from './types.js';
 
 export interface Question {
@@ -55,7 +55,11 @@ async function answer(question: Question): Promise<Answer> {
   const scratch = resolve(checker.name);
   await mkdir(scratch, { recursive: true });
   // The parent ends this process and its children when the time is up.
-  const errors = await checker.check(tree, { changed: question.changed, scratch, signal: new AbortController().signal });
+  const errors = await checker.check(tree, {
+    changed: question.changed,
+    scratch,
+    signal: new AbortController().signal,
+  });
   const texts = await tree.read(unique(errors.flatMap(({ path, line }) => (path !== null && line ? path : []))));
   const lines = new Map(Array.from(texts, ([path, text]) => [path, text.split('\n')]));
   return {

@@ -78,7 +78,14 @@ export const scan = defineTool({
       import('../../../analysis/changes/pairs.js'),
       import('../../../analysis/assessment/json.js'),
     ]);
-    const assessment = await askScan(home, { repo, base, branches, deep: deep ? { signal } : undefined, onNote, onProgress: step });
+    const assessment = await askScan(home, {
+      repo,
+      base,
+      branches,
+      deep: deep ? { signal } : undefined,
+      onNote,
+      onProgress: step,
+    });
     const result = scanResult(assessment);
     if (branches && result.changes.length === 0) onNote(`No change matches ${branches.join(' ')}.`);
     const byRef = new Map(result.changes.map((each) => [each.ref, each]));
