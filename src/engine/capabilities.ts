@@ -10,6 +10,7 @@ import { findingComments } from '../features/check/comment.js';
 import { pullTeamLabels } from '../features/check/team-label.js';
 import { acceptCommand } from '../features/requests/accept.js';
 import { requests } from '../features/requests/capability.js';
+import { declinedDelegations } from '../features/requests/declined.js';
 import { delegateCommand } from '../features/requests/delegate.js';
 import { answerRelay } from '../features/requests/relay.js';
 import { surveyRequests } from '../features/requests/status.js';
@@ -34,6 +35,7 @@ export const CAPABILITIES: readonly Capability[] = [
   pullTeamLabels,
   requests,
   answerRelay,
+  declinedDelegations,
   branchSweep,
   teamTriage,
   holds,

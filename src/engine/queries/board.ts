@@ -2,7 +2,7 @@ import { assess } from '../../analysis/assessment/assessment.js';
 import { readWork } from '../../features/backlog/work.js';
 import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
-import { boardOf } from '../../features/board/read.js';
+import { boardOf, readItems } from '../../features/board/read.js';
 import type { Board } from '../../features/board/types.js';
 import { surveyRequests } from '../../features/requests/status.js';
 import type { Home } from '../../util/environment.js';
@@ -31,7 +31,8 @@ export function boardGitHub(target: Target, team?: string): Promise<Board> {
       surveyRequests(snapshot, sources),
       assess(snapshot.assessment),
     ]);
-    const board = boardOf({ ...snapshot, assessment }, work, requests, team);
+    const assessed = { ...snapshot, assessment };
+    const board = boardOf(assessed, await readItems(assessed, sources, work), requests, team);
     return { ...board, failures: [...board.failures, ...assessment.failures] };
   });
 }

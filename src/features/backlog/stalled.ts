@@ -8,6 +8,7 @@ import type { Snapshot } from '../shared/snapshot.js';
 import { isDueForRelease, readGroundwork } from './work.js';
 import { readActivity, STALLED_TOPIC } from './work-activity.js';
 import type { WorkInProgress } from './work-in-progress.js';
+import { inProgressLabels } from './work-labels.js';
 import type { WorkFacts } from './work-state.js';
 
 function howToResume(claim: WorkInProgress | undefined): string {
@@ -44,7 +45,8 @@ function adviseOn(facts: WorkFacts, snapshot: Snapshot): Advice {
   const { number, assignees } = issue;
   if (isDueForRelease(facts, snapshot)) {
     const effects = assignees.length > 0 ? [{ kind: 'unassign', number, assignees } as const] : [];
-    return { effects, notices: [releaseNotice(facts)] };
+    const unlabel = inProgressLabels(issue).map((label) => ({ kind: 'remove-label', number, label }) as const);
+    return { effects: [...effects, ...unlabel], notices: [releaseNotice(facts)] };
   }
   if (activity.status !== 'running' || isIdle(issue, snapshot.now)) return {};
   const markdown = 'This work had stalled, and has been taken up again.';
@@ -60,7 +62,7 @@ export const stalledWork: Capability = {
       await readGroundwork(snapshot, sources),
       ({ issue }) => `activity on #${issue.number}`,
       async (facts) => {
-        const activity = await readActivity(facts.issue, facts.claim, snapshot, sources.forge);
+        const activity = await readActivity(facts, snapshot, sources.forge);
         return adviseOn({ ...facts, activity }, snapshot);
       },
     );

@@ -1,14 +1,14 @@
 import type { Forge } from '../../platform/forge/forge.js';
 import { isIdle } from '../../platform/forge/idle.js';
-import type { Issue, Item } from '../../platform/forge/model.js';
+import type { Issue } from '../../platform/forge/model.js';
 import { TowerError } from '../../util/errors.js';
-import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
-import { HOUR_MS, since } from '../../util/time.js';
+import { awaitsMerge, isQuiet, lastComment, latest } from '../shared/activity.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { findStandingComment } from '../shared/standing-comment.js';
 import type { WorkInProgress } from './work-in-progress.js';
 import { HOLD_LABEL } from './holds.js';
+import { inProgressLabels, isMarkedTaken } from './work-labels.js';
 
 export const STALLED_TOPIC = 'stalled';
 
@@ -16,28 +16,17 @@ export interface Activity {
   /** `released`: we gave up a stalled claim, and nobody has taken the work since. */
   status: 'unclaimed' | 'running' | 'stalled' | 'released';
   lastActivity: string;
+  /** It is quiet only because its pull request waits for a person. */
+  awaitsMerge?: boolean;
   /** Why it could not be read. It then counts as running, so that nobody is offered work that may be taken. */
   failure?: string;
 }
 
-export function latest(first: string, ...others: (string | undefined)[]): string {
-  const times = [first, ...others].flatMap((time) => (time ? Date.parse(time) : []));
-  return new Date(times.reduce((a, b) => Math.max(a, b))).toISOString();
-}
-
-async function lastComment(forge: Forge, item: Item): Promise<string | undefined> {
-  if (item.commentCount === 0) return undefined;
-  for (const { body, author, createdAt } of (await forge.issues.comments(item)).toReversed()) {
-    // The marker matters too, since we may act under the account that the agents use.
-    if (!leadingMarker(body) || !(await forge.people.speaksForUs(author))) return createdAt;
-  }
-  return undefined;
-}
-
-/** The clock starts with an assignment, and again when a hold ends: time spent waiting is no stall. */
+/** The clock starts with an assignment or its label, and again when a hold ends: time spent waiting is no stall. */
 async function lastStart(forge: Forge, issue: Issue): Promise<string | undefined> {
+  const marks = inProgressLabels(issue);
   return (await forge.issues.events(issue)).findLast(
-    ({ kind, label }) => kind === 'assigned' || (kind === 'unlabeled' && sameName(label ?? '', HOLD_LABEL)),
+    ({ kind, label }) => kind === 'assigned' || marks.includes(label ?? '') || (kind === 'unlabeled' && sameName(label ?? '', HOLD_LABEL)),
   )?.createdAt;
 }
 
@@ -48,7 +37,7 @@ async function isReleased(
   claim: WorkInProgress | undefined,
   lastWork: string,
 ): Promise<boolean> {
-  if (issue.assignees.length > 0 || issue.commentCount === 0) return false;
+  if (isMarkedTaken(issue) || issue.commentCount === 0) return false;
   const standing = await findStandingComment(forge, issue);
   const { quietSince, branch } = standing?.sections.find(({ topic }) => topic === STALLED_TOPIC)?.facts ?? {};
   if (claim?.branch && !claim.resume && claim.branch !== branch) return false;
@@ -57,24 +46,26 @@ async function isReleased(
 
 /** Asks GitHub only where the listings and git leave the answer open. */
 export async function readActivity(
-  issue: Issue,
-  claim: WorkInProgress | undefined,
-  { now, settings }: Snapshot,
+  { issue, claim, holder }: { issue: Issue; claim: WorkInProgress | undefined; holder: string | undefined },
+  snapshot: Snapshot,
   forge: Forge,
 ): Promise<Activity> {
   if (claim?.failure) throw new TowerError(claim.failure);
-  const isAssigned = issue.assignees.length > 0;
-  if (!isAssigned && !claim) return { status: 'unclaimed', lastActivity: latest(issue.updatedAt) };
-  const isQuiet = (time: string): boolean => since(time, now) > settings.config.stalled.hours * HOUR_MS;
+  const isAssigned = isMarkedTaken(issue);
+  if (!isAssigned && !claim) return { status: holder ? 'running' : 'unclaimed', lastActivity: latest(issue.updatedAt) };
   const pulls = claim?.pulls ?? [];
   const lastWork = latest(issue.createdAt, claim?.resume?.committedAt, ...pulls.map(({ createdAt }) => createdAt));
-  if (!isQuiet(lastWork)) return { status: 'running', lastActivity: lastWork };
+  // A claim expires by itself, so one that is live is a sign of life.
+  if (holder || !isQuiet(lastWork, snapshot)) return { status: 'running', lastActivity: lastWork };
+  for (const pull of pulls) {
+    if (await awaitsMerge(pull, snapshot)) return { status: 'running', lastActivity: lastWork, awaitsMerge: true };
+  }
   if (await isReleased(forge, issue, claim, lastWork)) return { status: 'released', lastActivity: lastWork };
   // Git does not record when a branch was cut, so one without commits may be a minute old.
   if (!isAssigned && !claim?.resume) return { status: 'running', lastActivity: lastWork };
 
   const lastChange = latest(lastWork, issue.updatedAt, ...pulls.map(({ updatedAt }) => updatedAt));
-  if (isQuiet(lastChange) && isIdle({ ...issue, updatedAt: lastChange }, now)) {
+  if (isQuiet(lastChange, snapshot) && isIdle({ ...issue, updatedAt: lastChange }, snapshot.now)) {
     return { status: 'stalled', lastActivity: lastChange };
   }
   const signs = await Promise.all([
@@ -82,5 +73,5 @@ export async function readActivity(
     ...[issue, ...pulls].map((item) => lastComment(forge, item)),
   ]);
   const lastActivity = latest(lastWork, ...signs);
-  return { status: isQuiet(lastActivity) ? 'stalled' : 'running', lastActivity };
+  return { status: isQuiet(lastActivity, snapshot) ? 'stalled' : 'running', lastActivity };
 }

@@ -6,41 +6,31 @@ import type { Issue } from '../../platform/forge/model.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { addTo } from '../../util/collections.js';
-import { listOf, sameName, slugOf } from '../../util/text/words.js';
+import { count, listOf, sameName, slugOf } from '../../util/text/words.js';
 import { dayOf } from '../../util/time.js';
+import { AWAITS_MERGE } from '../shared/activity.js';
+import { DELEGATED_LABEL } from '../shared/request-filing.js';
 import type { WorkState } from '../shared/work-item.js';
 import type { Triage } from './triage.js';
 import type { Activity } from './work-activity.js';
 import type { WorkInProgress } from './work-in-progress.js';
+import { inProgressLabels, isEpic, SKIP_LABELS } from './work-labels.js';
 
 export interface WorkFacts {
   issue: Issue;
   triage: Triage | undefined;
   dependencies: Dependencies | undefined;
   claim: WorkInProgress | undefined;
+  /** Who holds a live claim on it. */
+  holder: string | undefined;
   activity: Activity;
+  parentHold?: string;
 }
-
-/** The labels for which Squad's watcher leaves an issue alone. */
-const SKIP_LABELS = [
-  'status:blocked',
-  'status:wontfix',
-  'status:on-hold',
-  'status:waiting-external',
-  'status:postponed',
-  'status:scheduled',
-  'status:needs-action',
-  'status:needs-decision',
-  'status:needs-review',
-  'blocked',
-  'pending-user',
-  'do-not-merge',
-];
 
 const SLUG_CHARACTERS = 40;
 const TROUBLE = { open: '', done: '', abandoned: ' (closed unfinished)', unreadable: ' (cannot be read)' };
 
-function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): string | undefined {
+function holdOn({ issue, triage, dependencies, parentHold }: WorkFacts, home: string): string | undefined {
   const nameOf = (reference: Reference): string => referenceText(reference, home);
   if (dependencies?.waiting) {
     const { cycle } = dependencies;
@@ -51,14 +41,26 @@ function holdOn({ issue, triage, dependencies }: WorkFacts, home: string): strin
   }
   if (triage?.hold && triage.doubt) return `team in question: ${triage.doubt}`;
   const label = SKIP_LABELS.find((name) => hasLabel(issue, name));
-  return label && `held by the label ${label}`;
+  if (label) return `held by the label ${label}`;
+  if (hasLabel(issue, DELEGATED_LABEL)) return 'delegated to another squad';
+  if (issue.openSubIssues) return `has ${count(issue.openSubIssues, 'open sub-issue')}`;
+  return isEpic(issue) ? 'an epic: its parts are offered, as issues of their own' : parentHold;
 }
 
-function describeClaim({ issue, claim }: WorkFacts): string {
+function describeClaim({ issue, claim, holder, activity }: WorkFacts): string {
   const pulls = claim?.pulls.map(({ number }) => `#${number}`) ?? [];
   const branch = claim?.branch && `branch ${claim.branch}${claim.resume ? '' : ' has no commits yet'}`;
   const place = pulls.length > 0 ? `in pull request ${listOf(pulls, 5)}` : branch;
-  return [issue.assignees.length > 0 && `assigned to ${listOf(issue.assignees, 5)}`, place].filter(Boolean).join(', ');
+  const [label] = inProgressLabels(issue);
+  return [
+    holder && `claimed by ${holder}`,
+    issue.assignees.length > 0 && `assigned to ${listOf(issue.assignees, 5)}`,
+    label && `labelled ${label}`,
+    place,
+    activity.awaitsMerge && AWAITS_MERGE,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** A hold comes first, since work that may not go on has not stalled. Reasons give dates, as a comment may quote them. */

@@ -9,13 +9,17 @@ import { REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { oncePer } from '../../util/once.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
+import { latest } from '../shared/activity.js';
 import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import type { WorkItem } from '../shared/work-item.js';
 import { HOLD_LABEL } from './holds.js';
+import { Parents } from './parents.js';
+import { priorityFinder } from './priority.js';
 import { readTriage } from './triage.js';
-import { type Activity, latest, readActivity } from './work-activity.js';
+import { type Activity, readActivity } from './work-activity.js';
 import { readWorkInProgress } from './work-in-progress.js';
+import { inProgressLabels } from './work-labels.js';
 import { branchNameFor, countUnblocked, stateOf, type WorkFacts } from './work-state.js';
 
 /** Requests have their own list, and our own issues are no work. */
@@ -28,14 +32,21 @@ export const readGroundwork = oncePer(
   async (snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> => {
     const { dependencies } = snapshot;
     const [triage, claims] = await Promise.all([readTriage(snapshot, sources), readWorkInProgress(snapshot, sources)]);
-    return snapshot.issues.filter(isWork).map((issue) => ({
+    const all = snapshot.issues.filter(isWork).map((issue) => ({
       issue,
       triage: triage.get(issue.number),
       dependencies: dependencies.get(issue.number),
       claim: claims.get(issue.number),
+      holder: holders.get(issue.number),
     }));
+    return withParentHolds(all, snapshot);
   },
 );
+
+function withParentHolds<T extends Omit<WorkFacts, 'activity'>>(all: readonly T[], { repository }: Snapshot): T[] {
+  const parents = new Parents(all, repository.fullName);
+  return all.map((facts) => ({ ...facts, parentHold: parents.holdOn(facts.issue) }));
+}
 
 function isIdleWork({ issue, activity }: WorkFacts, now: Date): boolean {
   return isIdle({ ...issue, updatedAt: latest(issue.updatedAt, activity.lastActivity) }, now);
@@ -48,10 +59,10 @@ export function isDueForRelease(facts: WorkFacts, { settings, repository, now }:
 }
 
 async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFacts[]> {
-  const activityOf = ({ issue, claim }: Omit<WorkFacts, 'activity'>): Promise<Activity> =>
-    readActivity(issue, claim, snapshot, sources.forge).catch((error: unknown) => ({
+  const activityOf = (facts: Omit<WorkFacts, 'activity'>): Promise<Activity> =>
+    readActivity(facts, snapshot, sources.forge).catch((error: unknown) => ({
       status: 'running',
-      lastActivity: latest(issue.updatedAt),
+      lastActivity: latest(facts.issue.updatedAt),
       ...asFailure(error),
     }));
   return pMap(
@@ -64,6 +75,8 @@ async function readFacts(snapshot: Snapshot, sources: Sources): Promise<WorkFact
 function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot): WorkItem[] {
   const home = snapshot.repository.fullName;
   const unblockedBy = countUnblocked(snapshot.dependencies, home);
+  const parents = new Parents(all, home);
+  const priorityOf = priorityFinder(snapshot.settings.config.next);
   return all.map((facts) => {
     const { issue, triage, dependencies, claim, activity } = facts;
     const { state, reason } = stateOf(facts, home);
@@ -79,6 +92,7 @@ function itemsOf(all: readonly WorkFacts[], snapshot: Snapshot): WorkItem[] {
       ...(failure && { failure }),
       idle: isIdleWork(facts, snapshot.now),
       waitsFor: awaited(dependencies).map(({ reference }) => reference),
+      priority: priorityOf([issue, ...parents.above(issue).map((parent) => parent.issue)]),
       unblocks: unblockedBy(issue.number),
       assignees: issue.assignees,
       pulls: claim?.pulls.map(({ number }) => number) ?? [],
@@ -108,9 +122,10 @@ export async function readWorkAfterRun(
     if (lifted.has(issue.number)) return withoutHold(facts, snapshot.now);
     if (!isDueForRelease(facts, snapshot)) return facts;
     const status = claim ? 'released' : 'unclaimed';
-    return { ...facts, issue: { ...issue, assignees: [] }, activity: { ...activity, status } };
+    const labels = issue.labels.filter((label) => !inProgressLabels(issue).includes(label));
+    return { ...facts, issue: { ...issue, assignees: [], labels }, activity: { ...activity, status } };
   });
-  return itemsOf(after, snapshot);
+  return itemsOf(withParentHolds(after, snapshot), snapshot);
 }
 
 function withoutHold(facts: WorkFacts, now: Date): WorkFacts {

@@ -5,6 +5,7 @@ import type { ScannedChange } from '../../analysis/changes/types.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
+import { byPriority } from '../shared/work-item.js';
 import type { Board, BoardChange, BoardConflict, BoardItem, Dependency, State, TeamBoard } from './types.js';
 
 const MOST_REASONS = 5;
@@ -12,10 +13,6 @@ const MOST_REASONS = 5;
 export interface BoardFacts extends Pick<Board, 'source' | 'requests' | 'failures'> {
   assessment: Assessment;
   items: readonly BoardItem[];
-}
-
-export function byPriority(a: BoardItem, b: BoardItem): number {
-  return b.unblocks - a.unblocks || (a.number ?? 0) - (b.number ?? 0);
 }
 
 function changeOf({ ref, teams, pull }: ScannedChange): BoardChange {

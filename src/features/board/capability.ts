@@ -10,7 +10,7 @@ import type { Snapshot } from '../shared/snapshot.js';
 import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
 import type { WorkItem } from '../shared/work-item.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
-import { boardOf, failuresOfWork, type Requests } from './read.js';
+import { boardOf, failuresOfWork, readItems, type Requests } from './read.js';
 
 const TITLE = 'Squad Tower board';
 
@@ -44,7 +44,7 @@ async function advise(
   if (issue?.state === 'closed') {
     return { hints: [`the board's issue #${issue.number} is closed: reopen it, or switch off board.issue`] };
   }
-  const work = await read.work(snapshot, sources, planned);
+  const work = await readItems(snapshot, sources, await read.work(snapshot, sources, planned));
   const failures = failuresOfWork(work);
   const board = boardOf(snapshot, work, await read.requests(snapshot, sources));
   // A request that could not be read would vanish from the board. The `requests` capability reports it.

@@ -2,7 +2,7 @@ import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain, table } from '../../ut
 import { writeMarker } from '../../util/text/marker.js';
 import { defuseLine } from '../../util/text/quote.js';
 import { shorten } from '../../util/text/words.js';
-import { byPriority } from './assemble.js';
+import { byPriority } from '../shared/work-item.js';
 import { renderGraph } from './graph.js';
 import { type Board, type BoardChange, type BoardItem, STATES, type TeamBoard } from './types.js';
 import { countsOf, noteOf, reasonOf, requestNote, resumeOf, shownTeams, sizeOf, somePaths, teamName } from './words.js';

@@ -1,9 +1,15 @@
+import pMap from 'p-map';
 import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
 import type { Issue } from '../../platform/forge/model.js';
 import { referenceText } from '../../platform/forge/references.js';
+import { READS_AT_ONCE, type Sources } from '../../platform/forge/sources.js';
+import { readCommits } from '../../platform/git/objects.js';
 import { listOf } from '../../util/text/words.js';
+import { dayOf } from '../../util/time.js';
+import { AWAITS_MERGE, awaitsMerge, isQuiet, lastComment, latest } from '../shared/activity.js';
+import { asFailure } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
-import type { WorkItem } from '../shared/work-item.js';
+import type { Resume, WorkItem } from '../shared/work-item.js';
 import { assembleBoard } from './assemble.js';
 import type { Board, BoardItem, BoardRequest } from './types.js';
 
@@ -41,31 +47,59 @@ function pullItem(pull: OpenPull, dependencies: Dependencies | undefined, home: 
   };
 }
 
+/** The clock is that of an issue's work: commits and comments count, and our own labels and notices do not. */
+async function whenQuiet(pull: OpenPull, resume: Resume, snapshot: Snapshot, { forge }: Sources): Promise<Partial<BoardItem>> {
+  if (!isQuiet(latest(pull.createdAt, resume.committedAt), snapshot)) return {};
+  // One whose reviews the run has left for later is not worth a call of its own.
+  const isRead = !snapshot.assessment.known.get(pull.change)?.incomplete;
+  if (isRead && (await awaitsMerge(pull, snapshot))) return { reason: AWAITS_MERGE };
+  const comment = isQuiet(pull.updatedAt, snapshot) ? undefined : await lastComment(forge, pull);
+  if (comment && !isQuiet(comment, snapshot)) return {};
+  return { state: 'stalled', reason: `pull request with no commit since ${dayOf(resume.committedAt)}`, resume };
+}
+
+/** The rows of the pull requests for which no issue's row stands. */
+async function readPullItems(snapshot: Snapshot, sources: Sources, work: readonly WorkItem[]): Promise<BoardItem[]> {
+  const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
+  const rows = snapshot.pulls
+    .map((pull) => ({ pull, item: pullItem(pull, snapshot.dependencies.get(pull.number), snapshot.repository.fullName) }))
+    // An issue's row does not say what its pull request waits for.
+    .filter(({ pull, item }) => item.state === 'blocked' || !ofIssues.has(pull.number));
+  const old = rows.filter(({ pull, item }) => item.state === 'running' && isQuiet(pull.createdAt, snapshot));
+  const commits = await readCommits(sources.git, old.map(({ pull }) => pull.head.sha));
+  async function withState({ pull, item }: (typeof rows)[number]): Promise<BoardItem> {
+    const { head, fromFork, change } = pull;
+    const commit = item.state === 'running' && commits.get(head.sha);
+    if (!commit) return item;
+    const resume = { branch: fromFork ? head.label : head.ref, sha: head.sha, ...commit, files: change.files };
+    return { ...item, ...(await whenQuiet(pull, resume, snapshot, sources).catch(asFailure)) };
+  }
+  return pMap(rows, withState, READS_AT_ONCE);
+}
+
 function openRequest({ issue, request, state, authorised, dueAt }: RequestStatus): BoardRequest[] {
   if (issue.state === 'closed' || state === 'declined') return [];
   const { number, title, url } = issue;
   return [{ number, title, url, from: request.from ?? null, state, authorised, dueAt: dueAt.toISOString() }];
 }
 
-export function failuresOfWork(work: readonly WorkItem[]): string[] {
+export function failuresOfWork(work: readonly Pick<BoardItem, 'number' | 'failure'>[]): string[] {
   return work.flatMap(({ number, failure }) => (failure ? `activity on #${number}: ${failure}` : []));
 }
 
+/** The issues, and the pull requests that need a row of their own. */
+export async function readItems(snapshot: Snapshot, sources: Sources, work: readonly WorkItem[]): Promise<BoardItem[]> {
+  const issues = work.map((item): BoardItem => ({ kind: 'issue', ...item }));
+  return [...issues, ...(await readPullItems(snapshot, sources, work))];
+}
+
 export function boardOf(
-  snapshot: Snapshot,
-  work: readonly WorkItem[],
+  { assessment }: Snapshot,
+  work: readonly BoardItem[],
   { statuses, failures }: Requests,
   team?: string,
 ): Board {
-  const { dependencies, assessment } = snapshot;
-  const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
-  const items = [
-    ...work.map(({ failure: _failure, ...item }): BoardItem => ({ kind: 'issue', ...item })),
-    ...snapshot.pulls
-      .map((pull) => pullItem(pull, dependencies.get(pull.number), snapshot.repository.fullName))
-      // An issue's row stands for its pull request, but does not say what that waits for.
-      .filter(({ number, state }) => state === 'blocked' || number === null || !ofIssues.has(number)),
-  ];
+  const items = work.map(({ failure: _failure, ...item }) => item);
   const requests = statuses.flatMap(openRequest);
   const all = [...failures, ...failuresOfWork(work)];
   return assembleBoard({ source: 'github', assessment, items, requests, failures: all }, team);

@@ -33,9 +33,9 @@ export function shownTeams({ teams }: Board): TeamBoard[] {
   return teams.filter((team) => team.name !== null || teams.length === 1 || sizeOf(team) > 0);
 }
 
-export function noteOf({ state, reason, unblocks }: BoardItem): string {
+export function noteOf({ state, reason, priority, unblocks }: BoardItem): string {
   if (state !== 'ready') return reason;
-  return unblocks > 0 ? `unblocks ${unblocks}` : '';
+  return [priority?.label, unblocks > 0 && `unblocks ${unblocks}`].filter(Boolean).join(', ');
 }
 
 export function somePaths(paths: readonly string[], most = 3): string {

@@ -12,7 +12,7 @@ import { code, paragraphs } from '../../util/text/markdown.js';
 import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import type { CommandCall, CommentCommand } from '../shared/comment-command.js';
-import { filingEffects, filingId, findFiled } from '../shared/request-filing.js';
+import { DELEGATED_LABEL, filingEffects, filingId, findFiled } from '../shared/request-filing.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { mayFlow } from './visibility.js';
 
@@ -76,7 +76,10 @@ async function delegate(call: CommandCall, snapshot: Snapshot, sources: Sources)
 
   const source = snapshot.repository.fullName;
   const link = ({ number }: Pick<Reference, 'number'>): string => `${target.repository.fullName}#${number}`;
-  const delegated = (filed: Pick<Reference, 'number'>): Effect[] => [call.reply(`Delegated as ${link(filed)}.`)];
+  const delegated = (filed: Pick<Reference, 'number'>): Effect[] => [
+    { kind: 'add-label', number: item.number, label: DELEGATED_LABEL },
+    call.reply(`Delegated as ${link(filed)}.`),
+  ];
   const id = filingId('delegate', source.toLowerCase(), item.number);
   const filed = await findFiled(target.forge, id, item.createdAt);
   if (filed?.state === 'open') return delegated(filed);

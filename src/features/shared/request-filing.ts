@@ -14,6 +14,9 @@ import {
   REQUEST_LABEL_DEFINITION,
 } from '../../platform/squad/request-format.js';
 
+/** On an issue that `/tower delegate` has handed on. Listings show a label, where a comment would cost a call. */
+export const DELEGATED_LABEL = 'tower:delegated';
+
 /** The same parts always give the same id, by which a later run finds the request. */
 export function filingId(...parts: readonly (string | number)[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 20);

@@ -12,6 +12,12 @@ export interface Resume {
   files: string[];
 }
 
+export interface Priority {
+  label: string;
+  /** Lower is sooner. An issue without a priority has 0. */
+  rank: number;
+}
+
 /** An open issue, as `next` and the board show it. */
 export interface WorkItem {
   number: number;
@@ -23,6 +29,7 @@ export interface WorkItem {
   reason: string;
   idle: boolean;
   waitsFor: Reference[];
+  priority?: Priority;
   /** How many open items wait for it, directly or through others. */
   unblocks: number;
   assignees: string[];
@@ -33,4 +40,11 @@ export interface WorkItem {
   lastActivity: string;
   /** Why its activity could not be read. */
   failure?: string;
+}
+
+type Ranked = Pick<WorkItem, 'priority' | 'unblocks'> & { number: number | null };
+
+export function byPriority(a: Ranked, b: Ranked): number {
+  const urgency = (a.priority?.rank ?? 0) - (b.priority?.rank ?? 0);
+  return urgency || b.unblocks - a.unblocks || (a.number ?? 0) - (b.number ?? 0);
 }

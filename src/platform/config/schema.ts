@@ -5,6 +5,7 @@ import { boardSection } from './sections/board.js';
 import { branchesSection } from './sections/branches.js';
 import { landingSection } from './sections/landing.js';
 import { lanesSection } from './sections/lanes.js';
+import { nextSection } from './sections/next.js';
 import { requestsSection } from './sections/requests.js';
 import { stalledSection } from './sections/stalled.js';
 import { subscriptionsSection } from './sections/subscriptions.js';
@@ -23,6 +24,7 @@ export const configSchema = z
     requests: orBlank(requestsSection.prefault({})),
     sweep: orBlank(sweepSection.prefault({})),
     triage: orBlank(triageSection.prefault({})),
+    next: orBlank(nextSection.prefault({})),
     stalled: orBlank(stalledSection.prefault({})),
     branches: orBlank(branchesSection.prefault({})),
     landing: orBlank(landingSection.prefault({})),

@@ -47,6 +47,10 @@ export interface Issue extends Item {
   stateReason: string | null;
   /** How many prerequisites GitHub's own "blocked by" holds. `null` on a server that does not say. */
   blockedByCount: number | null;
+  /** These three are missing on a server without sub-issues or issue types. */
+  openSubIssues?: number;
+  parent?: Reference;
+  type?: string;
 }
 
 export interface Pull extends Item {

@@ -1,6 +1,7 @@
 import type { RestEndpointMethodTypes as Rest } from '@octokit/rest';
 import { sameName } from '../../util/text/words.js';
 import type { Actor, ClosedPull, Comment, Issue, Item, Pull, Repository } from '../forge/model.js';
+import { parseReference, type Reference } from '../forge/references.js';
 
 type RawIssue = Rest['issues']['get']['response']['data'];
 type RawPull = Rest['pulls']['list']['response']['data'][number] | Rest['pulls']['get']['response']['data'];
@@ -42,13 +43,23 @@ function toItem(raw: RawIssue | RawPull): Item {
   };
 }
 
+/** From the address of an issue or pull request, on the web or in the API. */
+export function referenceAt(url: string): Reference | undefined {
+  const [, repository, number] = /(?<![^/])([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/.exec(url) ?? [];
+  return repository === undefined ? undefined : parseReference(`#${number}`, repository);
+}
+
 export function toIssue(raw: RawIssue): Issue {
+  const subIssues = raw.sub_issues_summary;
   return {
     ...toItem(raw),
     isPull: Boolean(raw.pull_request),
     mergedAt: raw.pull_request?.merged_at ?? null,
     stateReason: raw.state_reason ?? null,
     blockedByCount: raw.issue_dependencies_summary?.total_blocked_by ?? null,
+    openSubIssues: subIssues ? subIssues.total - subIssues.completed : undefined,
+    parent: referenceAt(raw.parent_issue_url ?? ''),
+    type: raw.type?.name,
   };
 }
 

@@ -1,14 +1,8 @@
 import { groupBy } from '../../util/collections.js';
 import type { Issues } from '../forge/forge.js';
-import { parseReference, type Reference } from '../forge/references.js';
 import type { RepoClient } from './client.js';
-import { oncePerNumber, toActor, toComment, toIssue } from './convert.js';
+import { oncePerNumber, referenceAt, toActor, toComment, toIssue } from './convert.js';
 import { absentOn } from './errors.js';
-
-function referenceAt(url: string): Reference | undefined {
-  const [, repository, number] = /(?<![^/])([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/.exec(url) ?? [];
-  return repository === undefined ? undefined : parseReference(`#${number}`, repository);
-}
 
 export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
   const issues: Issues = {

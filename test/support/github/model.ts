@@ -72,6 +72,7 @@ export interface Issue {
   updatedAt: string;
   closedAt: string | null;
   closedBy: string | null;
+  parent?: Issue;
   pull?: Pull;
 }
 

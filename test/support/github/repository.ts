@@ -182,6 +182,10 @@ export class FakeRepository {
     }));
   }
 
+  addSubIssue(parent: number, child: number) {
+    this.state.issue(child).parent = this.state.issue(parent);
+  }
+
   /** A run of another App, GitHub Actions by default. A `null` conclusion leaves it in progress. */
   setCheck(sha: string, name: string, conclusion: string | null, creator = ACTIONS_BOT) {
     createCheck(this.state, sha, conclusion ? { name, conclusion } : { name, status: 'in_progress' }, creator);

@@ -83,6 +83,12 @@ function dependencySummary(repo: RepositoryState, issue: Issue) {
   };
 }
 
+function subIssueSummary(repo: RepositoryState, issue: Issue) {
+  const children = repo.issues.filter(({ parent }) => parent === issue);
+  const [total, completed] = [children.length, children.filter(({ state }) => state === 'closed').length];
+  return { total, completed, percent_completed: total && Math.floor((100 * completed) / total) };
+}
+
 export function issueView(repo: RepositoryState, issue: Issue) {
   const { pull } = issue;
   const fields = issueFields(repo, issue);
@@ -100,6 +106,8 @@ export function issueView(repo: RepositoryState, issue: Issue) {
       merged_at: pull.merge?.at ?? null,
     },
     issue_dependencies_summary: repo.world.dependencies && !pull ? dependencySummary(repo, issue) : undefined,
+    sub_issues_summary: pull ? undefined : subIssueSummary(repo, issue),
+    parent_issue_url: issue.parent && `${apiUrl(repo)}/issues/${issue.parent.number}`,
   };
 }
 
