@@ -1,9 +1,21 @@
+import { showClaim, type ShownClaim } from '../../analysis/claims/rules.js';
+import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import { count, listOf } from '../../util/text/words.js';
-import type { WorkItem } from '../shared/work-item.js';
+import type { Snapshot } from '../shared/snapshot.js';
+import { byPriority, type WorkItem } from '../shared/work-item.js';
+import { readCrowding } from './crowding.js';
+import { type Fix, readFixes } from './fix.js';
+import { readWork } from './work.js';
 
 export type NextIssue = Pick<WorkItem, 'number' | 'title' | 'url' | 'unblocks' | 'branch' | 'resume'> & {
   team: string | null;
+  /** The label that ranks it. */
+  priority: string | null;
+  /** Why it comes last: who else is in the files that it names. */
+  reason: string | null;
+  /** The caller's own claim on it. */
+  claim: ShownClaim | null;
 };
 
 /** What `next --json` prints. */
@@ -11,7 +23,9 @@ export interface NextResult {
   repository: string;
   /** `null` for every team. */
   team: string | null;
-  /** Those that unblock most first, then the oldest. */
+  /** To do before any new work. */
+  fix: Fix[];
+  /** The one to take first comes first. */
   issues: NextIssue[];
   /** Why nothing is ready. `null` when something is. */
   reason: string | null;
@@ -38,13 +52,40 @@ function whyNothing(own: readonly WorkItem[], all: readonly WorkItem[], team: st
   ].join('\n');
 }
 
-export function chooseNext(repository: string, all: readonly WorkItem[], team: string | null): NextResult {
+/** What `holder` would be given. Its own claims neither take an issue from it nor stand in its way. */
+export async function readNext(
+  whole: Snapshot,
+  sources: Sources,
+  { team, holder, onNote }: { team: string | null; holder: string; onNote: (message: string) => void },
+): Promise<NextResult> {
+  const snapshot = { ...whole, claims: whole.claims.filter((claim) => claim.holder !== holder) };
+  const [all, crowdingOf, { fix, failures }] = await Promise.all([
+    readWork(snapshot, sources),
+    readCrowding(snapshot, sources),
+    readFixes(whole, team),
+  ]);
+  for (const failure of failures) onNote(`what needs fixing may be incomplete: ${failure}`);
+  const held = new Map(whole.claims.filter((claim) => claim.holder === holder).map((claim) => [claim.issue, claim]));
   const own = all.filter(({ teams }) => team === null || teams.includes(team));
   const issues = own
     .filter(({ state }) => state === 'ready')
-    .sort((a, b) => b.unblocks - a.unblocks || a.number - b.number)
-    .map(({ number, title, url, teams, unblocks, branch, resume }) => {
-      return { number, title, url, team: team ?? teams[0] ?? null, unblocks, branch, resume };
-    });
-  return { repository, team, issues, reason: issues.length > 0 ? null : whyNothing(own, all, team) };
+    .sort(byPriority)
+    .map(({ number, title, url, teams, priority, unblocks, branch, resume }): NextIssue => {
+      const claim = held.get(number);
+      return {
+        number,
+        title,
+        url,
+        team: team ?? teams[0] ?? null,
+        priority: priority?.label ?? null,
+        unblocks,
+        branch,
+        resume,
+        reason: crowdingOf(number),
+        claim: claim ? showClaim(claim) : null,
+      };
+    })
+    .sort((a, b) => Number(!a.claim) - Number(!b.claim) || Number(!!a.reason) - Number(!!b.reason));
+  const reason = issues.length > 0 ? null : whyNothing(own, all, team);
+  return { repository: whole.repository.fullName, team, fix, issues, reason };
 }

@@ -31,6 +31,7 @@ function isWork(issue: Issue): boolean {
 export const readGroundwork = oncePer(
   async (snapshot: Snapshot, sources: Sources): Promise<Omit<WorkFacts, 'activity'>[]> => {
     const { dependencies } = snapshot;
+    const holders = new Map(snapshot.claims.map(({ issue, holder }) => [issue, holder]));
     const [triage, claims] = await Promise.all([readTriage(snapshot, sources), readWorkInProgress(snapshot, sources)]);
     const all = snapshot.issues.filter(isWork).map((issue) => ({
       issue,

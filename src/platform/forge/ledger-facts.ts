@@ -37,7 +37,8 @@ export const statusFacts = z.string().nullable();
 
 /** Only what speaks against a change. */
 export const unpassedChecks = z.array(z.object({ name: z.string(), state: z.enum(['waiting', 'failed']) }));
-export const objections = z.array(z.object({ author: actor, state: z.literal('CHANGES_REQUESTED') }));
+/** An approval here only keeps quiet work from being called stalled. */
+export const verdicts = z.array(z.object({ author: actor, state: z.enum(['CHANGES_REQUESTED', 'APPROVED']) }));
 
 export function digestOf(facts: unknown): string {
   return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 16);

@@ -159,13 +159,13 @@ export function forAdvice(forge: Forge, ledger: Ledger): Forge {
     remembered(
       ledger,
       [`readiness ${pull.head.sha}`, `reviews ${pull.number}`, facts.versionOf(pull)],
-      facts.objections,
+      facts.verdicts,
       () => changes.reviews(pull),
       (all) => {
         if (since(pull.updatedAt, new Date()) <= SETTLED_AFTER_MS) return undefined;
         const decided = all.filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
         const latest = new Map(decided.map((review) => [review.author.login, review]));
-        return [...latest.values()].filter(({ state }) => state === 'CHANGES_REQUESTED');
+        return [...latest.values()].filter(({ state }) => state !== 'DISMISSED');
       },
     );
   return { ...forge, changes: { ...changes, otherChecks, reviews } };

@@ -31,6 +31,7 @@ describe.each(['stdio', 'http'] as const)('over %s', (transport) => {
     const { tools, call } = await connect(transport, cwd);
     expect(tools.filter((tool) => !tool.outputSchema)).toEqual([]);
     expect(tools.filter((tool) => !tool.annotations?.readOnlyHint).map(({ name }) => name)).toEqual([
+      'next',
       'ask',
       'requests_cancel',
       'signal_send',
@@ -96,12 +97,14 @@ test.each([
 });
 
 test('next, board and who read GitHub', async () => {
-  const { repo, propose, asAction } = await useShop();
+  const { repo, propose, asApp } = await useShop();
   const { number } = repo.openIssue({ title: 'Cart', labels: ['team:ui'] });
   repo.openIssue({ title: 'Checkout', labels: ['team:ui'], body: `Depends on #${number}` });
   const pull = propose('squad/api-team/9-types', { 'shared/types.ts': 'x\n' });
-  const { call } = await connect('stdio', shop(), { GITHUB_API_URL: asAction.apiUrl, GITHUB_TOKEN: asAction.token });
+  const { call } = await connect('stdio', shop(), { GITHUB_API_URL: asApp.apiUrl, GITHUB_TOKEN: asApp.token });
   expect((await call('next', { repo: 'acme/shop' })).data.issues).toMatchObject([{ number, unblocks: 1 }]);
+  const { issues } = (await call('next', { repo: 'acme/shop', claim: true, as: 'ui-1' })).data;
+  expect(issues).toMatchObject([{ number, claim: { holder: 'ui-1' } }]);
   expect((await call('board', { repo: 'acme/shop' })).data.dependencies).toMatchObject([{ waitsFor: { number } }]);
   const { data } = await call('who', { repo: 'acme/shop', paths: ['shared'] });
   expect(data.paths[0].changes).toMatchObject([{ pull: { number: pull } }]);

@@ -9,32 +9,48 @@ export const next = defineTool({
   name: 'next',
   title: 'What to work on next',
   description:
-    'Call before you start an issue. Lists those that are ready and unclaimed, those that unblock most first, each with the branch to use or to resume. It claims nothing.',
-  annotations: READS,
+    'Call before you start an issue. Do what `fix` lists first. `issues` are ready and free, the best first, each with the branch to use or to resume. With `claim` it takes one for you, which nobody else then gets; without, it changes nothing.',
+  annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: true },
   input: z.strictObject({
     team: words.optional().describe("Only this team's issues (default: the active team, else every team's)"),
+    claim: z.boolean().optional().describe('Claim the first issue that is free, and return only that one'),
+    as: words.optional().describe('Who is asking (default: SQUAD_TOWER_HOLDER, else this working tree)'),
     repo,
     limit,
   }),
   output: z.object({
     repository: text,
     team: maybeText,
+    fix: z
+      .array(
+        z.object({
+          number: z.number(),
+          ref: text,
+          title: text,
+          url: text,
+          findings: z.array(z.object({ kind: text, severity: text, changes: texts, paths: texts, message: text, action: text })),
+        }),
+      )
+      .describe("The team's pull requests that need work"),
     issues: z.array(
       z.object({
         number: z.number(),
         title: text,
         url: text,
         team: maybeText,
+        priority: maybeText,
         unblocks: z.number(),
         branch: text,
         resume: z.object({ branch: text, sha: text, subject: text, committedAt: text, files: texts }).nullable(),
+        reason: maybeText.describe('Who else is in the files that it names'),
+        claim: z.object({ holder: text, expiresAt: text }).nullable().describe('Your claim on it'),
       }),
     ),
     reason: maybeText.describe('Why nothing is ready'),
   }),
-  async run(question, { home, onProgress }) {
+  async run(question, { home, onNote, onProgress }) {
     onProgress('Reading the issues');
-    return (await import('../../../engine/queries/next.js')).askNext(home, question);
+    return (await import('../../../engine/queries/next.js')).askNext(home, question, onNote);
   },
 });
 
