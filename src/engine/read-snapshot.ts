@@ -10,6 +10,7 @@ import type { Snapshot } from '../features/shared/snapshot.js';
 import { loadSettings, type Settings } from '../platform/config/settings.js';
 import type { Pull } from '../platform/forge/model.js';
 import type { Sources } from '../platform/forge/sources.js';
+import { seenClaims } from '../platform/git/claims-seen.js';
 import { type Mirror } from '../platform/git/mirror.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { UsageError } from '../util/errors.js';
@@ -61,10 +62,11 @@ export async function readSnapshot(
 ): Promise<Reading> {
   const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
   const { forge, git } = sources;
-  const [branches, listed, openItems] = await Promise.all([
+  const [branches, listed, openItems, claims] = await Promise.all([
     mirror.branches(),
     forge.changes.open(),
     forge.issues.open(),
+    seenClaims(git),
   ]);
   const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
   const baseSha = tips.get(repository.defaultBranch);
@@ -112,7 +114,7 @@ export async function readSnapshot(
   const withChanges = assessment.changes.flatMap((change) => (change.open ? { ...change.open, change } : []));
   withChanges.sort((a, b) => a.number - b.number);
   return {
-    snapshot: { ...work, baseSha, branches, pulls: withChanges, unread, dependencies, assessment, cacheFolder },
+    snapshot: { ...work, baseSha, branches, pulls: withChanges, unread, dependencies, claims, assessment, cacheFolder },
     unread: unread.map(({ number }) => number),
     lagging: wanted.some(({ fromFork, head }) => !fromFork && tips.has(head.ref) && tips.get(head.ref) !== head.sha),
   };

@@ -9,7 +9,11 @@ import type { Detector, Found } from './finding.js';
 import { nameOf } from './wording.js';
 
 /** Anyone may review a public pull request, so only those with write access count, as in GitHub's own rule. */
-export async function reviewersWho(forge: Forge, pull: Pull, said: 'APPROVED' | 'CHANGES_REQUESTED'): Promise<string[]> {
+export async function reviewersWho(
+  forge: Forge,
+  pull: Pull,
+  said: 'APPROVED' | 'CHANGES_REQUESTED',
+): Promise<string[]> {
   const given = (await forge.changes.reviews(pull)).filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
   const logins: string[] = [];
   for (const [login, state] of new Map(given.map((review) => [review.author.login, review.state]))) {

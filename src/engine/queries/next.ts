@@ -42,7 +42,11 @@ async function claimOne(offer: NextResult, git: Git, { env }: Home, as: string):
   return { ...offer, issues: [], reason: `Others have just claimed all that was ready: ${listOf(taken, 5)}.` };
 }
 
-export async function askNext(home: Home, question: NextQuestion, onNote: (message: string) => void): Promise<NextResult> {
+export async function askNext(
+  home: Home,
+  question: NextQuestion,
+  onNote: (message: string) => void,
+): Promise<NextResult> {
   const { env, cwd } = home;
   const target = await githubTarget(home, question.repo);
   if (!target) {

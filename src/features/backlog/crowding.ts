@@ -25,7 +25,8 @@ export async function readCrowding(snapshot: Snapshot, sources: Sources): Promis
   for (const { holder, issue } of claims) {
     if (issue === null) continue;
     for (const { path, kind } of namedBy(issues.get(issue))) {
-      if (kind === 'file') addTo(byFile, path, { who: `${holder} has claimed #${issue}, which names`, issues: [issue] });
+      if (kind === 'file')
+        addTo(byFile, path, { who: `${holder} has claimed #${issue}, which names`, issues: [issue] });
     }
   }
   for (const pull of pulls.filter((each) => !each.change.landed && !isIdle(each, now))) {

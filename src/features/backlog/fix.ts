@@ -1,5 +1,5 @@
 import { assess } from '../../analysis/assessment/assessment.js';
-import { findingResult, type FindingResult } from '../../analysis/assessment/json.js';
+import { type FindingResult, findingResult } from '../../analysis/assessment/json.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding, Readiness } from '../../analysis/findings/finding.js';
 import type { Snapshot } from '../shared/snapshot.js';

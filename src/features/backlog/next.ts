@@ -1,4 +1,4 @@
-import { showClaim, type ShownClaim } from '../../analysis/claims/rules.js';
+import { type ShownClaim, showClaim } from '../../analysis/claims/rules.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import { count, listOf } from '../../util/text/words.js';

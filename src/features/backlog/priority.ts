@@ -11,7 +11,10 @@ function spelling(label: string): string {
 }
 
 /** Gives the most urgent label of the first of the issues that has any. */
-export function priorityFinder({ priorities, last }: Config['next']): (issues: readonly Issue[]) => Priority | undefined {
+export function priorityFinder({
+  priorities,
+  last,
+}: Config['next']): (issues: readonly Issue[]) => Priority | undefined {
   const ranks = new Map([
     ...last.map((label, at) => [spelling(label), at + 1] as const),
     ...priorities.flatMap((equals, at) => [equals].flat().map((it) => [spelling(it), at - priorities.length] as const)),

@@ -6,8 +6,8 @@ import { sameName } from '../../util/text/words.js';
 import { awaitsMerge, isQuiet, lastComment, latest } from '../shared/activity.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { findStandingComment } from '../shared/standing-comment.js';
-import type { WorkInProgress } from './work-in-progress.js';
 import { HOLD_LABEL } from './holds.js';
+import type { WorkInProgress } from './work-in-progress.js';
 import { inProgressLabels, isMarkedTaken } from './work-labels.js';
 
 export const STALLED_TOPIC = 'stalled';
@@ -26,7 +26,8 @@ export interface Activity {
 async function lastStart(forge: Forge, issue: Issue): Promise<string | undefined> {
   const marks = inProgressLabels(issue);
   return (await forge.issues.events(issue)).findLast(
-    ({ kind, label }) => kind === 'assigned' || marks.includes(label ?? '') || (kind === 'unlabeled' && sameName(label ?? '', HOLD_LABEL)),
+    ({ kind, label }) =>
+      kind === 'assigned' || marks.includes(label ?? '') || (kind === 'unlabeled' && sameName(label ?? '', HOLD_LABEL)),
   )?.createdAt;
 }
 

@@ -10,7 +10,7 @@ import type { Snapshot } from '../shared/snapshot.js';
 import { ensureBody, findStandingIssue } from '../shared/standing-issue.js';
 import type { WorkItem } from '../shared/work-item.js';
 import { BOARD_KIND, renderBoardIssue } from './markdown.js';
-import { boardOf, failuresOfWork, readItems, type Requests } from './read.js';
+import { boardOf, failuresOfWork, type Requests, readItems } from './read.js';
 
 const TITLE = 'Squad Tower board';
 

@@ -48,7 +48,12 @@ function pullItem(pull: OpenPull, dependencies: Dependencies | undefined, home: 
 }
 
 /** The clock is that of an issue's work: commits and comments count, and our own labels and notices do not. */
-async function whenQuiet(pull: OpenPull, resume: Resume, snapshot: Snapshot, { forge }: Sources): Promise<Partial<BoardItem>> {
+async function whenQuiet(
+  pull: OpenPull,
+  resume: Resume,
+  snapshot: Snapshot,
+  { forge }: Sources,
+): Promise<Partial<BoardItem>> {
   if (!isQuiet(latest(pull.createdAt, resume.committedAt), snapshot)) return {};
   // One whose reviews the run has left for later is not worth a call of its own.
   const isRead = !snapshot.assessment.known.get(pull.change)?.incomplete;
@@ -62,11 +67,17 @@ async function whenQuiet(pull: OpenPull, resume: Resume, snapshot: Snapshot, { f
 async function readPullItems(snapshot: Snapshot, sources: Sources, work: readonly WorkItem[]): Promise<BoardItem[]> {
   const ofIssues = new Set(work.flatMap(({ pulls }) => pulls));
   const rows = snapshot.pulls
-    .map((pull) => ({ pull, item: pullItem(pull, snapshot.dependencies.get(pull.number), snapshot.repository.fullName) }))
+    .map((pull) => ({
+      pull,
+      item: pullItem(pull, snapshot.dependencies.get(pull.number), snapshot.repository.fullName),
+    }))
     // An issue's row does not say what its pull request waits for.
     .filter(({ pull, item }) => item.state === 'blocked' || !ofIssues.has(pull.number));
   const old = rows.filter(({ pull, item }) => item.state === 'running' && isQuiet(pull.createdAt, snapshot));
-  const commits = await readCommits(sources.git, old.map(({ pull }) => pull.head.sha));
+  const commits = await readCommits(
+    sources.git,
+    old.map(({ pull }) => pull.head.sha),
+  );
   async function withState({ pull, item }: (typeof rows)[number]): Promise<BoardItem> {
     const { head, fromFork, change } = pull;
     const commit = item.state === 'running' && commits.get(head.sha);

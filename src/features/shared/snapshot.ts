@@ -3,6 +3,7 @@ import type { OpenWork, TeamPull } from '../../analysis/changes/pulls.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Dependencies } from '../../analysis/dependencies/dependencies.js';
 import type { Pull } from '../../platform/forge/model.js';
+import type { Claim } from '../../platform/git/claims-seen.js';
 import type { Branch } from '../../platform/git/mirror.js';
 
 export interface OpenPull extends TeamPull {
@@ -19,6 +20,8 @@ export interface Snapshot extends OpenWork {
   unread?: Pull[];
   /** By number, for the open issues and pull requests that have any. */
   dependencies: ReadonlyMap<number, Dependencies>;
+  /** The live claims. */
+  claims: readonly Claim[];
   /** In the `check` phase it has no queue yet, and nothing is known to be ready. */
   assessment: Assessment;
   /** Where results are remembered from one run to the next. */

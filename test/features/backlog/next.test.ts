@@ -18,7 +18,8 @@ async function useBacklog(files = {}) {
   return {
     ...shop,
     env,
-    open: (title, labels = [], body = '') => shop.repo.openIssue({ title, labels: ['team:ui', ...labels], body }).number,
+    open: (title, labels = [], body = '') =>
+      shop.repo.openIssue({ title, labels: ['team:ui', ...labels], body }).number,
     next: (question = {}) => askNext(home, { repo: 'acme/shop', team: 'ui', ...question }, expect.fail),
     board: async () => (await boardGitHub(target, 'ui')).teams[0],
   };
@@ -103,9 +104,12 @@ test('fix holds what the team can act on, and an issue in busy files comes last'
 
 test('approved and green waits for a person, and a dead pull request has stalled', async () => {
   const config = 'stalled: { release: true }\nboard: { issue: true }';
-  const { hub, repo, open, propose, run, board, writesOfNextRun } = await useBacklog({ '.github/squad-tower.yml': config });
+  const { hub, repo, open, propose, run, board, writesOfNextRun } = await useBacklog({
+    '.github/squad-tower.yml': config,
+  });
   hub.advanceClock(-3 * DAY_MS);
-  const pullFor = (title, body = '') => propose(`ui-team/${title}`, { [`ui/${title}.ts`]: 'x' }, { title, body, author: 'writer' });
+  const pullFor = (title, body = '') =>
+    propose(`ui-team/${title}`, { [`ui/${title}.ts`]: 'x' }, { title, body, author: 'writer' });
   const approved = open('approved', ['status:in-progress']);
   repo.review(pullFor('green', `Closes #${approved}`), 'maintainer');
   const red = pullFor('red', `Closes #${open('approved and red', ['status:in-progress'])}`);
@@ -119,7 +123,11 @@ test('approved and green waits for a person, and a dead pull request has stalled
 
   expect((await run()).failures).toEqual([]);
   const { running, stalled, ready } = await board();
-  expect([running, stalled, ready].map(titles)).toEqual([['approved', 'mergeable', 'discussed'], ['dead'], ['approved and red']]);
+  expect([running, stalled, ready].map(titles)).toEqual([
+    ['approved', 'mergeable', 'discussed'],
+    ['dead'],
+    ['approved and red'],
+  ]);
   expect(running[0].reason).toContain('waiting for a person');
   expect(await writesOfNextRun()).toEqual([]);
 });

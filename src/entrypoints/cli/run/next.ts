@@ -1,7 +1,7 @@
+import { askNext, type NextQuestion } from '../../../engine/queries/next.js';
 import type { Fix } from '../../../features/backlog/fix.js';
 import type { NextIssue, NextResult } from '../../../features/backlog/next.js';
 import { groupBy } from '../../../util/collections.js';
-import { askNext, type NextQuestion } from '../../../engine/queries/next.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable, printableLines } from '../../../util/text/terminal.js';
 import { count, listOf } from '../../../util/text/words.js';

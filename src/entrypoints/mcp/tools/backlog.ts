@@ -28,7 +28,9 @@ export const next = defineTool({
           ref: text,
           title: text,
           url: text,
-          findings: z.array(z.object({ kind: text, severity: text, changes: texts, paths: texts, message: text, action: text })),
+          findings: z.array(
+            z.object({ kind: text, severity: text, changes: texts, paths: texts, message: text, action: text }),
+          ),
         }),
       )
       .describe("The team's pull requests that need work"),
