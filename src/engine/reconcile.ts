@@ -17,7 +17,9 @@ async function reconcileOpen(open: OpenRepository, options: ReconcileOptions): P
   const { git } = open.mirror;
   const stored = await loadLedger(git);
   const ledger = new Ledger(stored.content);
-  ledger.doubtSome(options.thorough ?? false);
+  // Where replies are cached, asking the same again is free for as long as the token lasts.
+  const { cache, token } = options.connection;
+  ledger.doubtSome(options.thorough ?? false, cache && token);
   async function save(): Promise<string | undefined> {
     // One that we cannot read may be an earlier release's, with people's text in it.
     const isDue = !stored.content || ledger.isWorthSaving();

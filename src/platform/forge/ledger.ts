@@ -1,3 +1,4 @@
+import { createHash, randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { groupBy } from '../../util/collections.js';
 import { HOUR_MS } from '../../util/time.js';
@@ -28,13 +29,8 @@ function flatten(answers: LedgerContent['answers']): Map<string, [string, unknow
   );
 }
 
-/** By chance, so that neither a forged ledger nor the rhythm of a schedule can keep a subject from its turn. */
-function sampleOf(
-  subjects: readonly string[],
-  size: number,
-  weightOf: (subject: string) => number = () => 1,
-): string[] {
-  const drawn = subjects.map((subject) => ({ subject, lot: Math.random() / weightOf(subject) }));
+function sampleOf(subjects: readonly string[], size: number, lotOf: (subject: string) => number): string[] {
+  const drawn = subjects.map((subject) => ({ subject, lot: lotOf(subject) }));
   return drawn.sort((a, b) => a.lot - b.lot).flatMap(({ subject }, at) => (at < size ? subject : []));
 }
 
@@ -61,15 +57,27 @@ export class Ledger {
     return Object.keys(this.saved.answers).length === 0;
   }
 
-  /** Has this run ask again about some subjects, for the changes that no listing shows. */
-  doubtSome(thorough: boolean): void {
+  /**
+   * Has this run ask again about some subjects, for the changes that no listing shows. They are drawn by lot, so that
+   * a forged ledger cannot keep one from its turn. Scheduled runs with the same `seed` draw the same, CI apart.
+   */
+  doubtSome(thorough: boolean, seed: string = randomUUID()): void {
     const all = Object.keys(this.answers);
     const kinds = groupBy(all, (subject) => subject.startsWith('readiness '));
     const weightOf = (subject: string): number =>
       JSON.stringify(this.answers[subject]).includes('"waiting"') ? 10 : 1;
+    const lotOf = (subject: string): number =>
+      createHash('sha256')
+        .update(seed + subject)
+        .digest()
+        .readUInt32BE();
     const doubted = [
-      ...sampleOf(kinds.get(true) ?? [], READINESS_SAMPLE[thorough ? 'scheduled' : 'other'], weightOf),
-      ...(thorough ? sampleOf(kinds.get(false) ?? [], SAMPLE) : []),
+      ...sampleOf(
+        kinds.get(true) ?? [],
+        READINESS_SAMPLE[thorough ? 'scheduled' : 'other'],
+        (subject) => Math.random() / weightOf(subject),
+      ),
+      ...(thorough ? sampleOf(kinds.get(false) ?? [], SAMPLE, lotOf) : []),
     ];
     for (const subject of thorough && all.length <= FEW_SUBJECTS ? all : doubted) delete this.answers[subject];
   }
