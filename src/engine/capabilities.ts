@@ -8,6 +8,7 @@ import { boardIssue } from '../features/board/capability.js';
 import { checks } from '../features/check/checks.js';
 import { findingComments } from '../features/check/comment.js';
 import { pullTeamLabels } from '../features/check/team-label.js';
+import { endClaims } from '../features/claims/capability.js';
 import { acceptCommand } from '../features/requests/accept.js';
 import { requests } from '../features/requests/capability.js';
 import { declinedDelegations } from '../features/requests/declined.js';
@@ -37,6 +38,7 @@ export const CAPABILITIES: readonly Capability[] = [
   answerRelay,
   declinedDelegations,
   branchSweep,
+  endClaims,
   teamTriage,
   holds,
   busyFiles,

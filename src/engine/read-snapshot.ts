@@ -8,9 +8,9 @@ import { type Dependencies, readDependencies } from '../analysis/dependencies/de
 import { landsAfter } from '../analysis/dependencies/order.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { loadSettings, type Settings } from '../platform/config/settings.js';
-import type { Pull } from '../platform/forge/model.js';
+import type { Issue, Pull } from '../platform/forge/model.js';
 import type { Sources } from '../platform/forge/sources.js';
-import { seenClaims } from '../platform/git/claims-seen.js';
+import { type Claim, seenClaims } from '../platform/git/claims-seen.js';
 import { type Mirror } from '../platform/git/mirror.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { UsageError } from '../util/errors.js';
@@ -54,6 +54,16 @@ function parentsAmong(pulls: readonly Pull[], isLongLived: (branch: string) => b
   return new Map(parents.toReversed().map(({ head, number }) => [head.ref, number]));
 }
 
+async function readClaims({ git, forge }: Sources, open: readonly Issue[]): Promise<Claim[]> {
+  const claims: Claim[] = [];
+  for (const claim of await seenClaims(git)) {
+    const { issue } = claim;
+    const isOpen = issue === null || open.some(({ number }) => number === issue);
+    if (isOpen || (await forge.issues.get(issue))?.state !== 'closed') claims.push(claim);
+  }
+  return claims;
+}
+
 /** Its assessment has no queue yet: `assess` adds that. */
 export async function readSnapshot(
   { repository, mirror, cacheFolder }: OpenRepository,
@@ -62,11 +72,10 @@ export async function readSnapshot(
 ): Promise<Reading> {
   const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
   const { forge, git } = sources;
-  const [branches, listed, openItems, claims] = await Promise.all([
+  const [branches, listed, openItems] = await Promise.all([
     mirror.branches(),
     forge.changes.open(),
     forge.issues.open(),
-    seenClaims(git),
   ]);
   const tips = new Map(branches.map(({ name, sha }) => [name, sha]));
   const baseSha = tips.get(repository.defaultBranch);
@@ -108,8 +117,9 @@ export async function readSnapshot(
     checkScopes: !hurried,
     onProgress,
   });
+  const claims = await readClaims(sources, openItems);
   const assessment = conclude(
-    await examine(scan, { ...known, hosted: { forge, repository, dependencies, landsAfter: after } }),
+    await examine(scan, { ...known, claims, hosted: { forge, repository, dependencies, landsAfter: after } }),
   );
   const withChanges = assessment.changes.flatMap((change) => (change.open ? { ...change.open, change } : []));
   withChanges.sort((a, b) => a.number - b.number);

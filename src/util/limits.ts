@@ -7,4 +7,6 @@ export const limits = {
   markdownBytes: 20 * MEGABYTE,
   openChanges: 5000,
   requestHops: 3,
+  /** A week. */
+  claimMinutes: 10_080,
 } as const;

@@ -26,7 +26,7 @@ export interface Wait {
 export interface ScanResult
   extends Omit<Scan, 'changes' | 'landingOrders'>,
     Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
-  changes: (ScannedChange & { ready: boolean; waitsFor: Wait[] })[];
+  changes: (ScannedChange & { empty: boolean; uncommitted: boolean; ready: boolean; waitsFor: Wait[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
@@ -54,9 +54,10 @@ export function scanResult(assessment: Assessment): ScanResult {
     ...scan,
     changes: scan.changes
       .filter(({ unrelated }) => !unrelated)
-      .map(({ open: _open, unrelated: _unrelated, ...change }) => {
+      .map(({ open: _open, unrelated: _unrelated, empty = false, uncommitted, ...change }) => {
         const waitsFor = waits.get(change.ref) ?? [];
-        return { ...change, ready: waitsFor.length === 0, waitsFor };
+        const sha = uncommitted?.head ?? change.sha;
+        return { ...change, sha, empty, uncommitted: !!uncommitted, ready: waitsFor.length === 0, waitsFor };
       }),
     landingOrder: landingOrders.get(scan.base) ?? [],
     queue: assessment.queue.map(({ ref }) => ref),

@@ -1,3 +1,4 @@
+import type { Uncommitted } from '../../platform/git/worktrees.js';
 import type { Team } from '../../platform/squad/team.js';
 import type { Problem } from '../../util/problem.js';
 import type { ChangeForecast, PairForecast } from '../forecast/types.js';
@@ -27,6 +28,10 @@ export interface Change extends ScannedChange {
   open?: TeamPull;
   /** A pull request that shares no history with its base. It gets a check, and is in no other view. */
   unrelated?: boolean;
+  /** A branch that never had a commit of its own. It is `landed` too, as merging it changes nothing. */
+  empty?: boolean;
+  /** What a worktree adds to it. `sha` is then a commit that only this scan has. */
+  uncommitted?: Uncommitted;
 }
 
 export interface ScannedPair extends PairForecast {

@@ -1,9 +1,12 @@
+import { copiesIn, USUAL_DEFAULTS } from '../../platform/git/branches.js';
 import { changeClaims } from '../../platform/git/claim-table.js';
 import type { Claim } from '../../platform/git/claims-seen.js';
 import type { Git } from '../../platform/git/git.js';
-import { currentBranch } from '../../platform/git/refs.js';
+import { readLocal } from '../../platform/git/local.js';
+import { HEADS, REMOTES } from '../../platform/git/refs.js';
 import type { Environment } from '../../util/environment.js';
 import { readHolder } from './holder.js';
+import { type Landscape, landedClaims } from './landed.js';
 import { type ClaimAnswer, grant, type Wanted } from './rules.js';
 
 export const DEFAULT_MINUTES = 60;
@@ -15,22 +18,58 @@ export interface Asking {
   team?: string | null;
 }
 
+export interface ClonesView {
+  /** The branch that is checked out. */
+  branch: string | null;
+  base: Landscape['base'] | undefined;
+  /** Leaves out the claims whose work has landed, as far as the clone has fetched. */
+  stillOpen(this: void, claims: Claim[]): Promise<Claim[]>;
+}
+
+export async function viewFrom(clone: Git, workingTree?: string): Promise<ClonesView> {
+  const { git, refs, bare, remotes, settings } = await readLocal(clone.folder);
+  const remote = bare ? undefined : remotes[0];
+  const branches = copiesIn(refs, remotes);
+  // Work has landed once it is in the remote's copy of the base.
+  const bases = branches.filter((copy) => copy.remote === remote);
+  const prefix = `${REMOTES}${remote}/`;
+  const named = refs.find(({ name }) => name === `${prefix}HEAD`)?.target?.slice(prefix.length);
+  const [base] = [named, ...USUAL_DEFAULTS, settings.get('init.defaultbranch')?.at(-1)].flatMap(
+    (name) => bases.find((copy) => copy.name === name) ?? [],
+  );
+  const tree = workingTree ?? (await readHolder(git, {})).workingTree;
+  // Remembered, so that a lost race costs no more merges.
+  const verdicts = new Map<string, boolean>();
+  return {
+    branch: refs.find(({ isHead }) => isHead)?.name.slice(HEADS.length) ?? null,
+    base,
+    async stillOpen(claims) {
+      const fresh = claims.filter((claim) => !verdicts.has(JSON.stringify(claim)));
+      const landed = base ? await landedClaims(fresh, { git, base, branches, workingTree: tree }) : [];
+      for (const claim of fresh) verdicts.set(JSON.stringify(claim), !landed.includes(claim));
+      return claims.filter((claim) => verdicts.get(JSON.stringify(claim)));
+    },
+  };
+}
+
 /** Claims the first of `choices` that is free, in one write. `git` is the caller's clone. */
 export async function claimFirst(
   git: Git,
   choices: readonly Wanted[],
   { env, as, minutes = DEFAULT_MINUTES, team = null }: Asking,
 ): Promise<ClaimAnswer & { won?: Wanted }> {
-  const [{ name: holder, workingTree }, branch = null, head] = await Promise.all([
-    readHolder(git, env, as, true),
-    currentBranch(git),
+  const { name: holder, workingTree } = await readHolder(git, env, as, true);
+  const [{ branch, base, stillOpen }, head] = await Promise.all([
+    viewFrom(git, workingTree),
     git.text(['rev-parse', '--verify', '--quiet', 'HEAD'], { okCodes: [0, 1] }),
   ]);
-  const asker = { holder, workingTree, team, branch, start: head || null, leaseMs: Math.ceil(minutes * 60_000) };
-  return changeClaims<ClaimAnswer & { won?: Wanted }>(git, (live) => {
+  const leaseMs = Math.ceil(minutes * 60_000);
+  const asker = { holder, workingTree, team, branch, start: head || null, base: base?.sha ?? null, leaseMs };
+  return changeClaims<ClaimAnswer & { won?: Wanted }>(git, async (live) => {
+    const open = await stillOpen(live);
     const inTheWay = new Set<Claim>();
     for (const wanted of choices) {
-      const { claims, result } = grant(live, wanted, asker, new Date());
+      const { claims, result } = grant(open, wanted, asker, new Date());
       if (result.granted) return { claims, result: { ...result, won: wanted } };
       for (const claim of result.claims) inTheWay.add(claim);
     }

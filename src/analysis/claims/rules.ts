@@ -8,7 +8,7 @@ export interface Wanted {
   paths: readonly string[];
 }
 
-export type Asker = Pick<Claim, 'holder' | 'leaseMs' | 'team' | 'branch' | 'start' | 'workingTree'>;
+export type Asker = Pick<Claim, 'holder' | 'leaseMs' | 'team' | 'branch' | 'start' | 'base' | 'workingTree'>;
 
 /** A claim as JSON shows it. */
 export interface ShownClaim extends Pick<Claim, 'holder' | 'issue' | 'paths' | 'team' | 'branch' | 'claimedAt'> {
@@ -52,10 +52,18 @@ export function grant(
   if (inTheWay.length > 0) return { result: { granted: false, claims: inTheWay } };
 
   const fresh = { ...asker, ...newTerm(asker.holder, asker.leaseMs, now) };
-  const renew = (claim: Claim): Claim => ({ ...claim, ...fresh, claimedAt: claim.claimedAt, start: claim.start });
+  const renew = ({ claimedAt, base, ...claim }: Claim, { branch, start }: Asker | Claim = asker): Claim => ({
+    ...claim,
+    ...fresh,
+    claimedAt,
+    base,
+    team: fresh.team ?? claim.team,
+    branch,
+    start: branch === claim.branch ? claim.start : start,
+  });
   if (issue === undefined && paths.length === 0) {
     // Claims on several branches keep their own.
-    const renewed = own.map((claim) => ({ ...renew(claim), ...(own.length > 1 && { branch: claim.branch }) }));
+    const renewed = own.map((claim) => renew(claim, own.length > 1 ? claim : asker));
     if (renewed.length === 0) return { result: { granted: false, claims: [] } };
     return { claims: [...others, ...renewed], result: { granted: true, claims: renewed } };
   }

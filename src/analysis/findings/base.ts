@@ -10,7 +10,7 @@ import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
 export const landed: Detector = {
   kind: 'landed',
   ofChange(change) {
-    if (!change.landed) return [];
+    if (!change.landed || change.empty) return [];
     return [
       {
         severity: 'note',
@@ -21,6 +21,15 @@ export const landed: Detector = {
         action: change.pull ? say`Merging it changes nothing, so it can be closed.` : say`The branch can be deleted.`,
       },
     ];
+  },
+};
+
+export const empty: Detector = {
+  kind: 'empty',
+  ofChange(change) {
+    if (!change.empty) return [];
+    const [message, action] = [say`${nameOf(change)} is new, and has no commit yet`, say`Nothing is needed.`];
+    return [{ severity: 'note', holds: true, changes: [change], headline: null, message, action }];
   },
 };
 

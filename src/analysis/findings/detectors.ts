@@ -1,5 +1,6 @@
-import { baseConflict, landed, unionBaseConflict, unrelatedHistory } from './base.js';
+import { baseConflict, empty, landed, unionBaseConflict, unrelatedHistory } from './base.js';
 import { baseBreakage, breakage, unchecked } from './breakages.js';
+import { claimed, duplicateWork, uncommitted } from './claims.js';
 import { conflict, queueConflict } from './conflicts.js';
 import type { Detector } from './finding.js';
 import { containsHeld, draft, holdingLabel } from './holds.js';
@@ -19,13 +20,17 @@ export const DETECTORS: readonly Detector[] = [
   outOfLane,
   unrelatedHistory,
   proposedSettings,
+  duplicateWork,
   overlap,
+  claimed,
   baseConflict,
   unionBaseConflict,
   unionConflict,
   queueConflict,
   unchecked,
   landed,
+  empty,
+  uncommitted,
   draft,
   holdingLabel,
   containsHeld,

@@ -2,6 +2,7 @@ import type { Settings } from '../../platform/config/settings.js';
 import type { Annotation } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Repository } from '../../platform/forge/model.js';
+import type { Claim } from '../../platform/git/claims-seen.js';
 import type { Git } from '../../platform/git/git.js';
 import type { Phrase } from '../../util/text/phrase.js';
 import type { BreakageReport } from '../breakages/search/types.js';
@@ -63,6 +64,7 @@ export interface Context {
   changes: readonly Change[];
   /** The most urgent first. */
   pairs: readonly RankedPair[];
+  claims?: readonly Claim[];
   cacheFolder?: string;
   /** Missing where breakages were left aside. */
   deep?: BreakageReport;

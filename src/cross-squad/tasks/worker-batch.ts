@@ -29,7 +29,7 @@ export interface Published {
   repeated: Task[];
 }
 
-function isOpen({ status, hasResult }: QueueState['tasks'][number]): boolean {
+export function isOpen({ status, hasResult }: QueueState['tasks'][number]): boolean {
   return !hasResult && (status === 'pending' || status === 'executing');
 }
 

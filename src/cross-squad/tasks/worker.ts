@@ -6,7 +6,7 @@ import { describeProblem, errorsIn } from '../../util/problem.js';
 import { pauseAfter, poll } from '../../util/waiting.js';
 import { allowListWarnings } from './allow-list.js';
 import { diagnose } from './diagnose.js';
-import { claimTask, readTaskClaims, type TaskClaim } from './leases.js';
+import { claimTask, pruneTaskClaims, readTaskClaims, type TaskClaim } from './leases.js';
 import { Outbox } from './outbox.js';
 import { readPinned } from './pinned.js';
 import { type Queue, type QueueState, refusedPush } from './queue.js';
@@ -82,6 +82,9 @@ class Worker {
   async work(): Promise<WorkerReport> {
     const { once, signal, onProgress } = this.options;
     await this.outbox.load();
+    await pruneTaskClaims(this.queue, this.state).catch((error: unknown) =>
+      onProgress(`Old claims are left in place: ${messageOf(error)}`),
+    );
     if (!once) onProgress(`Working as ${this.machine} on ${this.state.branch}. Press Ctrl-C to stop.`);
     const stop = (): void => void this.running.stopAll();
     signal.addEventListener('abort', stop);

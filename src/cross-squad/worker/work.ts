@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { pruneClaims } from '../../platform/git/claim.js';
 import { Git } from '../../platform/git/git.js';
 import { readLocal } from '../../platform/git/local.js';
 import type { Home } from '../../util/environment.js';
@@ -92,6 +93,10 @@ export async function work(home: Home, options: WorkOptions = {}): Promise<WorkR
   const announce = (): Promise<void> => announceWorker(worker.git, worker.holder);
   // A worker that cannot push cannot claim either, so the first failure ends it.
   await announce();
+  // A response or a comment is what marks a request as handled, so its old claim guards nothing.
+  await pruneClaims(worker.git, (name) => /^(file\/|issue-)/.test(name)).catch((error: unknown) =>
+    onProgress?.(`Old claims are left in place: ${messageOf(error)}`),
+  );
   const presence = setInterval(() => {
     announce().catch((error: unknown) => onProgress?.(`Could not announce this worker: ${messageOf(error)}`));
   }, ANNOUNCE_MS);

@@ -39,7 +39,7 @@ export function boardGitHub(target: Target, team?: string): Promise<Board> {
 
 /** What git alone knows: branches, their conflicts and the queue. */
 export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
-  return withGitScan(options, async (examination) => {
+  return withGitScan({ ...options, currentClaims: true }, async (examination) => {
     const {
       git,
       scan,

@@ -1,15 +1,23 @@
 import type { Examination } from '../../analysis/assessment/examine.js';
+import { emptyAmong } from '../../analysis/branches/empty.js';
 import type { Candidate } from '../../analysis/changes/scan.js';
 import type { Settings } from '../../platform/config/settings.js';
+import { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import { type GitRepository, type OpenOptions, withGitRepository } from '../../platform/git/open-repository.js';
+import { type WorkingBranch, withWorktrees } from '../../platform/git/worktrees.js';
 import { folderFiles } from '../../util/files.js';
 import { refuseErrors } from '../../util/problem.js';
+import { claimsLastSeen, claimsNow } from './claims-in-view.js';
 
 export interface ScanGitOptions extends OpenOptions {
   /** A path or a URL. Default: the repository around `cwd`. */
   target?: string;
   branches?: (ref: string) => boolean;
+  /** Count what other worktrees have not committed. Not for a command that pushes what it scans. */
+  worktrees?: boolean;
+  /** Ask the remote for the claims. */
+  currentClaims?: boolean;
 }
 
 /** Scans with git alone: every branch is a change, and only its name can tell its team. */
@@ -23,8 +31,12 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     import('../../platform/config/settings.js'),
   ]);
   return withGitRepository(target, options, async (repository) => {
-    const { git, name, base, baseSha, branches } = repository;
-    const settings = await settingsOf(repository, onNote);
+    const { git, name, base, baseSha, workingTree } = repository;
+    const [settings, branches, claims] = await Promise.all([
+      settingsOf(repository, onNote),
+      options.worktrees ? withWorktrees(repository, onNote) : (repository.branches as WorkingBranch[]),
+      options.currentClaims ? claimsNow(workingTree, onNote).then((now) => now.claims) : claimsLastSeen(workingTree),
+    ]);
     const [{ scanChanges }, { examine }, { findTeams }] = await loading;
     const candidates = branches
       .filter((branch) => isWanted(branch.name))
@@ -43,7 +55,13 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
       cacheFolder,
       onProgress,
     });
-    return use(await examine(scan, { git, tips, settings, cacheFolder }));
+    const empty = await emptyAmong(git, baseSha, scan.changes, workingTree ? new Git(workingTree) : undefined);
+    const uncommitted = new Map(branches.map((branch) => [branch.name, branch.uncommitted]));
+    for (const change of scan.changes) {
+      change.uncommitted = uncommitted.get(change.ref);
+      change.empty = empty.has(change.ref);
+    }
+    return use(await examine(scan, { git, tips, settings, claims, cacheFolder }));
   });
 }
 

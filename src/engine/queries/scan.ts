@@ -13,6 +13,7 @@ interface ScanQuestion {
   branches?: string[];
   /** Given, even empty, to look for breakages. */
   deep?: DeepOptions;
+  worktrees?: boolean;
   onProgress: (step: string) => void;
   onNote: (message: string) => void;
 }
@@ -24,10 +25,11 @@ export async function withScan<T>(
   use: (examination: Examination) => Promise<T>,
 ): Promise<T> {
   const { cwd, cacheFolder } = home;
-  const { target, repo, onProgress, onNote } = question;
+  const { target, repo, worktrees, onProgress, onNote } = question;
   const branches = question.branches && (await import('./branch-filter.js')).branchFilter(question.branches);
   const options = { cacheFolder, base: question.base, branches, onProgress };
-  if (repo === undefined) return (await import('./scan-git.js')).withGitScan({ ...options, target, cwd, onNote }, use);
+  if (repo === undefined)
+    return (await import('./scan-git.js')).withGitScan({ ...options, target, worktrees, cwd, onNote }, use);
   const { withGitHubScan } = await import('./scan-github.js');
   return withGitHubScan(
     { ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) },
@@ -37,5 +39,7 @@ export async function withScan<T>(
 
 export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {
   const { deep, onProgress } = question;
-  return withScan(home, question, (examination) => assessAsAsked(examination, deep && { ...deep, onProgress }));
+  return withScan(home, { ...question, worktrees: true }, (examination) =>
+    assessAsAsked(examination, deep && { ...deep, onProgress }),
+  );
 }

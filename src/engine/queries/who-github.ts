@@ -1,8 +1,11 @@
+import { longLivedTest } from '../../analysis/changes/long-lived.js';
+import { findTeams } from '../../analysis/lanes/change-team.js';
 import { answerPaths, type OpenChange } from '../../features/who/answer.js';
 import { readCaller } from '../../features/who/caller.js';
 import type { WhoQuestion, WhoResult } from '../../features/who/types.js';
 import { loadSettings } from '../../platform/config/settings.js';
 import { findRoot } from '../../platform/config/working-tree.js';
+import { seenClaims } from '../../platform/git/claims-seen.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import { branchName } from '../../platform/git/refs.js';
 import { UsageError } from '../../util/errors.js';
@@ -11,7 +14,7 @@ import { type Target, withRepository } from '../open-forge.js';
 import { fetchHeads, readPullTeams } from '../read-pulls.js';
 import { refuseUnread } from './snapshot.js';
 
-/** Answers from a repository's open pull requests: those into `base` or, without it, all of them. */
+/** Answers from a repository's open pull requests: those into `base` or, without it, all of them. Branches without one count too. */
 export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
   return withRepository(options, async ({ forge, repository, mirror }) => {
     const { git } = mirror;
@@ -43,7 +46,32 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
         own: !fromFork && head.ref === caller.branch,
       }),
     );
-    const paths = await answerPaths({ git, baseSha, settings, changes, caller, cacheFolder: options.cacheFolder });
-    return { repository: repository.fullName, base, activeTeam: caller.team?.name ?? null, paths };
+    const isLongLived = longLivedTest(settings.config, repository.defaultBranch);
+    const proposed = new Set(listed.flatMap(({ fromFork, head }) => (fromFork ? [] : head.ref)));
+    const labels = new Map(items.map((item) => [item.number, item.labels]));
+    // Nothing says where such a branch will land, so it is taken to be the default branch.
+    for (const { name: ref, sha } of base === repository.defaultBranch ? branches : []) {
+      if (proposed.has(ref) || isLongLived(ref) || ref.startsWith('gh-readonly-queue/')) continue;
+      const { teams } = findTeams(settings.teams, { branch: ref }, (issue) => labels.get(issue));
+      changes.push({ ref, sha, pull: null, teams, baseSha, own: ref === caller.branch });
+    }
+    const claims = await seenClaims(git);
+    const paths = await answerPaths({
+      git,
+      baseSha,
+      settings,
+      changes,
+      claims,
+      caller,
+      cacheFolder: options.cacheFolder,
+    });
+    return {
+      repository: repository.fullName,
+      base,
+      activeTeam: caller.team?.name ?? null,
+      holder: caller.holder,
+      claimsCurrent: true,
+      paths,
+    };
   });
 }

@@ -3,6 +3,7 @@ import { version } from '../../util/version.js';
 import { defineAsk } from './commands/ask.js';
 import { defineBoard } from './commands/board.js';
 import { defineBridge } from './commands/bridge.js';
+import { defineClaims } from './commands/claims.js';
 import { defineDoctor } from './commands/doctor.js';
 import { defineHost } from './commands/host.js';
 import { defineInit } from './commands/init.js';
@@ -28,7 +29,7 @@ import { repeated } from './shared/options.js';
 /** By task, in the order that help lists them. */
 const GROUPS = {
   'Get started:': [defineScan, defineInit, defineValidate, defineDoctor],
-  'Plan and follow work:': [defineBoard, defineNext, defineWho, defineRoute, defineSubsquads],
+  'Plan and follow work:': [defineBoard, defineNext, defineClaims, defineWho, defineRoute, defineSubsquads],
   'Keep a repository in order:': [defineReconcile, defineSweep],
   'Work with other squads:': [
     defineSquads,

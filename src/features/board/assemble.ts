@@ -2,6 +2,7 @@ import type { Assessment } from '../../analysis/assessment/assessment.js';
 import { waitOf } from '../../analysis/assessment/json.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import type { ScannedChange } from '../../analysis/changes/types.js';
+import { showClaim } from '../../analysis/claims/rules.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
@@ -78,7 +79,7 @@ function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['wa
     });
 }
 
-/** With `onlyTeam`, the queue and the requests stay whole: they are everyone's. */
+/** With `onlyTeam`, the queue, the claims and the requests stay whole: they are everyone's. */
 export function assembleBoard({ assessment, items, source, requests, failures }: BoardFacts, onlyTeam?: string): Board {
   const { scan, queue } = assessment;
   const byRef = new Map(scan.changes.map((change) => [change.ref, changeOf(change)]));
@@ -95,6 +96,7 @@ export function assembleBoard({ assessment, items, source, requests, failures }:
     queue: queue.map(changeOf),
     waiting: waitingIn(assessment).filter((change) => chosen === undefined || belongsTo(chosen, change)),
     dependencies: dependenciesOf(items, scan.repository).filter(({ item }) => shown.has(item.number)),
+    claims: (assessment.claims ?? []).map(showClaim),
     requests,
     failures,
   };

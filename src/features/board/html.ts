@@ -1,3 +1,4 @@
+import { describeClaim } from '../../analysis/claims/wording.js';
 import { type Content, type Html, html, link, renderPage } from '../../util/text/html.js';
 import { listItems, pathCode } from '../../util/text/html-lists.js';
 import { HUES } from '../../util/text/html-styles.js';
@@ -97,6 +98,11 @@ function waitingCard({ waiting }: Board): Content {
   );
 }
 
+function claimsCard({ claims }: Board): Content {
+  const rows = listItems(claims, MOST_ROWS, (it) => html`${printable(describeClaim(it))}`);
+  return claims.length > 0 && html`<section class="card"><h2>Claims</h2><ul class="rows">${rows}</ul></section>`;
+}
+
 function requestsCard({ requests }: Board): Content {
   const rows = listItems(
     requests,
@@ -117,7 +123,7 @@ export function renderBoardPage(board: Board): string {
 ${board.failures.map((failure) => html`<p class="card">Could not read ${printable(failure)}</p>`)}
 <div class="tiles">${tiles(board)}</div>
 <div class="columns">${shownTeams(board).map(teamCard)}</div>
-<div class="columns">${queueCard(board)}${waitingCard(board)}${requestsCard(board)}</div>
+<div class="columns">${queueCard(board)}${waitingCard(board)}${claimsCard(board)}${requestsCard(board)}</div>
 </main>`;
   return renderPage({ title: `${repository} board · Squad Tower`, body, styles: STYLES });
 }

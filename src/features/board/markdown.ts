@@ -1,3 +1,4 @@
+import { holderOf, subjectOf } from '../../analysis/claims/wording.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain, table } from '../../util/text/markdown.js';
 import { writeMarker } from '../../util/text/marker.js';
 import { defuseLine } from '../../util/text/quote.js';
@@ -54,17 +55,20 @@ function teamSection(team: TeamBoard, most: number): string {
 }
 
 function tables(board: Board, most: number): string {
-  const { queue, waiting, requests } = board;
+  const { queue, waiting, claims, requests } = board;
   const steps = queue
     .slice(0, most)
     .map((it, index) => [`${index + 1}`, `${changeLink(it)} ${text(it.pull?.title ?? '')}`]);
   const held = waiting.slice(0, most).map((it) => [changeLink(it), text(reasonOf(it), 300)]);
+  // Without the time, or every renewal would cost an edit.
+  const taken = claims.slice(0, most).map((it) => [text(holderOf(it)), text(subjectOf(it), 300)]);
   const asked = requests.slice(0, most).map((it) => [`${quietLink(it)} ${text(it.title)}`, text(requestNote(it))]);
   return paragraphs(
     `${writeMarker(BOARD_KIND)}\n${INTRODUCTION}`,
     ...shownTeams(board).map((team) => teamSection(team, most)),
     steps.length > 0 && section('## Queue', ['Turn', 'Pull request'], steps, queue.length),
     held.length > 0 && section('## Not in the queue', ['Pull request', 'Why'], held, waiting.length),
+    taken.length > 0 && section('## Claims', ['Holder', 'Holds'], taken, claims.length),
     asked.length > 0 && section('## Open requests', ['Request', 'Notes'], asked, requests.length),
   );
 }

@@ -1,3 +1,4 @@
+import { describeClaim } from '../../analysis/claims/wording.js';
 import { alignRows, wrap } from '../../util/text/columns.js';
 import type { Screen } from '../../util/text/screen.js';
 import { SCREEN_LINES } from '../../util/text/screen.js';
@@ -72,7 +73,9 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     .slice(0, Math.min(most, MOST_REQUESTS))
     .map((it) => [`#${it.number}`, `${printable(shorten(it.title, 50))} · ${colors.dim(printable(requestNote(it)))}`]);
   const waiting = board.waiting.slice(0, Math.min(most, MOST_WAITING));
+  const claims = board.claims.slice(0, most);
   const isCut =
+    claims.length < board.claims.length ||
     waiting.length < board.waiting.length ||
     requests.length < board.requests.length ||
     teams.some((team) => sizeOf(team) > most);
@@ -87,6 +90,8 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     ...wrap(listOf(order, 10, 'then') || 'nothing can land yet', columns, `${colors.bold('Queue')}  `),
     ...(board.waiting.length > 0 ? [`${colors.bold('Not in the queue')}  ${board.waiting.length}`] : []),
     ...waiting.flatMap((it) => wrap(printable(shorten(reasonOf(it), 200)), columns, '  ')),
+    ...(board.claims.length > 0 ? [`${colors.bold('Claims')}  ${board.claims.length}`] : []),
+    ...claims.flatMap((it) => wrap(printable(shorten(describeClaim(it), 200)), columns, '  ')),
     ...(board.requests.length > 0 ? [`${colors.bold('Requests')}  ${board.requests.length} open`] : []),
     ...alignRows(requests, columns),
     ...notes.flatMap((note) => wrap(colors.dim(note), columns)),

@@ -1,4 +1,5 @@
 import type { Wait } from '../../analysis/assessment/json.js';
+import type { ShownClaim } from '../../analysis/claims/rules.js';
 import type { Reference } from '../../platform/forge/references.js';
 import type { WorkItem } from '../shared/work-item.js';
 
@@ -61,6 +62,7 @@ export interface Board {
   /** The other changes that have not landed, with what each waits for. */
   waiting: (BoardChange & { waitsFor: Wait[] })[];
   dependencies: Dependency[];
+  claims: ShownClaim[];
   requests: BoardRequest[];
   /** What could not be read, and so is missing. */
   failures: string[];

@@ -48,7 +48,7 @@ export function changePanel(change: Change, mostPaths: number, view: View): Html
   const content = [
     html`<h2>${longNameOf(change)}${teamTag(change, view)}</h2>`,
     pull && html`<p>${link(pull.url, printable(pull.title))}</p>`,
-    html`<p class="muted">${change.landed ? 'Already in' : 'Merges into'} ${printable(change.base)}. ${teamReason(change)}</p>`,
+    html`<p class="muted">${change.empty ? 'New, with no commit beyond' : change.landed ? 'Already in' : 'Merges into'} ${printable(change.base)}. ${teamReason(change)}</p>`,
     findings.length > 0 &&
       html`<h3>Findings</h3><ul>${listItems(findings, MOST_FINDINGS, (finding) => findingHtml(finding, view))}</ul>`,
     pathList('In no lane', unowned, mostPaths),

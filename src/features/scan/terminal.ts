@@ -32,9 +32,11 @@ function allClear({ changes, findings, scan }: Assessment): string[] {
 function closingNotes(assessment: Assessment): string[] {
   const { changes, scan } = assessment;
   if (changes.length === 0) return [];
-  const [folded, landed] = [foldedPairs(assessment), changes.filter((change) => change.landed)];
+  const [folded, landed] = [foldedPairs(assessment), changes.filter((change) => change.landed && !change.empty)];
+  const fresh = changes.filter(({ empty }) => empty);
   return [
     landed.length > 0 && `Already landed: ${listOf(landed.map(shortNameOf), 2)}.`,
+    fresh.length > 0 && `New, with no commit yet: ${listOf(fresh.map(shortNameOf), 2)}.`,
     folded.length > 0 && `Also: ${folded.join('; ')}.`,
     uncheckedLanes(assessment),
     describeCoverage(assessment),

@@ -20,7 +20,7 @@ export interface Snapshot extends OpenWork {
   unread?: Pull[];
   /** By number, for the open issues and pull requests that have any. */
   dependencies: ReadonlyMap<number, Dependencies>;
-  /** The live claims. */
+  /** The live claims, without those on a closed issue. */
   claims: readonly Claim[];
   /** In the `check` phase it has no queue yet, and nothing is known to be ready. */
   assessment: Assessment;

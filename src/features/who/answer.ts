@@ -1,7 +1,10 @@
+import { claimsOn, covers, showClaim } from '../../analysis/claims/rules.js';
 import { Lanes } from '../../analysis/lanes/lanes.js';
 import type { Settings } from '../../platform/config/settings.js';
+import type { Claim } from '../../platform/git/claims-seen.js';
 import type { Git } from '../../platform/git/git.js';
 import { listFiles } from '../../platform/git/objects.js';
+import type { Uncommitted } from '../../platform/git/worktrees.js';
 import type { Team } from '../../platform/squad/team.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { TowerError } from '../../util/errors.js';
@@ -9,8 +12,7 @@ import { limits } from '../../util/limits.js';
 import { count } from '../../util/text/words.js';
 import type { Caller } from './caller.js';
 import { type Edit, readLines, readOpenEdits } from './edits.js';
-import { within } from './paths.js';
-import type { PathAnswer, PathLane, TouchingChange } from './types.js';
+import type { PathAnswer, PathLane, TouchingChange, WhoResult } from './types.js';
 
 /** Windows allows 32,767 characters. */
 const LONGEST_COMMAND_LINE = 20_000;
@@ -19,6 +21,7 @@ export interface OpenChange extends Pick<TouchingChange, 'ref' | 'sha' | 'pull' 
   /** The tip of the branch that it would merge into. */
   baseSha: string;
   teams: readonly Team[];
+  uncommitted?: Uncommitted;
 }
 
 export interface AnswerInput {
@@ -26,6 +29,7 @@ export interface AnswerInput {
   baseSha: string;
   settings: Settings;
   changes: readonly OpenChange[];
+  claims: readonly Claim[];
   caller: Caller;
   cacheFolder: string;
 }
@@ -38,7 +42,7 @@ export async function answerPaths(input: AnswerInput): Promise<PathAnswer[]> {
   }
   const [baseFiles, edited] = await Promise.all([filesAt(git, baseSha, caller.paths), readEdits(input)]);
   const asked = caller.paths.map((path) => {
-    const holds = within(path);
+    const holds = (file: string): boolean => covers(path, file);
     const touching = edited
       .map(({ change, edits }) => ({ change, edits: edits.filter((edit) => holds(edit.path)) }))
       .filter(({ edits }) => edits.length > 0);
@@ -53,13 +57,15 @@ export async function answerPaths(input: AnswerInput): Promise<PathAnswer[]> {
     path,
     kind: kindOf(path, existing),
     ...laneOf(lanes, caller.team, path, existing.length > 0 ? existing : all.map((edit) => edit.path)),
-    changes: touching.map(({ change: { ref, sha, pull, teams, own }, edits }) => ({
+    claims: claimsOn(input.claims, path).map(showClaim),
+    changes: touching.map(({ change: { ref, sha, pull, teams, own, uncommitted }, edits }) => ({
       ref,
-      sha,
+      sha: uncommitted?.head ?? sha,
       pull,
       team: teams[0]?.name ?? null,
       teams: teams.map(({ name }) => name),
       own,
+      uncommitted: !!uncommitted?.paths.some((file) => covers(path, file)),
       files: edits.map((edit) => ({
         path: edit.path,
         action: edit.action === 'other' ? 'edited' : edit.action,
@@ -67,6 +73,13 @@ export async function answerPaths(input: AnswerInput): Promise<PathAnswer[]> {
       })),
     })),
   }));
+}
+
+/** Whether `who --check` exits with 1. Claims that could not be read are no pass. */
+export function isInTheWay({ paths, holder, claimsCurrent }: WhoResult): boolean {
+  return (
+    !claimsCurrent || paths.some(({ outOfLane, claims }) => outOfLane || claims.some((it) => it.holder !== holder))
+  );
 }
 
 /** At least the commit's files at these paths. Listing a whole monorepo would cost more than the rest of the answer. */

@@ -24,9 +24,3 @@ function realPath(path: string): string {
   if (existsSync(path)) return realpathSync.native(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
-
-/** Whether a file is the path, or lies under it. */
-export function within(path: string): (file: string) => boolean {
-  const folder = `${path.normalize()}/`;
-  return (file) => path === '.' || `${file.normalize()}/`.startsWith(folder);
-}

@@ -1,3 +1,4 @@
+import { describeClaim } from '../../analysis/claims/wording.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, describeLines, listOf } from '../../util/text/words.js';
 import type { PathAnswer, TouchedFile, TouchingChange, WhoResult } from './types.js';
@@ -6,12 +7,12 @@ const MOST_CHANGES = 20;
 const MOST_FILES = 5;
 
 /** Plain lines, since most of its readers are agents. */
-export function renderWho({ paths, activeTeam }: WhoResult): string {
-  return paths.map((answer) => renderPath(answer, activeTeam).map(printable).join('\n')).join('\n\n');
+export function renderWho(result: WhoResult): string {
+  return result.paths.map((answer) => renderPath(answer, result).map(printable).join('\n')).join('\n\n');
 }
 
-function renderPath(answer: PathAnswer, activeTeam: string | null): string[] {
-  const { path, kind, changes, outOfLane } = answer;
+function renderPath(answer: PathAnswer, { activeTeam, holder }: WhoResult): string[] {
+  const { path, kind, claims, changes, outOfLane } = answer;
   const others = changes.filter(({ own }) => !own);
   const shown = [...changes.filter(({ own }) => own), ...others].slice(0, MOST_CHANGES);
   const left = changes.length - shown.length;
@@ -19,6 +20,11 @@ function renderPath(answer: PathAnswer, activeTeam: string | null): string[] {
   return [
     `${path}${kind === 'new' ? ' (new)' : ''}: ${describeLane(answer)}`,
     ...(outOfLane ? [`  ${subject} for ${activeTeam}: ask ${whomToAsk(answer, activeTeam)} to make the change.`] : []),
+    ...claims.map((claim) =>
+      claim.holder === holder
+        ? `  Your claim: ${describeClaim(claim)}.`
+        : `  Claimed: ${describeClaim(claim)}. Leave it to them.`,
+    ),
     ...shown.flatMap((change) => renderChange(change, path)),
     ...(left > 0 ? [`  …and ${count(left, 'more change')}; --json lists them all.`] : []),
     others.length > 0
@@ -38,8 +44,13 @@ function describeLane({ owners, shared, unowned }: PathAnswer): string {
   return `in the ${owners.length > 1 ? 'lanes' : 'lane'} of ${listOf(owners, 10)}${unowned ? ', and partly in none' : ''}`;
 }
 
-function renderChange({ ref, pull, teams, own, files }: TouchingChange, path: string): string[] {
-  const traits = [teams.join(' + ') || 'no team', pull?.draft && 'draft', own && 'your branch'].filter(Boolean);
+function renderChange({ ref, pull, teams, own, uncommitted, files }: TouchingChange, path: string): string[] {
+  const traits = [
+    teams.join(' + ') || 'no team',
+    pull?.draft && 'draft',
+    own && 'your branch',
+    uncommitted && 'not committed',
+  ].filter(Boolean);
   const name = `  ${pull ? `#${pull.number} ` : ''}${ref} (${traits.join(', ')})`;
   const [first] = files;
   if (files.length === 1 && first?.path === path) return [`${name}: ${describeEdit(first)}`];

@@ -1,5 +1,6 @@
-import type { LineRange } from '../../analysis/forecast/types.js';
 import type { ScannedChange } from '../../analysis/changes/types.js';
+import type { ShownClaim } from '../../analysis/claims/rules.js';
+import type { LineRange } from '../../analysis/forecast/types.js';
 
 export interface TouchedFile {
   path: string;
@@ -18,6 +19,8 @@ export interface TouchingChange {
   teams: string[];
   /** It is the branch that the caller has checked out. */
   own: boolean;
+  /** Another worktree of the clone has changed one of these files, and not committed it. */
+  uncommitted: boolean;
   files: TouchedFile[];
 }
 
@@ -35,6 +38,8 @@ export interface PathAnswer extends PathLane {
   path: string;
   /** `new` is a path that the base does not have. */
   kind: 'file' | 'folder' | 'new';
+  /** On the path, on a folder above it or on anything in it. */
+  claims: ShownClaim[];
   changes: TouchingChange[];
 }
 
@@ -43,6 +48,10 @@ export interface WhoResult {
   repository: string;
   base: string;
   activeTeam: string | null;
+  /** The name under which the caller claims. `null` outside a clone, unless one is given. */
+  holder: string | null;
+  /** False when the remote could not be asked, so the claims are those that were last seen. */
+  claimsCurrent: boolean;
   paths: PathAnswer[];
 }
 
@@ -54,5 +63,8 @@ export interface WhoQuestion {
   env: Readonly<Record<string, string | undefined>>;
   cacheFolder: string;
   base?: string;
+  as?: string;
+  /** The current branch then names the team, if nothing else does. */
+  check?: boolean;
   onNote?: (message: string) => void;
 }

@@ -4,7 +4,7 @@
  *
  *   claim(git, name, holder, options?)  the claim, or `undefined` when it is held or finished
  *   Lease.lost                          aborts when it was taken over, or could not be renewed in time
- *   Lease.finish(also?)                 marks it done for ever
+ *   Lease.finish(also?)                 marks it done
  *   Lease.release()                     frees it
  *   listClaims(git), readClaim(git, name)   each `held`, `expired` or `finished`; one fetch
  *
@@ -15,6 +15,8 @@ import { randomUUID } from 'node:crypto';
 import PQueue from 'p-queue';
 import { z } from 'zod';
 import { TowerError } from '../../util/errors.js';
+import { DAY_MS, since } from '../../util/time.js';
+import { isLive, newTerm } from './claim-term.js';
 import { commitAlone } from './commit.js';
 import type { Git } from './git.js';
 import { LeaseLost, pushLeased, type RefUpdate } from './push.js';
@@ -57,6 +59,9 @@ const LEASE_MS = 5 * 60_000;
 /** A holder gives up before others may take over, which leaves room to stop, and for clocks that differ. */
 const SAFE_PART = 0.8;
 const RENEWALS_PER_LEASE = 5;
+const KEPT_MS = 30 * DAY_MS;
+/** Keeps the command line under the 32,767 characters that Windows allows. */
+const PRUNED_AT_ONCE = 100;
 
 const stored = z.object({
   name: z.string(),
@@ -96,8 +101,7 @@ export async function claim(
   const ref = claimRef(name);
   const [before] = await claimsAt(store, ref);
   if (before && !(takeOver && before.state === 'expired')) return undefined;
-  const now = new Date().toISOString();
-  const record = { name, holder, lease: randomUUID(), leaseMs, claimedAt: now, renewedAt: now, finished: false };
+  const record = { name, ...newTerm(holder, leaseMs), lease: randomUUID(), finished: false };
   const sha = await commitAlone(git, JSON.stringify(record));
   try {
     await pushLeased(store.git, [{ ref, from: before?.sha ?? null, to: sha }, ...also], store.remote);
@@ -109,15 +113,30 @@ export async function claim(
   return new RenewedLease(store, record, sha);
 }
 
+/** Deletes claims that ended over 30 days ago, and that `isSettled` knows to guard nothing that still waits. */
+export async function pruneClaims(git: Git, isSettled: (name: string) => boolean, remote?: string): Promise<void> {
+  const store = await storeOf(git, remote);
+  const old = (await claimsAt(store, `${CLAIMS}*`)).filter(
+    ({ name, state, renewedAt }) => state !== 'held' && since(renewedAt, new Date()) > KEPT_MS && isSettled(name),
+  );
+  for (let at = 0; at < old.length; at += PRUNED_AT_ONCE) {
+    const updates = old.slice(at, at + PRUNED_AT_ONCE).map(({ ref, sha }) => ({ ref, from: sha, to: null }));
+    await pushLeased(store.git, updates, store.remote).catch((error: unknown) => {
+      // Another worker is pruning too.
+      if (!(error instanceof LeaseLost)) throw error;
+    });
+  }
+}
+
 async function claimsAt(store: Store, pattern: string): Promise<ClaimRecord[]> {
   // Judged by the time of asking, so that a slow fetch does not make a living claim look dead.
-  const now = Date.now();
+  const now = new Date();
   return (await readRecords(store, pattern, stored)).map(({ ref, sha, value }): ClaimRecord => {
     // One that we cannot read may be someone's, so it is never taken over.
     if (!value)
       return { name: ref, holder: 'unknown', state: 'held', claimedAt: new Date(0), renewedAt: new Date(0), ref, sha };
     const renewedAt = new Date(value.renewedAt);
-    const unfinished = renewedAt.getTime() + value.leaseMs > now ? 'held' : 'expired';
+    const unfinished = isLive(value, now) ? 'held' : 'expired';
     const state = value.finished ? 'finished' : unfinished;
     return { name: value.name, holder: value.holder, state, claimedAt: new Date(value.claimedAt), renewedAt, ref, sha };
   });

@@ -10,8 +10,10 @@ export interface Claim extends Term {
   team: string | null;
   /** The branch that was checked out when it was last asked for. */
   branch: string | null;
-  /** The commit that was checked out when it was first asked for. */
+  /** The commit that was checked out when it was first asked for on that branch. */
   start: string | null;
+  /** The default branch's tip when it was first asked for. */
+  base: string | null;
   /** Identifies the working tree that last asked for it. */
   workingTree: string;
 }
@@ -42,12 +44,12 @@ export function tableIn(value: unknown): ClaimTable | undefined {
 
 function isClaim(value: unknown): value is Claim {
   const claim = Object(value) as Claim;
-  const { holder, claimedAt, renewedAt, workingTree, paths, issue, team, branch, start } = claim;
+  const { holder, claimedAt, renewedAt, workingTree, paths, issue, team, branch, start, base } = claim;
   return (
     Array.isArray(paths) &&
     [holder, claimedAt, renewedAt, workingTree, ...paths].every((text) => typeof text === 'string') &&
     [team, branch].every((text) => text === null || typeof text === 'string') &&
-    (start === null || /^[\da-f]{40,64}$/.test(start)) &&
+    [start, base].every((id) => id === null || /^[\da-f]{40,64}$/.test(id)) &&
     (issue === null || Number.isSafeInteger(issue)) &&
     !Number.isNaN(expiryOf(claim).getTime() + Date.parse(claimedAt))
   );

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { whoGitHub } from '../../../src/engine/queries/who-github.js';
 import { whoGit } from '../../../src/engine/queries/who-git.js';
+import { whoGitHub } from '../../../src/engine/queries/who-github.js';
 import { tower } from '../../support/cli.js';
 import { lines, TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
@@ -63,12 +63,20 @@ it('follows a branch that moves, and drops it once it is squashed into the base'
   expect(await changes()).toEqual([]);
 });
 
-it('answers from open pull requests, with the team of their label', async () => {
+it('answers from open pull requests, with the team of their label, and from branches without one', async () => {
   const { repo, propose, asApp } = await useShop();
   const number = propose('totals', TOTALS);
   repo.addLabel(number, 'team:api');
   repo.commit('unproposed', TOTALS);
   const target = { connection: asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: scratchFolder() };
   const { paths } = await whoGitHub({ ...target, paths: ['shared'], cwd: scratchFolder(), env: {} });
-  expect(paths).toMatchObject([{ outOfLane: null, changes: [{ pull: { number }, team: 'api-team' }] }]);
+  expect(paths).toMatchObject([
+    {
+      outOfLane: null,
+      changes: [
+        { pull: { number }, team: 'api-team' },
+        { ref: 'unproposed', pull: null },
+      ],
+    },
+  ]);
 });

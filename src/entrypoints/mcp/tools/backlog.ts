@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../../../util/errors.js';
 import { limits } from '../../../util/limits.js';
-import { defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
+import { claimList, defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
 
 const repo = words.optional().describe("OWNER/NAME on GitHub (default: the clone's origin)");
 
@@ -90,6 +90,7 @@ export const board = defineTool({
         waitsFor: z.object({ repository: text, number: z.number(), state: maybeText }),
       }),
     ),
+    claims: claimList,
     requests: z.array(
       z.object({ number: z.number(), title: text, from: maybeText, state: text, authorised: z.boolean(), dueAt: text }),
     ),

@@ -12,6 +12,8 @@ const change = z.object({
   baseConflicts: texts,
   mergesCleanly: z.boolean(),
   landed: z.boolean(),
+  empty: z.boolean().describe('It is new, with no commit of its own'),
+  uncommitted: z.boolean().describe("It includes another worktree's uncommitted work"),
   ready: z.boolean(),
   waitsFor: z.array(z.object({ kind: text, message: text })),
 });

@@ -45,3 +45,9 @@ export const problems = z.array(
 );
 export const pull = z.object({ number: z.number(), title: text, url: text, draft: z.boolean().optional() }).nullable();
 export const limit = z.int().min(1).max(200).optional().describe('The most items in each list (default: 20)');
+export const holder = words
+  .optional()
+  .describe("The holder's name (default: SQUAD_TOWER_HOLDER, else this working tree)");
+export const claimList = z.array(
+  z.object({ holder: text, team: maybeText, issue: z.number().nullable(), paths: texts, expiresAt: text }),
+);

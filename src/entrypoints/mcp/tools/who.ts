@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineTool, limit, maybeText, pull, READS, text, texts, words } from './tool.js';
+import { claimList, defineTool, limit, maybeText, pull, READS, text, texts, words } from './tool.js';
 
 const file = z.object({
   path: text,
@@ -14,6 +14,7 @@ const change = z.object({
   team: maybeText,
   teams: texts,
   own: z.boolean().describe('It is the branch that you have checked out'),
+  uncommitted: z.boolean().describe('Another worktree has changed the path and not committed it'),
   files: z.array(file),
 });
 
@@ -21,7 +22,7 @@ export const who = defineTool({
   name: 'who',
   title: 'Who is in these files',
   description:
-    "Call before you edit. For each path: which team's lane it is in, and which open branches or pull requests already change it, and at which lines.",
+    "Call before you edit. For each path: which team's lane it is in, who has claimed it, and which open branches or pull requests already change it, and at which lines.",
   annotations: READS,
   input: z.strictObject({
     paths: z.array(words).min(1).max(100).describe('Files or folders, absolute or relative; they need not exist yet'),
@@ -33,6 +34,7 @@ export const who = defineTool({
     repository: text,
     base: text,
     activeTeam: maybeText,
+    holder: maybeText.describe('The name under which you claim'),
     paths: z.array(
       z.object({
         path: text,
@@ -41,6 +43,7 @@ export const who = defineTool({
         shared: z.boolean(),
         unowned: z.boolean(),
         outOfLane: z.boolean().nullable().describe('null without an active team'),
+        claims: claimList,
         changes: z.array(change).describe("Other teams' first"),
       }),
     ),

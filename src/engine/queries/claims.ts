@@ -1,0 +1,87 @@
+import { claimFirst, viewFrom } from '../../analysis/claims/ask.js';
+import { readHolder } from '../../analysis/claims/holder.js';
+import { claimsOn, giveUp, type ShownClaim, showClaim, type Wanted } from '../../analysis/claims/rules.js';
+import { callerTeam } from '../../analysis/lanes/caller-team.js';
+import { repositoryPath } from '../../features/who/paths.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { changeClaims, refreshClaims } from '../../platform/git/claim-table.js';
+import type { Claim } from '../../platform/git/claims-seen.js';
+import { Git } from '../../platform/git/git.js';
+import { readLocal } from '../../platform/git/local.js';
+import { PushRefused } from '../../platform/git/push.js';
+import { currentBranch } from '../../platform/git/refs.js';
+import type { Home } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import { folderFiles } from '../../util/files.js';
+
+export interface ClaimQuestion {
+  paths?: readonly string[];
+  issue?: number;
+  as?: string;
+  minutes?: number;
+}
+
+/** `ui/**` means the folder. Any other pattern would be taken for a name, and protect nothing. */
+function claimable(typed: string, cwd: string, root: string): string {
+  const path = repositoryPath(typed.replace(/(^|[/\\])\*\*?$/, '$1.'), cwd, root);
+  if (path.includes('*')) throw new UsageError(`${typed} is a pattern: name files or folders`);
+  return path;
+}
+
+async function open({ cwd }: Home, { paths = [], issue }: ClaimQuestion): Promise<{ git: Git; wanted: Wanted }> {
+  const { workingTree: root = cwd } = await readLocal(cwd);
+  return { git: new Git(root), wanted: { issue, paths: paths.map((typed) => claimable(typed, cwd, root)) } };
+}
+
+export async function askClaim(
+  home: Home,
+  question: ClaimQuestion,
+): Promise<{ granted: boolean; claims: ShownClaim[] }> {
+  const { env } = home;
+  const { git, wanted } = await open(home, question);
+  const [{ teams }, branch] = await Promise.all([loadSettings(folderFiles(git.folder)), currentBranch(git)]);
+  const team = (await callerTeam(teams, { root: git.folder, env, branch }))?.team.name;
+  const { granted, claims } = await claimFirst(git, [wanted], { ...question, env, team });
+  if (claims.length === 0) throw new UsageError('you hold no claim to renew: name a path, or give --issue');
+  return { granted, claims: claims.map(showClaim) };
+}
+
+/** `claims` are those that still cover what was named. */
+export async function askRelease(
+  home: Home,
+  question: ClaimQuestion,
+): Promise<{ released: ShownClaim[]; claims: ShownClaim[] }> {
+  const { git, wanted } = await open(home, question);
+  const { name } = await readHolder(git, home.env, question.as);
+  return changeClaims(git, (live) => {
+    const { claims, result } = giveUp(live, wanted, name);
+    const left = claims ?? live;
+    const named = new Set([
+      ...left.filter(({ issue }) => issue === wanted.issue),
+      ...wanted.paths.flatMap((path) => claimsOn(left, path)),
+    ]);
+    return { claims, result: { released: result.map(showClaim), claims: [...named].map(showClaim) } };
+  });
+}
+
+/** With `tidy` it also ends those whose work has landed, and notes the branch that this working tree has cut since it claimed. */
+export async function askClaims(home: Home, { tidy = true } = {}): Promise<{ claims: ShownClaim[] }> {
+  const { git } = await open(home, {});
+  const { workingTree } = await readHolder(git, {});
+  const { branch, base, stillOpen } = await viewFrom(git, workingTree);
+  const hasMoved = (claim: Claim): boolean =>
+    claim.issue === null &&
+    claim.workingTree === workingTree &&
+    claim.branch === base?.name &&
+    branch !== null &&
+    branch !== base.name;
+  const found = await changeClaims(git, async (live) => {
+    const claims = (await stillOpen(live)).map((claim) => (hasMoved(claim) ? { ...claim, branch } : claim));
+    return !tidy || live.every((claim) => claims.includes(claim)) ? { result: claims } : { claims, result: claims };
+  }).catch(async (error: unknown) => {
+    // Reading takes no right to push.
+    if (!(error instanceof PushRefused)) throw error;
+    return stillOpen(await refreshClaims(git));
+  });
+  return { claims: found.map(showClaim) };
+}
