@@ -1,7 +1,11 @@
-import { assess } from '../../analysis/assessment/assessment.js';
+import { type Assessment, assess } from '../../analysis/assessment/assessment.js';
+import { assessDeeply } from '../../analysis/assessment/deep.js';
+import type { Examination } from '../../analysis/assessment/examine.js';
 import { type FindingResult, findingResult } from '../../analysis/assessment/json.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding, Readiness } from '../../analysis/findings/finding.js';
+import { unique } from '../../util/collections.js';
+import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
 
 export interface Fix {
@@ -12,15 +16,44 @@ export interface Fix {
   findings: FindingResult[];
 }
 
+/** An agent is waiting. The checkers' results are cached, so the next call goes on from there. */
+const SEARCH_MS = 30_000;
+
 /** These block a change, and its author can only wait. */
-const WAITS = new Set(['broken-configuration', 'holding-label', 'contains-held', 'prerequisite', 'unread']);
+const WAITS = new Set([
+  'broken-configuration',
+  'holding-label',
+  'contains-held',
+  'prerequisite',
+  'unread',
+  'unchecked',
+]);
 /** These name several changes, and are the last one's to resolve. */
 const MEETINGS = new Set(['conflict', 'breakage']);
 
-function needsAuthor(finding: Finding, change: Change, { placeOf }: Readiness): boolean {
+function needsAuthor(finding: Finding, change: Change, readiness: Readiness): boolean {
   const { detector, severity, check, changes } = finding;
-  if (MEETINGS.has(detector.kind)) return changes.at(-1) === change && placeOf(change) === undefined;
+  if (MEETINGS.has(detector.kind)) return changes.at(-1) === change && readiness.placeOf(change) === undefined;
   return severity === 'block' && check !== 'wait' && !WAITS.has(detector.kind);
+}
+
+/** A search for breakages that fails or runs out of time hides no other finding. */
+async function assessFor(wanted: ReadonlySet<Change>, snapshot: Snapshot): Promise<Assessment> {
+  const withQueue = (examination: Examination): Promise<Assessment> =>
+    assess(examination, (change) => wanted.has(change));
+  const lacking = (assessment: Assessment, why: string): Assessment => ({
+    ...assessment,
+    failures: [...assessment.failures, `the search for breakages ${why}`],
+  });
+  try {
+    const assessment = await assessDeeply(snapshot.assessment, { withinMs: SEARCH_MS }, withQueue);
+    return assessment.ranOutOfTime
+      ? lacking(assessment, 'ran out of time, and goes on with the next call')
+      : assessment;
+  } catch (error) {
+    const { failure } = asFailure(error);
+    return lacking(await withQueue(snapshot.assessment), `failed: ${failure}`);
+  }
 }
 
 /** The team's open pull requests that need their author. A fork's is not the team's to push to. */
@@ -29,11 +62,10 @@ export async function readFixes(snapshot: Snapshot, team: string | null): Promis
     ({ fromFork, change }) => !fromFork && !change.landed && (team === null || change.teams.includes(team)),
   );
   if (own.length === 0) return { fix: [], failures: [] };
-  const wanted = new Set(own.map(({ change }) => change));
-  const assessment = await assess(snapshot.assessment, (change) => wanted.has(change));
+  const assessment = await assessFor(new Set(own.map(({ change }) => change)), snapshot);
   const fix = own.flatMap(({ number, title, url, change }) => {
     const findings = assessment.about(change).filter((finding) => needsAuthor(finding, change, assessment));
     return findings.length > 0 ? { number, ref: change.ref, title, url, findings: findings.map(findingResult) } : [];
   });
-  return { fix, failures: assessment.failures };
+  return { fix, failures: unique(assessment.failures) };
 }

@@ -12,15 +12,15 @@ import { useShop } from '../../support/shop.js';
 
 async function useBacklog(files = {}) {
   const shop = await useShop(files);
-  const env = { GITHUB_API_URL: shop.hub.url, GITHUB_TOKEN: shop.asApp.token };
-  const home = { cwd: scratchFolder(), env, cacheFolder: scratchFolder() };
+  const env = { GITHUB_API_URL: shop.hub.url, GITHUB_TOKEN: shop.asApp.token, SQUAD_TOWER_CACHE: scratchFolder() };
+  const home = { cwd: scratchFolder(), env, cacheFolder: env.SQUAD_TOWER_CACHE };
   const target = { connection: shop.asApp, repo: { owner: 'acme', repo: 'shop' }, cacheFolder: home.cacheFolder };
   return {
     ...shop,
     env,
     open: (title, labels = [], body = '') =>
       shop.repo.openIssue({ title, labels: ['team:ui', ...labels], body }).number,
-    next: (question = {}) => askNext(home, { repo: 'acme/shop', team: 'ui', ...question }, expect.fail),
+    next: (question = {}) => askNext(home, { repo: 'acme/shop', team: 'ui', ...question }, (note) => expect.fail(note)),
     board: async () => (await boardGitHub(target, 'ui')).teams[0],
   };
 }
@@ -76,18 +76,23 @@ test('a delegated issue is offered again only when the request is declined', asy
 });
 
 test('fix holds what the team can act on, and an issue in busy files comes last', async () => {
-  const { repo, open, propose, next } = await useBacklog();
-  open('busy', ['p0'], 'In `ui/cart.ts`');
+  const { repo, open, propose, env, next } = await useBacklog({
+    'ui/cart.css': lines(30),
+    'ui/tax.py': 'def rate():\n    return 1\n',
+  });
+  open('busy', ['p0'], 'In `ui/cart.css`');
   open('free');
   const sha = (pull) => repo.pull(pull).head.sha;
-  const first = propose('ui-team/first', { 'ui/cart.ts': lines(30, { 1: 'a' }) });
-  propose('ui-team/second', { 'ui/cart.ts': lines(30, { 1: 'b' }) });
-  propose('ui-team/behind', { 'ui/new.ts': 'ours' });
-  repo.setCheck(sha(propose('ui-team/red', { 'ui/a.ts': 'a' })), 'lint', 'failure');
-  repo.review(propose('ui-team/reviewed', { 'ui/b.ts': 'b' }), 'writer', 'CHANGES_REQUESTED');
-  repo.setCheck(sha(propose('ui-team/waits', { 'ui/c.ts': 'c' }, { labels: ['do-not-merge'] })), 'lint', null);
-  repo.setCheck(sha(propose('api-team/red', { 'server/a.ts': 'a' })), 'lint', 'failure');
-  repo.commit('main', { 'ui/new.ts': 'theirs' });
+  const first = propose('ui-team/first', { 'ui/cart.css': lines(30, { 1: 'a' }) });
+  propose('ui-team/second', { 'ui/cart.css': lines(30, { 1: 'b' }) });
+  propose('ui-team/behind', { 'ui/new.css': 'ours' });
+  repo.setCheck(sha(propose('ui-team/red', { 'ui/a.css': 'a' })), 'lint', 'failure');
+  repo.review(propose('ui-team/reviewed', { 'ui/b.css': 'b' }), 'writer', 'CHANGES_REQUESTED');
+  repo.setCheck(sha(propose('ui-team/waits', { 'ui/c.css': 'c' }, { labels: ['do-not-merge'] })), 'lint', null);
+  repo.setCheck(sha(propose('api-team/red', { 'server/a.css': 'a' })), 'lint', 'failure');
+  propose('ui-team/rename', { 'ui/tax.py': 'def tax_rate():\n    return 1\n' });
+  propose('ui-team/use', { 'ui/bill.py': 'from ui.tax import rate\n' });
+  repo.commit('main', { 'ui/new.css': 'theirs' });
 
   const { fix, issues } = await next();
   expect(fix.map(({ ref, findings }) => [ref, ...findings.map(({ kind }) => kind)])).toEqual([
@@ -95,11 +100,14 @@ test('fix holds what the team can act on, and an issue in busy files comes last'
     ['ui-team/behind', 'base-conflict'],
     ['ui-team/red', 'ci'],
     ['ui-team/reviewed', 'changes-requested'],
+    ['ui-team/use', 'breakage'],
   ]);
   expect(issues).toMatchObject([
     { title: 'free', reason: null },
-    { title: 'busy', reason: expect.stringContaining(`#${first} changes ui/cart.ts`) },
+    { title: 'busy', reason: expect.stringContaining(`#${first} changes ui/cart.css`) },
   ]);
+  const { stdout } = await tower(['next', '--repo', 'acme/shop', '--team', 'ui'], { env });
+  expect(stdout).toMatch(/^Fix 5 pull requests first\n[^]*failed lint\. Fix what[^]*2 issues ready[^]*may collide: /);
 });
 
 test('approved and green waits for a person, and a dead pull request has stalled', async () => {
