@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { SETTINGS_FILES } from '../platform/config/settings.js';
 import type { ListedFiles } from '../platform/forge/forge.js';
 import { SQUAD_FOLDERS } from '../platform/squad/squad-folder.js';
 import { createOnce } from '../util/once.js';
+import { SETTINGS_FILES } from '../platform/config/file-names.js';
 
 /**
  * Whether the default branch has Squad's files or our configuration. It lists folders from the top, because a listing

@@ -10,3 +10,6 @@ export const limits = {
   /** A week. */
   claimMinutes: 10_080,
 } as const;
+
+/** Finding what a typo meant compares it with every path or name, so only this many of a kind get a suggestion. */
+export const MOST_SUGGESTIONS = 50;

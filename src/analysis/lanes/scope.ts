@@ -4,9 +4,9 @@ import { unique } from '../../util/collections.js';
 import { foldersAbove } from '../../util/paths.js';
 import type { Problem } from '../../util/problem.js';
 import type { Settings } from '../../platform/config/settings.js';
-import { MOST_SUGGESTIONS } from '../../platform/data-files/shape.js';
-import { TEAM_FILE } from '../../platform/squad/team-file.js';
 import { nearest, sameName } from '../../util/text/words.js';
+import { TEAM_FILE } from '../../platform/squad/team.js';
+import { MOST_SUGGESTIONS } from '../../util/limits.js';
 
 const GLOB = /[*?[{]/;
 

@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { SETTINGS_FILES } from '../../platform/config/settings.js';
 import { activeTeam } from '../../platform/squad/active-team.js';
 import { FEDERATION_FILE, type FederatedTeam, readFederatedTeams } from '../../platform/squad/federation.js';
 import { readTeams } from '../../platform/squad/team-file.js';
@@ -11,6 +10,7 @@ import { limits } from '../../util/limits.js';
 import { errorsIn, type Problem } from '../../util/problem.js';
 import { listOf, sameName } from '../../util/text/words.js';
 import { META_SQUAD } from './types.js';
+import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 
 const WORKTREES = '.worktrees';
 const ROOT_MARKS = [

@@ -1,7 +1,6 @@
 import { groupBy, unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
-import { DEFAULT_WORKFLOW } from '../../platform/squad/team-file.js';
-import type { Team } from '../../platform/squad/team.js';
+import { DEFAULT_WORKFLOW, type Team } from '../../platform/squad/team.js';
 import { slugOf } from '../../util/text/words.js';
 import { codeownersLanes } from './codeowners.js';
 import type { ProposedLane, Survey } from './proposal.js';

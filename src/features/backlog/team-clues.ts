@@ -3,12 +3,12 @@ import { groupBy, unique } from '../../util/collections.js';
 import type { Problem } from '../../util/problem.js';
 import { CONFIG_FILE } from '../../platform/config/schema.js';
 import type { Settings } from '../../platform/config/settings.js';
-import { MOST_SUGGESTIONS } from '../../platform/data-files/shape.js';
 import { Lanes } from '../../analysis/lanes/lanes.js';
 import type { Team } from '../../platform/squad/team.js';
 import { teamFinder } from '../../platform/squad/team-names.js';
 import { nearest } from '../../util/text/words.js';
 import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
+import { MOST_SUGGESTIONS } from '../../util/limits.js';
 
 /** One piece of evidence, and the teams that it speaks for: several where lanes overlap, never none. */
 export interface Clue {

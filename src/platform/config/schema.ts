@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { orBlank } from '../data-files/shape.js';
+import { CONFIG_FILE } from './file-names.js';
 import { agentsSection } from './sections/agents.js';
 import { boardSection } from './sections/board.js';
 import { branchesSection } from './sections/branches.js';
@@ -14,7 +15,7 @@ import { triageSection } from './sections/triage.js';
 import { updateSection } from './sections/update.js';
 import { workflowsSection } from './sections/workflows.js';
 
-export const CONFIG_FILE = '.github/squad-tower.yml';
+export { CONFIG_FILE };
 
 export const configSchema = z
   .strictObject({

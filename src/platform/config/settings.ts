@@ -5,10 +5,8 @@ import type { Team } from '../squad/team.js';
 import { likelyMeant, sameName } from '../../util/text/words.js';
 import { type DataFile, parseYaml, readDataFile } from '../data-files/data-file.js';
 import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
-import { MOST_SUGGESTIONS } from '../data-files/shape.js';
-import { DOCUMENTED_TEAM_FILE, readTeams, SQUAD_WORKFLOWS, TEAM_FILE, type TeamFile } from '../squad/team-file.js';
-
-export const SETTINGS_FILES: readonly string[] = [TEAM_FILE, DOCUMENTED_TEAM_FILE, CONFIG_FILE];
+import { readTeams, SQUAD_WORKFLOWS, type TeamFile } from '../squad/team-file.js';
+import { MOST_SUGGESTIONS } from '../../util/limits.js';
 
 export interface Settings {
   teams: Team[];

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { unique } from '../../util/collections.js';
-import { SETTINGS_FILES } from './settings.js';
 import { Git } from '../git/git.js';
+import { SETTINGS_FILES } from './file-names.js';
 
 /** The nearest folder at or above `start` that is a clone or holds settings; failing that, `start`. */
 export function findRoot(start: string): string {

@@ -8,9 +8,6 @@ export interface Fault {
   message: string;
 }
 
-/** Finding what a typo meant compares it with every path or name, so only this many of a kind get a suggestion. */
-export const MOST_SUGGESTIONS = 50;
-
 const TYPE_WORDS: Record<string, string> = {
   string: 'text',
   number: 'a number',

@@ -62,7 +62,7 @@ export async function selectBranches(
   return { base, baseSha, branches: [...branches.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };
 }
 
-function defaultBranch({ name, copies, remotes, defaults }: Inventory): string {
+export function defaultBranch({ name, copies, remotes, defaults }: Inventory): string {
   const names = unique(copies.map((copy) => copy.name));
   const found = defaults.find((candidate) => candidate !== undefined && names.includes(candidate));
   if (found !== undefined) return found;

@@ -77,7 +77,15 @@ function withObjectsOf<T>(local: LocalRepository, others: string[], use: (git: G
   return withScratchRepository({ objectFormat: local.objectFormat, borrows }, use);
 }
 
-function inventoryOf({ git, refs, bare, settings, workingTree, gitFolder, ...local }: LocalRepository): Inventory {
+export function inventoryOf({
+  git,
+  refs,
+  bare,
+  settings,
+  workingTree,
+  gitFolder,
+  ...local
+}: LocalRepository): Inventory {
   const remotes = remotesIn(refs, local.remotes);
   const prefix = `${REMOTES}${remotes[0]}/`;
   return {

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../util/environment.js';
 import type { Files } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
-import { DEFAULT_WORKFLOW } from './team-file.js';
-import type { Team } from './team.js';
+import { DEFAULT_WORKFLOW, type Team } from './team.js';
 
 export const ACTIVE_TEAM_FILE = '.squad-workstream';
 

@@ -2,16 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Files } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
-import { scopeEntry, type Team } from './team.js';
+import { DEFAULT_WORKFLOW, DOCUMENTED_TEAM_FILE, TEAM_FILE, type Team } from './team.js';
 import { likelyMeant } from '../../util/text/words.js';
 import { parseJson, readDataFile } from '../data-files/data-file.js';
 import type { KeyPath } from '../data-files/shape.js';
 
-/** The only name that Squad's code reads. */
-export const TEAM_FILE = '.squad/workstreams.json';
-/** The name that Squad's documentation gives. */
-export const DOCUMENTED_TEAM_FILE = '.squad/streams.json';
-export const DEFAULT_WORKFLOW = 'branch-per-issue';
+/** A folder, a file or a glob. */
+export const scopeEntry = z.string().max(1024);
 export const SQUAD_WORKFLOWS: readonly string[] = [DEFAULT_WORKFLOW, 'direct'];
 
 export type Place = Pick<Problem, 'file' | 'line'>;

@@ -1,7 +1,8 @@
-import { z } from 'zod';
-
-/** A folder, a file or a glob. */
-export const scopeEntry = z.string().max(1024);
+/** The only name that Squad's code reads. */
+export const TEAM_FILE = '.squad/workstreams.json';
+/** The name that Squad's documentation gives. */
+export const DOCUMENTED_TEAM_FILE = '.squad/streams.json';
+export const DEFAULT_WORKFLOW = 'branch-per-issue';
 
 /** A SubSquad. */
 export interface Team {

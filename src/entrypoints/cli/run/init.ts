@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findRoot } from '../../../platform/config/working-tree.js';
-import { TEAM_FILE } from '../../../platform/squad/team-file.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { type InitOptions, type InitResult, initialise } from '../../init/init.js';
 import { ownAddress } from '../../init/own-address.js';
 import type { InitFile } from '../../init/proposal.js';
 import type { CliContext } from '../shared/context.js';
 import { problemLines, sections, teamLines } from '../shared/team-output.js';
+import { TEAM_FILE } from '../../../platform/squad/team.js';
 
 const VERBS: Record<InitFile['status'], string> = {
   created: 'Created',

@@ -1,8 +1,8 @@
 import { folderFiles } from '../../../util/files.js';
 import { refuseErrors } from '../../../util/problem.js';
-import { DEFAULT_WORKFLOW, readTeams } from '../../../platform/squad/team-file.js';
+import { readTeams } from '../../../platform/squad/team-file.js';
 import { ACTIVE_TEAM_FILE, type ActiveTeam, activate, activeTeam } from '../../../platform/squad/active-team.js';
-import type { Team } from '../../../platform/squad/team.js';
+import { DEFAULT_WORKFLOW, type Team } from '../../../platform/squad/team.js';
 import { describeUnknownTeam, requireTeam } from '../../../platform/squad/team-names.js';
 import { findRoot } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';

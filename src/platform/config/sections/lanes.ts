@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { orBlank } from '../../data-files/shape.js';
-import { scopeEntry } from '../../squad/team.js';
+import { scopeEntry } from '../../squad/team-file.js';
 
 export const laneMode = z.enum(['enforce', 'advisory']);
 
