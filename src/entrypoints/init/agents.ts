@@ -1,87 +1,121 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { applyEdits, findNodeAtLocation, modify, type ParseError, parseTree } from 'jsonc-parser';
-import { readTextFile, UnreadableFile } from '../../util/files.js';
-import { limits } from '../../util/limits.js';
-import type { InitFile, Proposal } from './proposal.js';
+import { findNodeAtLocation } from 'jsonc-parser';
+import { parse as parseToml, TomlError } from 'smol-toml';
+import { UnreadableFile } from '../../util/files.js';
+import { type Addition, jsonAt, withJsonValue, withParagraphs } from './additions.js';
+import type { Proposal } from './proposal.js';
 
-const SERVER_NAME = 'squad-tower';
-/** By name, since the file is shared with people whose paths differ. */
-const SERVER = { type: 'stdio', command: 'squad-tower', args: ['mcp'] };
+/** By name, since these files are shared with people whose paths differ. */
+const NAME = 'squad-tower';
 
-const CLIENTS = [
-  { path: '.mcp.json', key: 'mcpServers', readers: 'Copilot CLI and Claude Code' },
-  { path: '.vscode/mcp.json', key: 'servers', readers: 'VS Code' },
-] as const;
+const LOOP = `## Working beside other agents
+
+Several agents work here at once. Each \`squad-tower\` command below is also a tool of the \`squad-tower\` MCP server.
+
+1. **Fix what is yours.** Run \`squad-tower next\`. If it lists pull requests of yours to fix, do those first.
+2. **Claim.** Run \`squad-tower next --claim\`, and use the issue and the branch name that it gives. Then run
+   \`squad-tower claim PATH...\` for the files that you will change. A claim expires; claim again to renew it.
+3. **Work.** Before you edit outside your claim, call \`who\` with the paths. Leave alone a file that someone else claims
+   or that is in another team's lane, and ask its owner in an issue. If an edit is refused, do not make it another way.
+4. **Open a pull request** that closes the issue, after you have dealt with what \`squad-tower scan\` says about your
+   branch. If you give the work up, run \`squad-tower release\`.
+`;
+
+const LOOP_MARK = '<!-- squad-tower:loop -->';
 
 const SKILL = `---
 name: squad-tower
 description: Use before choosing an issue and before editing files in this repository, where several agent teams work at once.
 ---
 
-# Working beside other teams
-
-The \`squad-tower\` MCP server has these tools. Without it, run \`squad-tower next\` and \`squad-tower who PATH...\`.
-
-1. **Before you choose work, call \`next\`.** Take the first issue and use the branch name that it gives. An issue that
-   it does not offer belongs to another team, is taken, or waits for a prerequisite.
-2. **Before you edit, call \`who\` with the paths.**
-   - In another team's lane: leave the file alone, and ask that team in an issue.
-   - Another open change touches the same lines: wait for it to land, or work elsewhere in the file.
-3. **Before you open a pull request, call \`scan\`** and deal with what it says about your branch.
-`;
+${LOOP}`;
 
 export const SKILL_PROPOSALS: readonly Proposal[] = [
-  { path: '.github/skills/squad-tower/SKILL.md', content: SKILL, purpose: 'tells Copilot when to call next and who' },
+  { path: '.github/skills/squad-tower/SKILL.md', content: SKILL, purpose: 'the work loop, as a skill for Copilot' },
+  { path: '.claude/skills/squad-tower/SKILL.md', content: SKILL, purpose: 'the work loop, as a skill for Claude Code' },
+];
+
+/** Codex gives a server only the variables that are listed. */
+const CODEX_SERVER = `[mcp_servers.${NAME}]
+command = "${NAME}"
+args = ["mcp"]
+env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL", "SQUAD_TEAM", "SQUAD_TOWER_HOLDER", "SSH_AUTH_SOCK"]
+`;
+
+// Copilot denies the edit when a hook's command is missing or fails, and it runs the hooks in Claude Code's file too.
+const NOT_RUN = `${NAME} did not run, so this edit was not checked. Is it on your PATH?`;
+const CLAUDE_NOT_RUN = `echo '${JSON.stringify({ systemMessage: NOT_RUN })}'`;
+const COPILOT_NOT_RUN = `echo '${JSON.stringify({ type: 'progress', message: NOT_RUN })}'`;
+const HOOK_SECONDS = 10;
+
+export const AGENT_ADDITIONS: readonly Addition[] = [
+  server('.mcp.json', 'mcpServers', 'Copilot CLI and Claude Code'),
+  server('.vscode/mcp.json', 'servers', 'VS Code'),
+  { path: '.codex/config.toml', purpose: 'the MCP server, for Codex', addTo: withCodexServer },
+  hook('.claude/settings.json', 'Claude Code', 'PreToolUse', claudeEntry('claude', 'Edit|Write|MultiEdit|NotebookEdit')),
+  hook('.codex/hooks.json', 'Codex', 'PreToolUse', claudeEntry('codex', 'apply_patch')),
+  hook(
+    '.github/hooks/squad-tower.json',
+    'Copilot CLI',
+    'preToolUse',
+    {
+      type: 'command',
+      matcher: 'create|edit|str_replace_editor|apply_patch',
+      bash: `${NAME} hook copilot || ${COPILOT_NOT_RUN}`,
+      powershell: `try { ${NAME} hook copilot } catch { ${COPILOT_NOT_RUN} }; exit 0`,
+      timeoutSec: HOOK_SECONDS,
+    },
+    '{ "version": 1 }',
+  ),
   {
-    path: '.claude/skills/squad-tower/SKILL.md',
-    content: SKILL,
-    purpose: 'tells Claude Code when to call next and who',
+    path: 'AGENTS.md',
+    purpose: 'the work loop: fix, claim, work, open a pull request',
+    addTo: (text) => (text.includes(LOOP_MARK) ? undefined : withParagraphs(text, `${LOOP_MARK}\n\n${LOOP}`)),
   },
 ];
 
-/** The text with our server added and all else, comments too, as it was. `undefined` when it is there already. */
-function withServer(file: string, key: string, text: string): string | undefined {
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (error) {
-    throw new UnreadableFile(file, `line ${text.slice(0, error.offset).split('\n').length} is not valid JSON`);
-  }
-  const servers = tree && findNodeAtLocation(tree, [key]);
-  if ([tree, servers].some((node) => node && node.type !== 'object')) {
-    throw new UnreadableFile(file, `it should be an object, with an object under "${key}"`);
-  }
-  if (servers && findNodeAtLocation(servers, [SERVER_NAME])) return undefined;
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-  const formattingOptions = {
-    insertSpaces: !indent.startsWith('\t'),
-    tabSize: indent.length,
-    insertFinalNewline: true,
+function server(path: string, key: string, readers: string): Addition {
+  return {
+    path,
+    purpose: `the MCP server, for ${readers}`,
+    addTo(text) {
+      const servers = jsonAt(path, text, [key], 'object');
+      if (servers && findNodeAtLocation(servers, [NAME])) return undefined;
+      return withJsonValue(text, [key, NAME], { type: 'stdio', command: NAME, args: ['mcp'] });
+    },
   };
-  return applyEdits(text, modify(text, [key, SERVER_NAME], SERVER, { formattingOptions }));
 }
 
-/** Every file is read before any is written, so that a broken one changes nothing. */
-export async function registerServer(root: string, dryRun = false): Promise<InitFile[]> {
-  const plans = await Promise.all(
-    CLIENTS.map(async ({ path, key, readers }) => {
-      const before = await readTextFile(join(root, path), limits.dataFileBytes, path);
-      return { path, readers, isNew: before === undefined, after: withServer(path, key, before ?? '') };
-    }),
-  );
-  const files: InitFile[] = [];
-  for (const { path, readers, isNew, after } of plans) {
-    if (after === undefined) {
-      files.push({ path, status: 'kept', reason: `it lists ${SERVER_NAME} already` });
-      continue;
-    }
-    if (!dryRun) {
-      await mkdir(dirname(join(root, path)), { recursive: true });
-      await writeFile(join(root, path), after);
-    }
-    const written = isNew ? 'created' : 'updated';
-    files.push({ path, status: dryRun ? 'planned' : written, reason: `the MCP server, for ${readers}` });
+function claudeEntry(program: string, matcher: string): object {
+  const command = `${NAME} hook ${program} || ${CLAUDE_NOT_RUN}`;
+  return { matcher, hooks: [{ type: 'command', command, timeout: HOOK_SECONDS }] };
+}
+
+function hook(path: string, reader: string, event: string, entry: object, whenEmpty = ''): Addition {
+  return {
+    path,
+    purpose: `a check before each edit, for ${reader}`,
+    addTo(text) {
+      const entries = jsonAt(path, text, ['hooks', event], 'array');
+      const written = entries ? text.slice(entries.offset, entries.offset + entries.length) : '';
+      // The user may have changed how it is started, as with npx or a full path.
+      if (/squad-tower\S* hook /.test(written)) return undefined;
+      return withJsonValue(text.trim() ? text : whenEmpty, ['hooks', event, -1], entry);
+    },
+  };
+}
+
+function withCodexServer(text: string): string | undefined {
+  const servers = readToml(text, (line) => `line ${line} is not valid TOML`)['mcp_servers'];
+  if (typeof servers === 'object' && NAME in servers) return undefined;
+  const added = withParagraphs(text, CODEX_SERVER);
+  readToml(added, () => 'nothing can be added to "mcp_servers" as it is written; give each server a [mcp_servers.NAME] table');
+  return added;
+}
+
+function readToml(text: string, describe: (line: number) => string): ReturnType<typeof parseToml> {
+  try {
+    return parseToml(text);
+  } catch (error) {
+    throw error instanceof TomlError ? new UnreadableFile('.codex/config.toml', describe(error.line)) : error;
   }
-  return files;
 }

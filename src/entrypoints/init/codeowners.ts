@@ -10,10 +10,12 @@ interface Rule {
   entry: string;
   matches: PathTest;
   teams: string[];
+  /** Its owners are GitHub teams, not people. */
+  ofGroups: boolean;
 }
 
 /** One lane for each owner. A rule for the whole repository is a default reviewer, not a lane. */
-export async function codeownersLanes({ files, paths }: Survey): Promise<ProposedLane[]> {
+export async function codeownersLanes({ files, paths }: Survey, { needsGroups = false } = {}): Promise<ProposedLane[]> {
   const location = LOCATIONS.find((candidate) => paths.includes(candidate));
   const text = location && (await files.read(location, limits.markdownBytes));
   if (!text) return [];
@@ -22,6 +24,7 @@ export async function codeownersLanes({ files, paths }: Survey): Promise<Propose
   const decided = groupBy(paths, (path) => rules.findLast((rule) => rule.matches(path)));
   const filesOf = (rule: Rule): string[] => decided.get(rule) ?? [];
   const live = rules.filter((rule) => decided.has(rule));
+  if (needsGroups && !live.some((rule) => rule.ofGroups)) return [];
 
   return unique(live.flatMap((rule) => rule.teams)).map((name) => {
     const own = live.filter((rule) => rule.teams.includes(name));
@@ -40,7 +43,7 @@ function parseRule(line: string, paths: readonly string[]): Rule | undefined {
   const teams = (groups.length > 0 ? groups : owners.slice(0, 1)).map((owner) =>
     owner.replace(/^@(.*\/)?|@.*/g, '').toLowerCase(),
   );
-  return { entry, matches: scopeTest([entry]), teams };
+  return { entry, matches: scopeTest([entry]), teams, ofGroups: groups.length > 0 };
 }
 
 /** A pattern without a leading or inner slash applies at any depth, which needs saying only if it matters. */

@@ -9,10 +9,12 @@ import { hasCode, UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
 import { count } from '../../util/text/words.js';
-import { registerServer, SKILL_PROPOSALS } from './agents.js';
+import { makeAdditions } from './additions.js';
+import { AGENT_ADDITIONS, SKILL_PROPOSALS } from './agents.js';
 import { ciWorkflows } from './ci-workflows.js';
 import type { InitFile, Proposal, Survey } from './proposal.js';
 import { type ProposedTeams, proposeTeams, type TeamOrigin } from './propose-teams.js';
+import { installPushHook } from './push-hook.js';
 import { UNFINISHED_STEP, WORKFLOW_FILE, workflowProposal, workflowPurpose } from './workflow.js';
 
 export interface InitOptions {
@@ -59,8 +61,9 @@ export async function initialise(root: string, options: InitOptions): Promise<In
         workflowProposal(options.action ?? options.ownAddress, await ciWorkflows(files, paths)),
       ];
 
-  const outcomes = options.agents ? await registerServer(root, options.dryRun) : [];
+  const outcomes = options.agents ? await makeAdditions(root, AGENT_ADDITIONS, options.dryRun) : [];
   for (const proposal of proposals) outcomes.push(await carryOut(root, proposal, options));
+  if (options.agents) outcomes.push(await installPushHook(root, options.dryRun));
   const workflow = outcomes.find(({ path, status }) => path === WORKFLOW_FILE && status === 'kept');
   if (workflow && options.action) Object.assign(workflow, await finishWorkflow(root, options.action, options.dryRun));
   return { teams: proposed?.teams ?? settings.teams, files: outcomes, problems: settings.problems };

@@ -10,6 +10,8 @@ export interface Survey {
 
 export interface ProposedLane {
   name: string;
+  /** Something refers to the team by this name already, so it is not respelled. */
+  exact?: boolean;
   folders: string[];
 }
 

@@ -3,11 +3,14 @@ import { UsageError } from '../../util/errors.js';
 import { DEFAULT_WORKFLOW, type Team } from '../../platform/squad/team.js';
 import { slugOf } from '../../util/text/words.js';
 import { codeownersLanes } from './codeowners.js';
+import { devContainerLanes } from './dev-containers.js';
 import type { ProposedLane, Survey } from './proposal.js';
 import { workspaceLanes } from './workspaces.js';
 
-/** In the order that they are tried. */
+/** In the order that they are tried: what names real teams comes before what only suggests them. */
 const ORIGINS = [
+  { origin: 'devcontainers', words: 'dev containers that set SQUAD_TEAM', lanesIn: devContainerLanes },
+  { origin: 'codeowners', words: 'CODEOWNERS', lanesIn: gitHubTeamLanes },
   { origin: 'workspaces', words: 'workspaces', lanesIn: workspaceLanes },
   { origin: 'codeowners', words: 'CODEOWNERS', lanesIn: codeownersLanes },
   { origin: 'folders', words: 'top-level folders', lanesIn: topLevelLanes },
@@ -25,13 +28,17 @@ export interface ProposedTeams {
 const LONGEST_NAME = 45;
 
 export async function proposeTeams(survey: Survey, only?: TeamOrigin): Promise<ProposedTeams | undefined> {
-  for (const { origin, words, lanesIn } of ORIGINS) {
-    if (only && only !== origin) continue;
+  const tried = ORIGINS.filter(({ origin }) => !only || only === origin);
+  for (const { words, lanesIn } of tried) {
     const lanes = await lanesIn(survey);
     if (lanes.length > 0) return { teams: teamsOf(lanes), basis: words };
-    if (only) throw new UsageError(`found no teams in ${words}; run init without --from`);
   }
+  if (only) throw new UsageError(`found no teams in ${tried[0]?.words}; run init without --from`);
   return undefined;
+}
+
+function gitHubTeamLanes(survey: Survey): Promise<ProposedLane[]> {
+  return codeownersLanes(survey, { needsGroups: true });
 }
 
 function topLevelLanes({ paths }: Survey): Promise<ProposedLane[]> {
@@ -40,7 +47,7 @@ function topLevelLanes({ paths }: Survey): Promise<ProposedLane[]> {
 }
 
 function teamsOf(lanes: readonly ProposedLane[]): Team[] {
-  const byName = groupBy(lanes, ({ name }) => (slugOf(name) || name).slice(-LONGEST_NAME));
+  const byName = groupBy(lanes, ({ name, exact }) => (exact ? name : (slugOf(name) || name).slice(-LONGEST_NAME)));
   return Array.from(byName, ([name, namesakes]) => ({
     name,
     label: `team:${name}`,

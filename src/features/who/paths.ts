@@ -20,7 +20,7 @@ export function repositoryPath(typed: string, cwd: string, root: string): string
 }
 
 /** Follows links, and takes the disk's letter case, as far as the path exists. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   if (existsSync(path)) return realpathSync.native(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }

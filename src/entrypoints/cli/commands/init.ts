@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { TeamOrigin } from '../../init/propose-teams.js';
 import { defineCommand, lazily } from '../shared/define.js';
 
-const ORIGINS: readonly TeamOrigin[] = ['workspaces', 'codeowners', 'folders'];
+const ORIGINS: readonly TeamOrigin[] = ['devcontainers', 'workspaces', 'codeowners', 'folders'];
 
 export function defineInit(program: Command): void {
   defineCommand(program, {
@@ -18,7 +18,7 @@ export function defineInit(program: Command): void {
     .addOption(
       new Option(
         '--agents',
-        'instead, register the MCP server and a skill for Copilot, VS Code and Claude Code',
+        'instead, install the hooks, the MCP server and the work loop for Claude Code, Copilot and Codex',
       ).conflicts(['from', 'action']),
     )
     .option('--dry-run', 'show what would be written, and write nothing')

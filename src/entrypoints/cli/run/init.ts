@@ -28,7 +28,8 @@ const NEXT_WITHOUT_TEAMS = [
 ];
 
 const NEXT_FOR_AGENTS = [
-  'Next: commit these files. Each agent needs `squad-tower` on its PATH, and asks once whether to trust the server.',
+  'Next: commit these files. Each agent needs `squad-tower` on its PATH, and asks once whether to trust them.',
+  'Git does not share its own hooks, so run this once in every other clone too.',
 ];
 
 export async function runInit(context: CliContext, options: InitOptions): Promise<void> {

@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import { messageOf } from '../../../util/errors.js';
+import { MEGABYTE } from '../../../util/limits.js';
+import { judgeEdit } from '../../hooks/edit.js';
+import { PROTOCOLS, readEvent } from '../../hooks/protocols.js';
+import { joined, type Verdict } from '../../hooks/verdict.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { readStandardInput } from '../shared/standard-input.js';
+
+/** An event holds the whole text that is about to be written. */
+const MOST_BYTES = 100 * MEGABYTE;
+
+/** It always exits 0, because Copilot takes any other code for a refusal, and Claude Code takes 2 for one. */
+export function editHook(agent: keyof typeof PROTOCOLS): (context: CliContext) => Promise<void> {
+  const protocol = PROTOCOLS[agent];
+  return async (context) => {
+    const verdict = await failingOpen(context, 'edit', (input) => {
+      const event = readEvent(input);
+      const cwd = typeof event['cwd'] === 'string' ? resolve(context.cwd, event['cwd']) : context.cwd;
+      return judgeEdit(protocol.pathsIn(event), { ...homeOf(context), cwd });
+    });
+    for (const problem of verdict.problems) context.note(`squad-tower: ${problem}`);
+    for (const line of protocol.answer(verdict)) process.stdout.write(`${JSON.stringify(line)}\n`);
+  };
+}
+
+export async function runPushHook(context: CliContext): Promise<void> {
+  const { refusals, warnings, problems } = await failingOpen(context, 'push', async (input) =>
+    (await import('../../hooks/push.js')).judgePush(input, homeOf(context)),
+  );
+  for (const sentence of [...problems, ...warnings]) context.note(`squad-tower: warning: ${sentence}`);
+  if (refusals.length === 0) return;
+  for (const sentence of refusals) context.note(`squad-tower: ${sentence}`);
+  context.note('squad-tower: Nothing was pushed. Undo your changes to those files, commit, and push again.');
+  context.fail();
+}
+
+async function failingOpen(
+  context: CliContext,
+  action: string,
+  check: (input: string) => Promise<Verdict>,
+): Promise<Verdict> {
+  try {
+    return await check(new TextDecoder().decode(await readStandardInput(context, MOST_BYTES)));
+  } catch (error) {
+    return joined([{ problems: [`This ${action} was not checked, and may go ahead: ${messageOf(error)}`] }]);
+  }
+}

@@ -1,0 +1,84 @@
+import { isOwnClaim, readHolder } from '../../analysis/claims/holder.js';
+import { claimsOn, showClaim } from '../../analysis/claims/rules.js';
+import { callerTeam } from '../../analysis/lanes/caller-team.js';
+import { gatesOf } from '../../analysis/lanes/gates.js';
+import { Lanes } from '../../analysis/lanes/lanes.js';
+import { type Claim, seenClaims } from '../../platform/git/claims-seen.js';
+import type { Team } from '../../platform/squad/team.js';
+import { describeUnknownTeam } from '../../platform/squad/team-names.js';
+import { groupBy } from '../../util/collections.js';
+import type { Environment } from '../../util/environment.js';
+import { printable } from '../../util/text/terminal.js';
+import { listOf, shorten } from '../../util/text/words.js';
+import type { Clone, Rules } from './clone.js';
+
+/** Whole sentences. */
+export interface Verdict {
+  /** Why it must not go ahead, and what to do instead. */
+  refusals: string[];
+  warnings: string[];
+  /** What we could not check. These never stop anything. */
+  problems: string[];
+}
+
+const MOST_NAMED = 5;
+
+export function joined(verdicts: readonly Partial<Verdict>[]): Verdict {
+  const all = (key: keyof Verdict): string[] => verdicts.flatMap((verdict) => verdict[key] ?? []);
+  return { refusals: all('refusals'), warnings: all('warnings'), problems: all('problems') };
+}
+
+/** Others chose these names and an agent reads them, so each is quoted and kept to one short line. */
+export function named(names: readonly string[]): string {
+  const quoted = names.map((name) => JSON.stringify(printable(shorten(name, 200))));
+  return listOf(quoted, MOST_NAMED);
+}
+
+/** Whether this working tree, on this branch, may change these paths. */
+export async function judge(
+  { git, root }: Clone,
+  rules: Rules,
+  { paths, branch, env }: { paths: readonly string[]; branch: string | undefined; env: Environment },
+): Promise<Verdict> {
+  const [claims, caller] = await Promise.all([seenClaims(git), callerTeam(rules.teams, { root, env, branch })]);
+  const holder = claims.length > 0 ? await readHolder(git, env) : undefined;
+  const others = claims.filter((claim) => holder && !isOwnClaim(claim, holder));
+  const team = caller?.defined ? caller.team : undefined;
+  const faults = [...claimFaults(others, paths), ...(team ? laneFaults(rules, team, paths) : [])];
+  const enforced = gatesOf(team ? [team] : [], rules.config).mode === 'enforce';
+  return {
+    refusals: enforced ? faults : [],
+    warnings: enforced ? [] : faults,
+    problems: caller && !team ? [`Lanes were not checked: ${describeUnknownTeam(rules.teams, caller.team.name)}`] : [],
+  };
+}
+
+function claimFaults(claims: readonly Claim[], paths: readonly string[]): string[] {
+  return claims.flatMap((claim) => {
+    const held = paths.filter((path) => claimsOn([claim], path).length > 0);
+    if (held.length === 0) return [];
+    const purpose = claim.issue === null ? '' : ` for issue #${claim.issue}`;
+    return [
+      `${subject(held)} claimed by ${named([claim.holder])}${purpose} until ${showClaim(claim).expiresAt}. ` +
+        'Work on other files, or take other work with `squad-tower next --claim`. ' +
+        '`squad-tower claims` shows whether the claim has ended.',
+    ];
+  });
+}
+
+function laneFaults(rules: Rules, team: Team, paths: readonly string[]): string[] {
+  const { violations } = new Lanes(rules).judge([team], paths);
+  return Array.from(
+    groupBy(violations, ({ owners }) => named(owners)),
+    ([owners, group]) => {
+      const start = `${subject(group.map(({ path }) => path))} out of lane for your team, ${named([team.name])}`;
+      if (!owners) return `${start}, as no team may change the rules for all. Ask a maintainer for this change.`;
+      const lane = team.folders.length > 0 ? `Keep to ${named(team.folders)}, and ask` : 'Ask';
+      return `${start}, and in the lane of ${owners}. ${lane} the owner for this change in an issue.`;
+    },
+  );
+}
+
+function subject(paths: readonly string[]): string {
+  return `${named(paths)} ${paths.length === 1 ? 'is' : 'are'}`;
+}

@@ -1,0 +1,73 @@
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { applyEdits, findNodeAtLocation, modify, type Node, type ParseError, parseTree } from 'jsonc-parser';
+import { readTextFile, UnreadableFile } from '../../util/files.js';
+import { limits } from '../../util/limits.js';
+import type { InitFile } from './proposal.js';
+
+/** Something of ours that belongs in a file which may hold the user's own settings. */
+export interface Addition {
+  path: string;
+  purpose: string;
+  /** The text with ours added and all else as it was. `undefined` when ours is there already. */
+  addTo(text: string): string | undefined;
+}
+
+/** Every file is read before any is written, so that a broken one changes nothing. */
+export async function makeAdditions(root: string, additions: readonly Addition[], dryRun = false): Promise<InitFile[]> {
+  const plans = await Promise.all(
+    additions.map(async (addition) => {
+      const before = await readTextFile(join(root, addition.path), limits.dataFileBytes, addition.path);
+      return { ...addition, before, after: addition.addTo(before ?? '') };
+    }),
+  );
+  const files: InitFile[] = [];
+  for (const { path, purpose, before, after } of plans) {
+    if (after === undefined) {
+      files.push({ path, status: 'kept', reason: 'it names squad-tower already' });
+      continue;
+    }
+    const file = join(root, path);
+    if (!dryRun) {
+      await mkdir(dirname(file), { recursive: true });
+      await (before && after.startsWith(before) ? appendFile(file, after.slice(before.length)) : writeFile(file, after));
+    }
+    const written = before === undefined ? 'created' : 'updated';
+    files.push({ path, status: dryRun ? 'planned' : written, reason: purpose });
+  }
+  return files;
+}
+
+/** The text, a blank line and the paragraphs, with the text's own line ends. */
+export function withParagraphs(text: string, paragraphs: string): string {
+  const gap = text === '' || /\n\r?\n$/.test(text) ? '' : text.endsWith('\n') ? '\n' : '\n\n';
+  return text + `${gap}${paragraphs}`.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+}
+
+/** What a JSON file with comments holds under these keys, which must be of this type if it is there. */
+export function jsonAt(file: string, text: string, keys: string[], type: 'object' | 'array'): Node | undefined {
+  const errors: ParseError[] = [];
+  let node = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) {
+    throw new UnreadableFile(file, `line ${text.slice(0, error.offset).split('\n').length} is not valid JSON`);
+  }
+  const misshapen = new UnreadableFile(file, `it should be an object, with an ${type} under "${keys.join('.')}"`);
+  for (const key of keys) {
+    if (node && node.type !== 'object') throw misshapen;
+    node = node && findNodeAtLocation(node, [key]);
+  }
+  if (node && node.type !== type) throw misshapen;
+  return node;
+}
+
+/** Keeps comments and indentation. The key -1 adds to a list. */
+export function withJsonValue(text: string, keys: (string | number)[], value: unknown): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = {
+    insertSpaces: !indent.startsWith('\t'),
+    tabSize: indent.length,
+    insertFinalNewline: true,
+  };
+  return applyEdits(text, modify(text, keys, value, { formattingOptions }));
+}
