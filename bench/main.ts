@@ -9,6 +9,7 @@ const BENCHMARKS = [
   'load',
   'signals',
   'startup',
+  'hook',
   'parsers',
 ];
 

@@ -38,7 +38,7 @@ export class Lanes {
   private readonly lanes: { team: Team; holds: PathTest }[];
   private readonly shared: PathTest;
 
-  constructor(settings: Settings) {
+  constructor(settings: Pick<Settings, 'teams' | 'config'>) {
     this.lanes = settings.teams.map((team) => ({ team, holds: scopeTest(team.folders) }));
     this.shared = scopeTest(settings.config.lanes.shared);
   }

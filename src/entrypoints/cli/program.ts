@@ -5,6 +5,7 @@ import { defineBoard } from './commands/board.js';
 import { defineBridge } from './commands/bridge.js';
 import { defineClaims } from './commands/claims.js';
 import { defineDoctor } from './commands/doctor.js';
+import { defineHook } from './commands/hook.js';
 import { defineHost } from './commands/host.js';
 import { defineInit } from './commands/init.js';
 import { defineMcp } from './commands/mcp.js';
@@ -29,7 +30,7 @@ import { repeated } from './shared/options.js';
 /** By task, in the order that help lists them. */
 const GROUPS = {
   'Get started:': [defineScan, defineInit, defineValidate, defineDoctor],
-  'Plan and follow work:': [defineBoard, defineNext, defineClaims, defineWho, defineRoute, defineSubsquads],
+  'Plan and follow work:': [defineBoard, defineNext, defineClaims, defineWho, defineRoute, defineSubsquads, defineHook],
   'Keep a repository in order:': [defineReconcile, defineSweep],
   'Work with other squads:': [
     defineSquads,

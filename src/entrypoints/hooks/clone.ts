@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Settings } from '../../platform/config/settings.js';
 import { type Copy, defaultBranch, selectBranches } from '../../platform/git/branches.js';
 import { type LocalRepository, readLocal } from '../../platform/git/local.js';
-import { inventoryOf } from '../../platform/git/inventory.js';
+import { inventoryOf } from '../../platform/git/open-repository.js';
 import { HEADS } from '../../platform/git/refs.js';
 import { DiskCache } from '../../util/disk-cache.js';
 import { UsageError } from '../../util/errors.js';

@@ -66,7 +66,15 @@ async function branchesTouching(clone: Clone, { config }: Rules, question: Overl
   if (open.length === 0) return [];
   // One walk rules out nearly every branch. Only those that are left are merged, to see whether they have landed.
   const input = inputOf([...open.map(({ sha }) => sha), `^${base.sha}`, `^${head}`]);
-  const walk = ['--literal-pathspecs', '-c', 'log.follow=false', 'log', '--no-show-signature', '--format=%S', '--stdin'];
+  const walk = [
+    '--literal-pathspecs',
+    '-c',
+    'log.follow=false',
+    'log',
+    '--no-show-signature',
+    '--format=%S',
+    '--stdin',
+  ];
   const tips = unique(await git.lines([...walk, '--ignore-missing', '--', ...paths], { input, ...PATIENCE }));
   const suspects = open.filter(({ sha }) => tips.includes(sha));
   // These clones may lack what a merge needs.
@@ -74,7 +82,10 @@ async function branchesTouching(clone: Clone, { config }: Rules, question: Overl
   const { readOpenEdits } = await import('../../features/who/edits.js');
   const edits = await readOpenEdits(git, base.sha, tips, cacheFolder);
   return suspects
-    .map(({ name, sha }) => ({ place: name, paths: paths.filter((path) => edits.get(sha)?.some((edit) => edit.path === path)) }))
+    .map(({ name, sha }) => ({
+      place: name,
+      paths: paths.filter((path) => edits.get(sha)?.some((edit) => edit.path === path)),
+    }))
     .filter((touch) => touch.paths.length > 0);
 }
 
@@ -86,7 +97,10 @@ async function worktreesTouching({ git, gitFolder, root }: Clone, paths: readonl
   const status = ['--no-optional-locks', '--literal-pathspecs', 'status', '--porcelain', '-z', '-uall', '--no-renames'];
   const touches = await Promise.all(
     folders.map(async (place) => {
-      const entries = await new Git(place, { GIT_ALLOW_PROTOCOL: 'none' }).fields([...status, '--', ...paths], PATIENCE);
+      const entries = await new Git(place, { GIT_ALLOW_PROTOCOL: 'none' }).fields(
+        [...status, '--', ...paths],
+        PATIENCE,
+      );
       return { place, paths: entries.map((entry) => entry.slice(3)) };
     }),
   );

@@ -6,8 +6,8 @@ import type { Verdict } from './verdict.js';
 interface Protocol {
   /** None for a tool that writes no file. */
   pathsIn(event: Fields): string[];
-  /** Each is printed as one line of JSON. */
-  answer(verdict: Verdict): object[];
+  /** Nothing, when there is nothing to say. */
+  answer(verdict: Verdict): object | undefined;
 }
 
 type Fields = Record<string, unknown>;
@@ -31,7 +31,7 @@ const claude: Protocol = {
       ...(told && { hookSpecificOutput: { hookEventName: 'PreToolUse', ...told } }),
       ...(shown.length > 0 && { systemMessage: worded(shown) }),
     };
-    return Object.keys(answer).length > 0 ? [answer] : [];
+    return Object.keys(answer).length > 0 ? answer : undefined;
   },
 };
 
@@ -44,10 +44,9 @@ const copilot: Protocol = {
     return writes ? textsIn([input['path']]) : [];
   },
   answer({ refusals, warnings, problems }) {
-    if (refusals.length > 0) return [{ permissionDecision: 'deny', permissionDecisionReason: worded(refusals) }];
+    if (refusals.length > 0) return { permissionDecision: 'deny', permissionDecisionReason: worded(refusals) };
     const shown = [...warnings, ...problems];
-    // One object serves both ways only if it is not a progress line, which Copilot takes out of the answer.
-    return shown.length > 0 ? [{ additionalContext: worded(shown) }] : [];
+    return shown.length > 0 ? { additionalContext: worded(shown) } : undefined;
   },
 };
 

@@ -36,7 +36,8 @@ export async function judgePush(input: string, home: Home): Promise<Verdict> {
 
 function updateIn(line: string): Update[] {
   const [, source, sha = '', ref = '', before = ''] = LINE.exec(line) ?? [];
-  if (source === undefined) throw new TowerError('standard input is not the list of refs that git gives a pre-push hook');
+  if (source === undefined)
+    throw new TowerError('standard input is not the list of refs that git gives a pre-push hook');
   return ref.startsWith(HEADS) && /[^0]/.test(sha) ? [{ source, sha, target: ref.slice(HEADS.length), before }] : [];
 }
 

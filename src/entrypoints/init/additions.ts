@@ -30,7 +30,9 @@ export async function makeAdditions(root: string, additions: readonly Addition[]
     const file = join(root, path);
     if (!dryRun) {
       await mkdir(dirname(file), { recursive: true });
-      await (before && after.startsWith(before) ? appendFile(file, after.slice(before.length)) : writeFile(file, after));
+      await (before && after.startsWith(before)
+        ? appendFile(file, after.slice(before.length))
+        : writeFile(file, after));
     }
     const written = before === undefined ? 'created' : 'updated';
     files.push({ path, status: dryRun ? 'planned' : written, reason: purpose });

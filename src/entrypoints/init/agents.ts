@@ -51,7 +51,12 @@ export const AGENT_ADDITIONS: readonly Addition[] = [
   server('.mcp.json', 'mcpServers', 'Copilot CLI and Claude Code'),
   server('.vscode/mcp.json', 'servers', 'VS Code'),
   { path: '.codex/config.toml', purpose: 'the MCP server, for Codex', addTo: withCodexServer },
-  hook('.claude/settings.json', 'Claude Code', 'PreToolUse', claudeEntry('claude', 'Edit|Write|MultiEdit|NotebookEdit')),
+  hook(
+    '.claude/settings.json',
+    'Claude Code',
+    'PreToolUse',
+    claudeEntry('claude', 'Edit|Write|MultiEdit|NotebookEdit'),
+  ),
   hook('.codex/hooks.json', 'Codex', 'PreToolUse', claudeEntry('codex', 'apply_patch')),
   hook(
     '.github/hooks/squad-tower.json',
@@ -106,13 +111,16 @@ function hook(path: string, reader: string, event: string, entry: object, whenEm
 
 function withCodexServer(text: string): string | undefined {
   const servers = readToml(text, (line) => `line ${line} is not valid TOML`)['mcp_servers'];
-  if (typeof servers === 'object' && NAME in servers) return undefined;
+  if (NAME in Object(servers)) return undefined;
   const added = withParagraphs(text, CODEX_SERVER);
-  readToml(added, () => 'nothing can be added to "mcp_servers" as it is written; give each server a [mcp_servers.NAME] table');
+  readToml(
+    added,
+    () => 'nothing can be added to "mcp_servers" as it is written; give each server a [mcp_servers.NAME] table',
+  );
   return added;
 }
 
-function readToml(text: string, describe: (line: number) => string): ReturnType<typeof parseToml> {
+function readToml(text: string, describe: (line: number) => string): Record<string, unknown> {
   try {
     return parseToml(text);
   } catch (error) {

@@ -10,7 +10,10 @@ import type { ProposedLane, Survey } from './proposal.js';
 const LOCATION = /^(\.devcontainer\/([^/]+\/)?|\.)devcontainer\.json$/;
 
 /** A value such as `${localEnv:TEAM}` names no team. */
-const teamName = z.string().trim().regex(/^[^$]+$/);
+const teamName = z
+  .string()
+  .trim()
+  .regex(/^[^$]+$/);
 const variables = z.object({ SQUAD_TEAM: teamName }).optional().catch(undefined);
 const devContainer = z.object({ containerEnv: variables, remoteEnv: variables }).catch({});
 
@@ -20,7 +23,9 @@ export async function devContainerLanes(survey: Survey): Promise<ProposedLane[]>
   const found = paths
     .filter((path) => LOCATION.test(path))
     .map(async (path) => {
-      const { remoteEnv, containerEnv } = devContainer.parse(parse((await files.read(path, limits.dataFileBytes)) ?? ''));
+      const { remoteEnv, containerEnv } = devContainer.parse(
+        parse((await files.read(path, limits.dataFileBytes)) ?? ''),
+      );
       return (remoteEnv ?? containerEnv)?.SQUAD_TEAM ?? [];
     });
   const names = unique((await Promise.all(found)).flat());

@@ -43,6 +43,26 @@ it('proposes owners from CODEOWNERS, where the last rule wins', async () => {
   });
 });
 
+it('prefers GitHub teams in CODEOWNERS to workspaces, and workspaces to people in CODEOWNERS', async () => {
+  const files = { ...members, 'package.json': '{"workspaces":["apps/web"]}' };
+  expect(await proposed({ ...files, CODEOWNERS: '/apps/old/ @acme/legacy' })).toEqual({ legacy: ['apps/old'] });
+  expect(await proposed({ ...files, CODEOWNERS: '* @acme/all\n/apps/old/ @writer' })).toEqual({ web: ['apps/web'] });
+});
+
+it('proposes the teams that dev containers name, spelled as they are there', async () => {
+  const files = {
+    ...members,
+    'apps/old/web/a.ts': '',
+    CODEOWNERS: '/apps/old/ @acme/legacy',
+    '.devcontainer/a/devcontainer.json': '\ufeff// Ours\r\n{ "containerEnv": { "SQUAD_TEAM": "Web Team", }, }',
+    '.devcontainer/b/devcontainer.json': '{ "containerEnv": {}, "remoteEnv": { "SQUAD_TEAM": "legacy-team" } }',
+    '.devcontainer/c/devcontainer.json': '{ "containerEnv": { "SQUAD_TEAM": "${localEnv:TEAM}" } }',
+    '.devcontainer/d/devcontainer.json': 'not JSON',
+    '.devcontainer.json': '{ "containerEnv": { "SQUAD_TEAM": "cloud" } }',
+  };
+  expect(await proposed(files)).toEqual({ 'Web Team': ['apps/web'], 'legacy-team': ['apps/old'], cloud: [] });
+});
+
 it('falls back on top-level folders', async () => {
   expect(await proposed({ ...members, '.vscode/a': '', 'README.md': '' })).toEqual({ apps: ['apps'] });
 });

@@ -21,7 +21,8 @@ export function editHook(agent: keyof typeof PROTOCOLS): (context: CliContext) =
       return judgeEdit(protocol.pathsIn(event), { ...homeOf(context), cwd });
     });
     for (const problem of verdict.problems) context.note(`squad-tower: ${problem}`);
-    for (const line of protocol.answer(verdict)) process.stdout.write(`${JSON.stringify(line)}\n`);
+    const answer = protocol.answer(verdict);
+    if (answer) context.print(answer, (fields) => JSON.stringify(fields));
   };
 }
 
