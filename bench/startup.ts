@@ -11,7 +11,9 @@ export function measure(name: string, args: string[], options?: ExecFileSyncOpti
     execFileSync(process.execPath, args, options);
     return Math.round(performance.now() - started);
   }).sort((a, b) => a - b);
-  console.log(`${name}: median ${times[(RUNS - 1) / 2]} ms, fastest ${times[0]} ms, of ${RUNS} runs`);
+  console.log(
+    `${name}: median ${times[(RUNS - 1) / 2]} ms, fastest ${times[0]} ms, slowest ${times.at(-1)} ms, of ${RUNS} runs`,
+  );
 }
 
 export async function run(): Promise<void> {

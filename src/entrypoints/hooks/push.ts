@@ -1,5 +1,6 @@
 import { longLivedTest } from '../../analysis/changes/long-lived.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
+import { Git } from '../../platform/git/git.js';
 import { resolveCommit } from '../../platform/git/objects.js';
 import { HEADS } from '../../platform/git/refs.js';
 import type { Home } from '../../util/environment.js';
@@ -29,7 +30,7 @@ export async function judgePush(input: string, home: Home): Promise<Verdict> {
   const clone = await readClone(home.cwd);
   // A push waits for the remote anyway, so it can have the claims as they are now.
   const { refreshClaims } = await import('../../platform/git/claim-table.js');
-  const verdicts = [await refreshClaims(clone.git).then(() => ({}), staleClaims)];
+  const verdicts = [await refreshClaims(new Git(clone.root)).then(() => ({}), staleClaims)];
   for (const update of updates) verdicts.push(await judgeUpdate(clone, update, home));
   return joined(verdicts);
 }

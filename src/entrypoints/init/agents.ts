@@ -44,7 +44,7 @@ env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL", "SQUAD_TEAM", "SQUAD_T
 // Copilot denies the edit when a hook's command is missing or fails, and it runs the hooks in Claude Code's file too.
 const NOT_RUN = `${NAME} did not run, so this edit was not checked. Is it on your PATH?`;
 const CLAUDE_NOT_RUN = `echo '${JSON.stringify({ systemMessage: NOT_RUN })}'`;
-const COPILOT_NOT_RUN = `echo '${JSON.stringify({ type: 'progress', message: NOT_RUN })}'`;
+const COPILOT_NOT_RUN = `echo '${JSON.stringify({ additionalContext: NOT_RUN })}'`;
 const HOOK_SECONDS = 10;
 
 export const AGENT_ADDITIONS: readonly Addition[] = [

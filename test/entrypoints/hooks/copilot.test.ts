@@ -9,16 +9,13 @@ import { claim, installed, shop, worktreeOf } from './fixture.js';
 async function work(cwd: string, calls: { tool: string; input: object }[], path: string[]) {
   await tower(['init', '--agents'], { cwd });
   const { env, model } = await offlineCopilot([...calls.map((call) => ({ call })), { say: 'Done' }]);
-  const flags = ['--trust-folder', '--allow-tool=write', '--disable-mcp-server=squad-tower', '--output-format=json'];
+  const flags = ['--trust-folder', '--allow-tool=write', '--disable-mcp-server=squad-tower'];
   const PATH = [...path, env.PATH].join(delimiter);
-  const { stdout } = await execa('copilot', flags, { cwd, env: { ...env, PATH }, extendEnv: false, input: 'Work' });
-  return {
-    stdout,
-    heard: model.requests
-      .at(-1)
-      ?.messages.map(({ text }) => text)
-      .join('\n'),
-  };
+  await execa('copilot', flags, { cwd, env: { ...env, PATH }, extendEnv: false, input: 'Work' });
+  return model.requests
+    .at(-1)
+    ?.messages.map(({ text }) => text)
+    .join('\n');
 }
 
 const create = (path: string) => ({ tool: 'create', input: { path, file_text: 'new\n' } });
@@ -33,7 +30,7 @@ test('the real Copilot CLI is stopped and warned by the hook that init installs'
     create(at('ui/menu.ts')),
     create(at('ui/shared.ts')),
   ];
-  const { heard } = await work(repository.folder, calls, [installed()]);
+  const heard = await work(repository.folder, calls, [installed()]);
   expect(readFileSync(at('api/b.ts'), 'utf8')).toBe('b\n');
   expect([existsSync(at('ui/menu.ts')), existsSync(at('ui/shared.ts'))]).toEqual([false, true]);
   expect(heard).toMatch(/is out of lane.*claimed by "second".*not yet landed, on "ui\/other"/s);
@@ -41,7 +38,7 @@ test('the real Copilot CLI is stopped and warned by the hook that init installs'
 
 test('the real Copilot CLI can still edit where squad-tower is not installed', async () => {
   const { folder } = shop();
-  const { stdout } = await work(folder, [create(join(folder, 'ui/new.ts'))], []);
+  const heard = await work(folder, [create(join(folder, 'ui/new.ts'))], []);
   expect(existsSync(join(folder, 'ui/new.ts'))).toBe(true);
-  expect(stdout).toContain('this edit was not checked');
+  expect(heard).toContain('this edit was not checked');
 });
