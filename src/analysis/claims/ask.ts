@@ -9,7 +9,7 @@ import { readHolder } from './holder.js';
 import { type Landscape, landedClaims } from './landed.js';
 import { type ClaimAnswer, grant, type Wanted } from './rules.js';
 
-export const DEFAULT_MINUTES = 60;
+const DEFAULT_MINUTES = 60;
 
 export interface Asking {
   env: Environment;

@@ -32,6 +32,8 @@ describe.each(['stdio', 'http'] as const)('over %s', (transport) => {
     expect(tools.filter((tool) => !tool.outputSchema)).toEqual([]);
     expect(tools.filter((tool) => !tool.annotations?.readOnlyHint).map(({ name }) => name)).toEqual([
       'next',
+      'claim',
+      'release',
       'ask',
       'requests_cancel',
       'signal_send',

@@ -7,6 +7,7 @@ import { askScan } from '../../../src/engine/queries/scan.js';
 import { claim, listClaims, pruneClaims } from '../../../src/platform/git/claim.js';
 import { seenClaims } from '../../../src/platform/git/claims-seen.js';
 import { Git } from '../../../src/platform/git/git.js';
+import { connect } from '../../entrypoints/mcp/connect.js';
 import { spawnTower, tower } from '../../support/cli.js';
 import { git, TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
@@ -123,7 +124,7 @@ it("prunes workers' claims after 30 days, but not one that guards open work", as
   expect(await listClaims(clone)).toMatchObject([{ name: 'open' }]);
 });
 
-it('reports claimed files and a second pull request, and a run ends the claim on a closed issue', async () => {
+it('reports claimed files and a second pull request, and a run ends claims that are done', async () => {
   const { repo, propose, run, asApp } = await useShop();
   const [issue, closed] = [repo.openIssue({ title: 'Cart' }).number, repo.openIssue({ title: 'Done' }).number];
   const clone = cloneOf(repo.gitDir);
@@ -131,9 +132,14 @@ it('reports claimed files and a second pull request, and a run ends the claim on
   await askClaim(at(clone), { paths: ['shared'], as: 'types' });
   await askClaim(at(clone), { issue: closed, as: 'done' });
   repo.closeIssue(closed);
+  clone.git('checkout', '-q', '-b', 'merged');
+  await askClaim(at(clone), { paths: ['server'], as: 'merged' });
+  repo.mergePull(propose('merged', { 'server/a.ts': 'a\n' }), 'squash');
+  repo.deleteBranch('merged');
   propose('one', { 'ui/a.ts': 'a\n' }, { body: `Closes #${issue}` });
-  propose(`squad/${issue}-two`, { 'shared/types.ts': 'b\n' });
+  const second = propose(`squad/${issue}-two`, { 'shared/types.ts': 'b\n' });
   await run();
+  expect(JSON.stringify(repo.checkOf(second))).toMatch(/Same issue as #\d+ · Changes claimed files/);
   expect(await holders(clone)).toEqual(['types']);
   const home = { ...at(clone), env: { GITHUB_TOKEN: asApp.token, GITHUB_API_URL: asApp.apiUrl } };
   const { findings } = await askScan(home, { repo: 'acme/shop', onNote() {}, onProgress() {} });
@@ -141,4 +147,12 @@ it('reports claimed files and a second pull request, and a run ends the claim on
     ['duplicate-work', `squad/${issue}-two`, 'one'],
     ['claimed', `squad/${issue}-two`],
   ]);
+});
+
+it('claims, lists and releases over MCP', async () => {
+  const { call } = await connect('stdio', shop().a.folder);
+  const claims = [{ holder: 'agent', issue: 2, paths: ['ui'] }];
+  expect((await call('claim', { issue: 2, paths: ['ui'], as: 'agent' })).data).toMatchObject({ granted: true, claims });
+  expect((await call('claims', {})).data).toMatchObject({ claims });
+  expect((await call('release', { as: 'agent' })).data).toMatchObject({ released: claims, claims: [] });
 });

@@ -35,6 +35,7 @@ export const who = defineTool({
     base: text,
     activeTeam: maybeText,
     holder: maybeText.describe('The name under which you claim'),
+    claimsCurrent: z.boolean().describe('False when the remote did not answer'),
     paths: z.array(
       z.object({
         path: text,
