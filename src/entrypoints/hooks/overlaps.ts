@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { longLivedTest } from '../../analysis/changes/long-lived.js';
 import { isRoutine } from '../../analysis/lanes/lanes.js';
+import { readOpenEdits } from '../../features/who/edits.js';
 import { realPath } from '../../features/who/paths.js';
 import { Git, inputOf } from '../../platform/git/git.js';
 import { unique } from '../../util/collections.js';
@@ -79,7 +80,6 @@ async function branchesTouching(clone: Clone, { config }: Rules, question: Overl
   const suspects = open.filter(({ sha }) => tips.includes(sha));
   // These clones may lack what a merge needs.
   if (tips.length === 0 || clone.shallow || clone.partial) return suspects.map(({ name }) => ({ place: name, paths }));
-  const { readOpenEdits } = await import('../../features/who/edits.js');
   const edits = await readOpenEdits(git, base.sha, tips, cacheFolder);
   return suspects
     .map(({ name, sha }) => ({

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
-import { readChanges } from '../../analysis/forecast/merge-candidates.js';
-import { diffBlobs, type Hunk } from '../../analysis/forecast/hunks.js';
+import type { Hunk } from '../../analysis/forecast/hunks.js';
 import type { Entry } from '../../analysis/forecast/tree-diffs.js';
 import type { LineRange } from '../../analysis/forecast/types.js';
-import { withWorkspace } from '../../analysis/forecast/workspace.js';
 import type { Git } from '../../platform/git/git.js';
 import { readablePath } from '../../platform/git/paths.js';
 import { DiskCache } from '../../util/disk-cache.js';
@@ -19,6 +17,9 @@ export function readOpenEdits(
 ): Promise<Map<string, Edit[]>> {
   const cache = new DiskCache<Edit[]>({ folder: join(cacheFolder, 'open-edits'), version: 1 });
   return cache.remember(baseSha, heads, async (missing) => {
+    // Loaded only when the cache has no answer, because a hook asks this before every edit.
+    const { readChanges } = await import('../../analysis/forecast/merge-candidates.js');
+    const { withWorkspace } = await import('../../analysis/forecast/workspace.js');
     const asHeads = missing.map((sha) => ({ ref: sha, sha }));
     const changes = await withWorkspace(git, (workspace) => readChanges(workspace, baseSha, asHeads));
     const open = new Map(changes.filter(({ landed }) => !landed).map(({ sha, edits }) => [sha, edits]));
@@ -36,6 +37,8 @@ function filesOf(entries: readonly Entry[]): Edit[] {
 export async function readLines(git: Git, edits: readonly Edit[]): Promise<(edit: Edit) => LineRange[]> {
   const steps = edits.filter(hasLines).map(({ before, after }): [string, string] => [before, after]);
   if (steps.length === 0) return () => [];
+  const { diffBlobs } = await import('../../analysis/forecast/hunks.js');
+  const { withWorkspace } = await import('../../analysis/forecast/workspace.js');
   const hunksOf = await withWorkspace(git, (workspace) => diffBlobs(workspace, steps));
   return (edit) => (hasLines(edit) ? hunksOf(edit.before, edit.after).map(rangeOf) : []);
 }

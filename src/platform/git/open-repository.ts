@@ -5,8 +5,9 @@ import { type TowerError, UsageError } from '../../util/errors.js';
 import { withScratchFolder } from '../../util/scratch.js';
 import { copiesIn, type Inventory, remotesIn, type Selection, selectBranches, USUAL_DEFAULTS } from './branches.js';
 import { Git, GitError, inputOf } from './git.js';
+import { inventoryOf } from './inventory.js';
 import { type LocalRepository, readLocal } from './local.js';
-import { HEADS, REMOTES, readRefs } from './refs.js';
+import { readRefs } from './refs.js';
 import { isUrl, RemoteError, withoutCredentials } from './remote.js';
 import { bareAt, withScratchRepository } from './scratch-repository.js';
 import { requireModernGit } from './version.js';
@@ -75,32 +76,6 @@ async function openFolder<T>(folder: string, options: OpenOptions, use: Use<T>):
 function withObjectsOf<T>(local: LocalRepository, others: string[], use: (git: Git) => Promise<T>): Promise<T> {
   const borrows = [local.gitFolder, ...others].map((folder) => join(folder, 'objects'));
   return withScratchRepository({ objectFormat: local.objectFormat, borrows }, use);
-}
-
-export function inventoryOf({
-  git,
-  refs,
-  bare,
-  settings,
-  workingTree,
-  gitFolder,
-  ...local
-}: LocalRepository): Inventory {
-  const remotes = remotesIn(refs, local.remotes);
-  const prefix = `${REMOTES}${remotes[0]}/`;
-  return {
-    name: basename(workingTree ?? gitFolder.replace(/[/\\]?\.git$/, '')),
-    copies: copiesIn(refs, remotes),
-    remotes,
-    defaults: [
-      // A working clone's HEAD is only what someone is working on.
-      bare ? refs.find((ref) => ref.isHead)?.name.slice(HEADS.length) : undefined,
-      refs.find((ref) => ref.name === `${prefix}HEAD`)?.target?.slice(prefix.length),
-      ...USUAL_DEFAULTS,
-      settings.get('init.defaultbranch')?.at(-1),
-    ],
-    revisions: git,
-  };
 }
 
 /** What a shallow or partial clone lacks comes from a mirror of its remote. */

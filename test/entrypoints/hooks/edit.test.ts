@@ -1,4 +1,4 @@
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROTOCOLS } from '../../../src/entrypoints/hooks/protocols.js';
@@ -85,4 +85,19 @@ test('learns of a claim from another clone in the background', async () => {
     .poll(() => git(folder, 'for-each-ref', 'refs/tower/seen'), { timeout: 20_000, interval: 200 })
     .not.toBe('');
   expect((await edit(folder, 'ui/a.ts', env)).denied).toContain('"far away"');
+});
+
+test('starts without the libraries that are slow to load', () => {
+  const modules = new Set([new URL('../../../dist/entrypoints/cli/run/hook.js', import.meta.url).href]);
+  const libraries = [];
+  for (const module of modules) {
+    for (const [, name] of readFileSync(new URL(module), 'utf8').matchAll(
+      /^(?:import|export) .* from ['"](.+)['"]/gm,
+    )) {
+      if (name.startsWith('.')) modules.add(new URL(name, module).href);
+      else libraries.push(name);
+    }
+  }
+  expect(libraries).toContain('picomatch');
+  expect(libraries.filter((name) => /^(zod|yaml|execa|commander|@octokit)/.test(name))).toEqual([]);
 });

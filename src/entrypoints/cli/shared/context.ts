@@ -29,7 +29,10 @@ export interface CliContext {
 
 export function contextOf(command: Command): CliContext {
   const { C: folders = [], json = false } = command.optsWithGlobals<{ C?: string[]; json?: boolean }>();
-  const cwd = resolve(...folders);
+  return contextIn(resolve(...folders), json);
+}
+
+export function contextIn(cwd: string, json = false): CliContext {
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`-C: ${cwd} is not a folder`);
   const { env, stdout, stderr } = process;
   const screen = {
