@@ -15,7 +15,7 @@ const OPERATIONS: Record<string, string> = {
   'checks:read': 'checks/list-for-ref',
   'checks:write': 'checks/create',
   'contents:read': 'repos/get-content repos/list-branches repos/get-branch',
-  'contents:write': 'git-push',
+  'contents:write': 'git-push repos/create-dispatch-event',
   'issues:read': `issues/get issues/list-for-repo issues/list-comments issues/list-comments-for-repo issues/list-events
     issues/list-labels-for-repo issues/list-dependencies-blocked-by`,
   'issues:write': `issues/create issues/update issues/create-comment issues/update-comment issues/delete-comment

@@ -29,6 +29,8 @@ export async function assessWithinQuota(
     return readable.has(change);
   }
   const remembering = { ...examined, hosted: hosted && { ...hosted, forge: forAdvice(hosted.forge, ledger) } };
-  const assessment = await assess(remembering, () => settings.config.board.issue, mayRead);
+  const { board, wake } = settings.config;
+  const wakesForCi = wake.rules.length > 0 && !wake.except.includes('ci');
+  const assessment = await assess(remembering, () => board.issue || wakesForCi, mayRead);
   return { assessment, again };
 }

@@ -9,6 +9,8 @@ import { checks } from '../features/check/checks.js';
 import { findingComments } from '../features/check/comment.js';
 import { pullTeamLabels } from '../features/check/team-label.js';
 import { endClaims } from '../features/claims/capability.js';
+import { allowCommand } from '../features/lanes/allow.js';
+import { handOverCommand } from '../features/lanes/hand-over.js';
 import { acceptCommand } from '../features/requests/accept.js';
 import { requests } from '../features/requests/capability.js';
 import { declinedDelegations } from '../features/requests/declined.js';
@@ -22,10 +24,11 @@ import { skillUpdates } from '../features/subscriptions/skill-updates.js';
 import { branchSweep } from '../features/sweep/capability.js';
 import { unionUpdates } from '../features/update/capability.js';
 import { updateCommand } from '../features/update/command.js';
+import { waking } from '../features/wake/capability.js';
 import { commentCommands } from './comment-commands.js';
 import { duplicates } from './duplicates.js';
 
-const COMMANDS: readonly CommentCommand[] = [acceptCommand, delegateCommand, teamCommand, updateCommand];
+const COMMANDS: readonly CommentCommand[] = [acceptCommand, allowCommand, delegateCommand, handOverCommand, teamCommand, updateCommand];
 
 /** Each declares its phase. Within a phase, the writes of those listed first are made first. */
 export const CAPABILITIES: readonly Capability[] = [
@@ -46,5 +49,6 @@ export const CAPABILITIES: readonly Capability[] = [
   subscriptions,
   skillUpdates,
   unionUpdates,
+  waking,
   boardIssue({ work: readWorkAfterRun, requests: surveyRequests }),
 ];

@@ -33,11 +33,10 @@ async function readPendingCalls(forge: Forge, item: Item, now: Date): Promise<Co
     if (!line) continue;
     // Two bots that answer each other never stop.
     if (comment.author.isBot && !(await forge.people.canWrite(comment.author.login))) continue;
-    const marker = markReplyTo(comment);
-    const reply = (markdown: string): Effect => ({
+    const reply = (markdown: string, facts?: object): Effect => ({
       kind: 'comment',
       number: item.number,
-      body: fit(`${marker}\n${markdown}`),
+      body: fit(`${markReplyTo(comment, facts)}\n${markdown}`),
     });
     calls.push({ ...line, item, comment, reply });
   }
@@ -62,7 +61,9 @@ async function answer(
   snapshot: Snapshot,
   sources: Sources,
 ): Promise<Effect[]> {
-  const command = commands.find(({ name }) => name === call.name);
+  const place = snapshot.pulls.some(({ number }) => number === call.item.number) ? 'pull request' : 'issue';
+  const namesakes = commands.filter(({ name }) => name === call.name);
+  const command = namesakes.find(({ on }) => on === place) ?? namesakes[0];
   if (call.name === 'help' || call.name === '') return [call.reply(help(commands))];
   if (!command) {
     const meant = likelyMeant(call.name, [...commands.map(({ name }) => name), 'help']);
@@ -70,7 +71,7 @@ async function answer(
     return [call.reply(paragraphs(`There is no ${code(`/tower ${shorten(call.name, 40)}`)}.${hint}`, help(commands)))];
   }
   const named = code(`/tower ${command.name}`);
-  if (snapshot.pulls.some(({ number }) => number === call.item.number) !== (command.on === 'pull request')) {
+  if (command.on !== place) {
     return [call.reply(`${named} works only on ${command.on === 'issue' ? 'an issue' : 'a pull request'}.`)];
   }
   if (!(await sources.forge.people.canWrite(call.comment.author.login))) {
@@ -94,7 +95,8 @@ export function commentCommands(commands: readonly CommentCommand[]): Capability
           const firsts = calls.filter((call) => calls.find(({ name }) => name === call.name) === call);
           const effects: Effect[] = [];
           for (const call of firsts) effects.push(...(await answer(call, commands, snapshot, sources)));
-          return { effects, again: effects.length > 0 && firsts.length < calls.length };
+          const changesCheck = commands.some((it) => it.changesCheck && calls.some(({ name }) => name === it.name));
+          return { effects, again: effects.length > 0 && (changesCheck || firsts.length < calls.length) };
         },
       );
     },

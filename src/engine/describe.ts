@@ -28,6 +28,8 @@ export function describeEffect(effect: Effect): string {
       return `remove the label ${effect.label} from ${itemOf(effect)}`;
     case 'unassign':
       return `unassign ${listOf(effect.assignees)} from ${itemOf(effect)}`;
+    case 'dispatch':
+      return `send the event ${effect.type} for ${itemOf(effect)}`;
     case 'edit-issue':
       return `edit ${itemOf(effect)}`;
     case 'close-issue':

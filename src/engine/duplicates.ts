@@ -4,6 +4,7 @@ import type { Advice, Capability } from '../features/shared/advice.js';
 import { COMMAND_LIFE_MS } from '../features/shared/comment-command.js';
 import { deleteDuplicateComments, isOurRepeat } from '../features/shared/duplicate-comments.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
+import { HAND_OVER_KIND } from '../features/shared/handed-over.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import { ANNOUNCEMENT_KIND } from '../features/sweep/announcement.js';
 import type { Effect } from '../platform/forge/effects.js';
@@ -42,6 +43,7 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
 function roleOf({ body }: Issue): string | undefined {
   const kind = leadingMarker(body)?.kind;
   if (kind === BOARD_KIND || kind === ANNOUNCEMENT_KIND) return kind;
+  if (kind === HAND_OVER_KIND) return JSON.stringify(leadingMarker(body));
   const filing = filingIn(body);
   return filing && `request ${filing.id}`;
 }

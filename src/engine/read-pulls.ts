@@ -131,6 +131,7 @@ export async function readPullTeams(
       closes,
       teamUnknown,
       teams: teams.filter((team) => found.teams.includes(team)),
+      teamsWithoutLabels: unlabelled.teams,
       teamOrigin: agree ? unlabelled.source : found.source,
       candidate: {
         ref: refOf(pull),

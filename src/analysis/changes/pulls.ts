@@ -12,6 +12,8 @@ export interface TeamPull extends Pull {
   teams: Team[];
   /** Where its team comes from. It stays the issue or branch when the labels merely agree, as ours do. */
   teamOrigin: TeamSource | null;
+  /** The teams that its issue or branch names, whatever its labels say. */
+  teamsWithoutLabels?: Team[];
   /** An issue that may decide its team could not be read, so `teams` holds only those of its labels. */
   teamUnknown?: boolean;
   /** The open pull request whose branch is its base. */

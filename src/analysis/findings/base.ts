@@ -1,4 +1,4 @@
-import { asCode, say } from '../../util/text/phrase.js';
+import { asCode, type Phrase, say } from '../../util/text/phrase.js';
 import { count } from '../../util/text/words.js';
 import type { Change } from '../changes/types.js';
 import { unionResolvesAll } from '../resolve/union-resolves.js';
@@ -62,17 +62,23 @@ async function onlyGitHubSeesIt(change: Change, { git, tips, changes }: Context)
   return !!change.pull && !!base && (await unionResolvesAll(git, base, change, changes));
 }
 
+/** In a fork `origin` is another repository, and a name that a shell would read as more is put in no command. */
+function mergeSteps({ open, base }: Change): Phrase {
+  if (!open || open.fromFork || !/^[\w./-]+$/.test(base)) return [];
+  return say` Run ${asCode(`git fetch origin ${base} && git merge FETCH_HEAD`)}, edit each file so that it keeps what both sides meant, then commit and push.`;
+}
+
 export const baseConflict: Detector = {
   kind: 'base-conflict',
   failsScan: true,
-  comment: { topic: CONFLICTS, opens: false },
+  comment: { topic: CONFLICTS, opens: true },
   heading(findings) {
     const bases = new Set(findings.map(({ changes }) => changes[0]?.base));
     return `Update ${count(findings.length, 'change')} in conflict with ${bases.size > 1 ? 'the base' : [...bases].join()}`;
   },
   async ofChange(change, context) {
     if (change.baseConflicts.length === 0 || (await onlyGitHubSeesIt(change, context))) return [];
-    const action = say`Merge ${asCode(change.base)} into the branch and resolve the conflicts.`;
+    const action = say`Merge ${asCode(change.base)} into the branch and resolve the conflicts.${mergeSteps(change)}`;
     return [{ ...conflictWithBase(change), headline: 'Conflicts with its base', action }];
   },
 };

@@ -4,7 +4,7 @@ import { claimed, duplicateWork, uncommitted } from './claims.js';
 import { conflict, queueConflict } from './conflicts.js';
 import type { Detector } from './finding.js';
 import { containsHeld, draft, holdingLabel } from './holds.js';
-import { noTeam, outOfLane } from './lanes.js';
+import { noTeam, outOfLane, ownersConsent } from './lanes.js';
 import { contains, overlap, undecided, unionConflict } from './overlaps.js';
 import { prerequisites, stacked } from './prerequisites.js';
 import { otherChecks, reviews, workflow } from './reviews-and-checks.js';
@@ -18,6 +18,7 @@ export const DETECTORS: readonly Detector[] = [
   baseBreakage,
   noTeam,
   outOfLane,
+  ownersConsent,
   unrelatedHistory,
   proposedSettings,
   duplicateWork,

@@ -116,6 +116,8 @@ export interface Detector {
   holdsInAdvisoryMode?: boolean;
   /** With `opens` it starts a comment. Otherwise it only joins one that has its topic. */
   comment?: { topic: Topic; opens: boolean };
+  /** Whether a push by the author can clear it, so that an agent is woken for it. Default: whether it opens a comment. */
+  needsAuthor?: boolean;
   /** For a comment on `change`: the lines of each finding's paths. */
   locate?(change: Change, findings: readonly Finding[], context: Context): Promise<Map<string, LineRange[]>[]>;
 }

@@ -62,6 +62,7 @@ export const workflow: Detector = {
 
 export const otherChecks: Detector = {
   kind: 'ci',
+  needsAuthor: true,
   costly: true,
   async ofChange(change, { hosted }) {
     const checks = (await hosted?.forge.changes.otherChecks(change.sha)) ?? [];

@@ -55,6 +55,7 @@ async function problemsIn(git: Git, { sha, open }: Change, files: readonly strin
 
 export const proposedSettings: Detector = {
   kind: 'breaks-configuration',
+  needsAuthor: true,
   async ofChange(change, { git, hosted }) {
     const paths = SETTINGS_FILES.filter((file) => change.files.includes(file));
     if (paths.length === 0 || (change.landed && !change.pull)) return [];

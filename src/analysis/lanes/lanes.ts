@@ -67,6 +67,11 @@ export class Lanes {
     return verdict;
   }
 
+  /** For a path that is known to be out of lane. */
+  violationOn(path: string): Violation {
+    return { path, owners: isRuleFile(path) ? [] : this.ownersOf(path).map((team) => team.name) };
+  }
+
   /** The lane that holds most of the files; of equals, the one defined first. */
   guess(files: readonly string[]): Team | undefined {
     const telling = files.filter((path) => !isSquadState(path));

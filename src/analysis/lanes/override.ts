@@ -2,10 +2,13 @@ import type { Config } from '../../platform/config/schema.js';
 import type { LabelDefinition } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel, placingEvent } from '../../platform/forge/labels.js';
-import type { Item } from '../../platform/forge/model.js';
+import type { Actor, Item } from '../../platform/forge/model.js';
+import type { Team } from '../../platform/squad/team.js';
 import { code } from '../../util/text/markdown.js';
 import { sameName } from '../../util/text/words.js';
+import type { TeamPull } from '../changes/pulls.js';
 import { isTrustedAgent, mayAct } from '../people/may-act.js';
+import { teamsOfLabels } from './change-team.js';
 
 export const OVERRIDE_LABEL = 'tower:override';
 export const OVERRIDE_DEFINITION: LabelDefinition = {
@@ -19,7 +22,10 @@ export type Override = { granted: true; by: string } | { granted: false; why: st
 /** `undefined` without the label. People with triage access can apply labels, so the label alone proves nothing. */
 export async function readOverride(forge: Forge, item: Item, config: Config): Promise<Override | undefined> {
   if (!hasLabel(item, OVERRIDE_LABEL)) return undefined;
-  const actor = placingEvent(await forge.issues.events(item), OVERRIDE_LABEL)?.actor;
+  return appliedBy(placingEvent(await forge.issues.events(item), OVERRIDE_LABEL)?.actor, forge, item, config);
+}
+
+async function appliedBy(actor: Actor | undefined, forge: Forge, item: Item, config: Config): Promise<Override> {
   if (!actor) return { granted: false, why: 'GitHub does not yet say who applied it' };
   const by = actor.login;
   if (!(await mayAct(forge.people, config, actor, 'override'))) {
@@ -34,4 +40,33 @@ export async function readOverride(forge: Forge, item: Item, config: Config): Pr
 
 export async function isOverridden(forge: Forge, item: Item, config: Config): Promise<boolean> {
   return (await readOverride(forge, item, config))?.granted ?? false;
+}
+
+export interface CountedTeams {
+  teams: Team[];
+  /** The labels that do not count. */
+  refused: string[];
+}
+
+/**
+ * With `lanes.override: other`, a label for any team but the pull request's own is an override. Its own is that of
+ * its issue or branch, or else the first that it was labelled with.
+ */
+export async function countedTeams(forge: Forge, pull: TeamPull, config: Config): Promise<CountedTeams> {
+  const { teams, teamsWithoutLabels: named = [] } = pull;
+  const isOwnAlone = named.length > 0 ? teams.every((team) => named.includes(team)) : teams.length < 2;
+  if (config.lanes.override !== 'other' || isOwnAlone) return { teams, refused: [] };
+  const events = await forge.issues.events(pull, { grants: true });
+  const inOrder = events.flatMap(({ label }) => (label ? teamsOfLabels(teams, [label]) : []));
+  const own = named.length > 0 ? named : [...inOrder, ...teams].slice(0, 1);
+  const counted: CountedTeams = { teams: [], refused: [] };
+  for (const team of teams) {
+    const { label } = team;
+    const override = own.includes(team)
+      ? undefined
+      : await appliedBy(placingEvent(events, label)?.actor, forge, pull, config);
+    if (override?.granted === false) counted.refused.push(label);
+    else counted.teams.push(team);
+  }
+  return counted.teams.length > 0 ? counted : { ...counted, teams: own };
 }

@@ -11,9 +11,13 @@ function usualName(login: string): string {
   return sameName(login, 'copilot-swe-agent[bot]') ? 'Copilot' : login;
 }
 
+export function isLogin({ login, isBot }: Actor, name: string): boolean {
+  return isBot ? sameName(usualName(name), usualName(login)) : sameName(name, login);
+}
+
 /** Only a bot can be one, so that a person whose login is an agent's name gains nothing. */
-export function isTrustedAgent({ agents }: Config, { login, isBot }: Actor): boolean {
-  return isBot && agents.trusted.some((name) => sameName(usualName(name), usualName(login)));
+export function isTrustedAgent({ agents }: Config, actor: Actor): boolean {
+  return actor.isBot && agents.trusted.some((name) => isLogin(actor, name));
 }
 
 /** People with write access may do everything, and trusted agents what the configuration allows. */

@@ -8,7 +8,7 @@ import type { Home } from '../../util/environment.js';
 import { checkApp, checkToken } from './access.js';
 import { checkCopilotApproval } from './copilot-approval.js';
 import { checkAgent, checkGit, checkSquads } from './machine.js';
-import { checkConfiguration, checkLabels, checkRequired } from './repository.js';
+import { checkConfiguration, checkLabels, checkRequired, checkTeamless } from './repository.js';
 import { examine, type Result } from './result.js';
 import { folderSource, type Source } from './source.js';
 import { checkWorkflow } from './workflow.js';
@@ -44,6 +44,7 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     examine('token', async () => token.findings),
     examine('app', async () => app.findings),
     examine('labels', async () => checkLabels(forge(), await loadSettings(source()))),
+    examine('lanes', async () => (reader ? checkTeamless(reader, await loadSettings(source())) : [])),
     examine('required-check', async () => checkRequired(forge())),
     examine('workflow', async () => checkWorkflow(source(), app.connection !== undefined)),
     examine('copilot-approval', async () => checkCopilotApproval(forge(), token.connection)),

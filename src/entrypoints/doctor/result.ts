@@ -6,6 +6,7 @@ export type Subject =
   | 'token'
   | 'app'
   | 'labels'
+  | 'lanes'
   | 'required-check'
   | 'workflow'
   | 'copilot-approval'

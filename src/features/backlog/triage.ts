@@ -13,6 +13,7 @@ import { describeProblem } from '../../util/problem.js';
 import { shorten } from '../../util/text/words.js';
 import type { Advice, Capability, Notice } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
+import { isHandedOver } from '../shared/handed-over.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { type Assessment, pullsOf, readAssessment } from './team-assessment.js';
 import { strayKeywords } from './team-clues.js';
@@ -49,6 +50,7 @@ async function isVouched(
 ): Promise<boolean> {
   const { settings, now } = snapshot;
   if (await mayAct(forge.people, settings.config, issue.author, 'request')) return true;
+  if (await isHandedOver(forge, issue)) return true;
   // An old backlog that no team has taken must not cost a call for each issue.
   const unclaimed = settings.teams.length > 0 && teams.length === 0;
   if (unclaimed && isIdle(issue, now)) return false;

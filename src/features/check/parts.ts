@@ -80,15 +80,16 @@ function teamPart(change: Change, { settings }: Assessment): Part {
   if (open?.teamOrigin) {
     const names = listOf(open.teams.map(({ name }) => code(name)));
     const markdown = `**Team:** ${names}, ${describeOrigin(open.teamOrigin, change)}.`;
-    return { level: 'info', headline: 'In lane', markdown };
+    return { level: 'info', headline: change.outOfLane.length > 0 ? 'Out of lane' : 'In lane', markdown };
   }
   const labels = settings.teams.map(({ label }) => code(label));
   const markdown = paragraphs(
-    `**Team:** none, so no lane applies. To give it one, add the label ${listOf(labels, 20, 'or')}.`,
+    `**Team:** none, so no lane was applied. To give it one, add the label ${listOf(labels, 20, 'or')}.`,
+    !settings.config.lanes.requireTeam && 'With `lanes.requireTeam: true`, a pull request without a team fails.',
     guessedTeam !== null &&
       `Most of its files are in the lane of ${code(guessedTeam)}. That is a guess, and is not enforced.`,
   );
-  return { level: 'info', headline: 'No team', markdown };
+  return { level: 'info', headline: 'No team, so no lane was applied', markdown };
 }
 
 function unownedPart({ unowned }: Change): Part[] {

@@ -16,7 +16,8 @@ import { DELEGATED_LABEL, filingEffects, filingId, findFiled } from '../shared/r
 import type { Snapshot } from '../shared/snapshot.js';
 import { mayFlow } from './visibility.js';
 
-const USAGE = 'Name one repository, like this: `/tower delegate OWNER/REPO`.';
+const USAGE =
+  'Name one repository, like this: `/tower delegate OWNER/REPO`. To give this issue to a team here, write `/tower team NAME`.';
 const AT_LIMIT = `Not delegated: this request has reached the limit of ${limits.requestHops} hops.`;
 
 /** One answer for every cause, so that the command does not reveal which private repositories exist. */

@@ -22,7 +22,7 @@ export interface CommandCall extends CommandLine {
   item: Item;
   comment: Comment;
   /** Our answer, which also marks the command as done. It goes last, so that an interrupted command is run again. */
-  reply(markdown: string): Effect;
+  reply(markdown: string, facts?: object): Effect;
 }
 
 /** A `/tower NAME` comment. Every one of them changes something, so it is run only for people with write access. */
@@ -32,6 +32,8 @@ export interface CommentCommand {
   parameters?: string;
   summary: string;
   on: 'issue' | 'pull request';
+  /** The check depends on the reply, so it is judged again at once. */
+  changesCheck?: boolean;
   /** Until the reply exists, each run calls this again, so it must first look at what is done already. */
   run(call: CommandCall, snapshot: Snapshot, sources: Sources): Promise<Effect[]>;
 }
@@ -42,8 +44,8 @@ export function commandIn({ body, createdAt, updatedAt }: Comment): CommandLine 
   return prefix?.toLowerCase() === '/tower' && createdAt === updatedAt ? { name: name.toLowerCase(), args } : undefined;
 }
 
-export function markReplyTo(command: Comment): string {
-  return writeMarker('reply', { to: command.id });
+export function markReplyTo(command: Comment, facts: object = {}): string {
+  return writeMarker('reply', { to: command.id, ...facts });
 }
 
 /** The id of the command that a text is marked as answering, whoever wrote it. */

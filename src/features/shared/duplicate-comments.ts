@@ -11,11 +11,11 @@ interface Text {
   body: string;
 }
 
-/** What a comment is, if an item has room for only one such: the standing comment, a command's reply, an answer's relay. */
+/** What a comment is, if an item has room for only one such: the standing comment, a reply, a relay, a call to an agent. */
 function roleOf({ body }: Comment): string | undefined {
   const marker = leadingMarker(body);
   if (marker?.kind === 'notice') return marker.kind;
-  return marker?.kind === 'reply' || marker?.kind === 'relay' ? JSON.stringify(marker) : undefined;
+  return ['reply', 'relay', 'wake'].includes(marker?.kind ?? '') ? JSON.stringify(marker) : undefined;
 }
 
 /**

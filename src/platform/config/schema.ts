@@ -13,6 +13,7 @@ import { subscriptionsSection } from './sections/subscriptions.js';
 import { sweepSection } from './sections/sweep.js';
 import { triageSection } from './sections/triage.js';
 import { updateSection } from './sections/update.js';
+import { wakeSection } from './sections/wake.js';
 import { workflowsSection } from './sections/workflows.js';
 
 export { CONFIG_FILE };
@@ -22,6 +23,7 @@ export const configSchema = z
     lanes: orBlank(lanesSection.prefault({})),
     workflows: orBlank(workflowsSection.prefault({})),
     agents: orBlank(agentsSection.prefault({})),
+    wake: orBlank(wakeSection.prefault({})),
     requests: orBlank(requestsSection.prefault({})),
     sweep: orBlank(sweepSection.prefault({})),
     triage: orBlank(triageSection.prefault({})),

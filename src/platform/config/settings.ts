@@ -1,12 +1,13 @@
 import { unique } from '../../util/collections.js';
 import type { Files } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
-import type { Team } from '../squad/team.js';
 import { likelyMeant, sameName } from '../../util/text/words.js';
 import { type DataFile, parseYaml, readDataFile } from '../data-files/data-file.js';
 import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
 import { readTeams, SQUAD_WORKFLOWS, type TeamFile } from '../squad/team-file.js';
 import { MOST_SUGGESTIONS } from '../../util/limits.js';
+import type { Team } from '../squad/team.js';
+import { describeUnknownTeam, teamNamed } from '../squad/team-names.js';
 
 export interface Settings {
   teams: Team[];
@@ -33,6 +34,7 @@ export async function loadSettings(files: Files): Promise<Settings> {
       ...(configFile?.problems ?? []),
       ...sharesEverything(config, configFile?.lineOf),
       ...(teamFile ? misspeltWorkflows(teamFile, config) : []),
+      ...unknownTeams(teamFile?.teams ?? [], config, configFile?.lineOf),
     ],
     present: teamFile !== undefined || configFile !== undefined,
     teamFile,
@@ -45,6 +47,17 @@ function sharesEverything({ lanes }: Config, lineOf?: DataFile<Config>['lineOf']
   if (index < 0) return [];
   const message = '"*" in lanes.shared fits every folder too, so no path is ever out of lane; name the files';
   return [{ severity: 'warning', file: CONFIG_FILE, line: lineOf?.(['lanes', 'shared', index]), message }];
+}
+
+function unknownTeams(teams: Team[], { lanes, wake }: Config, lineOf?: DataFile<Config>['lineOf']): Problem[] {
+  const named = [
+    ...Object.keys(lanes.reviewers).map((team) => ({ team, at: ['lanes', 'reviewers', team] })),
+    ...wake.rules.map(({ team }, index) => ({ team, at: ['wake', 'rules', index, 'team'] })),
+  ];
+  return named.flatMap(({ team, at }): Problem[] => {
+    if (team === undefined || teamNamed(teams, team)) return [];
+    return [{ severity: 'warning', file: CONFIG_FILE, line: lineOf?.(at), message: describeUnknownTeam(teams, team) }];
+  });
 }
 
 /** An unlisted workflow asks for nothing, so a typo would quietly drop its gates. */

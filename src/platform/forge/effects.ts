@@ -66,6 +66,8 @@ type ItemWrite =
   | { kind: 'close-duplicate'; original: number }
   | { kind: 'add-label' | 'remove-label'; label: string }
   | { kind: 'unassign'; assignees: string[] }
+  /** Starts the repository's own workflows that listen for `type`. */
+  | { kind: 'dispatch'; type: string; payload: Record<string, unknown> }
   | { kind: 'edit-issue'; body: string }
   | { kind: 'close-issue'; reason: 'completed' | 'not_planned' };
 

@@ -111,8 +111,8 @@ export interface Issues {
   ): Promise<T[]>;
   /** The repository's newest comments by item, which is the one cheap view of items that have been closed since. */
   newestComments(): Promise<Map<number, Comment[]>>;
-  /** Oldest first. */
-  events(item: Item): Promise<ItemEvent[]>;
+  /** Oldest first. Where the answer `grants` something, no earlier run's will do. */
+  events(item: Item, use?: { grants: boolean }): Promise<ItemEvent[]>;
   /** The forge's own "blocked by" links. */
   blockedBy(issue: Issue): Promise<NativeLinks>;
 }

@@ -86,6 +86,8 @@ export interface ItemEvent {
 export interface Review {
   author: Actor;
   state: string;
+  /** The head that was reviewed. */
+  commit?: string;
 }
 
 export interface OwnCheck {

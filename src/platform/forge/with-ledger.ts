@@ -81,8 +81,8 @@ function issuesWith(issues: Issues, ledger: Ledger): Issues {
       ledger.record(...key, found.length === 0 && all.length === item.commentCount ? 'none' : undefined);
       return found;
     },
-    events(item) {
-      if (grantsSomething(item)) return issues.events(item);
+    events(item, use) {
+      if (use?.grants || grantsSomething(item)) return issues.events(item);
       return remembered(
         ledger,
         [`events ${item.number}`, ANSWER, facts.versionOf(item)],

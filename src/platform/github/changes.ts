@@ -101,7 +101,11 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
     reviews: ({ number }) =>
       once(`reviews ${number}`, async () => {
         const reviews = await octokit.paginate(octokit.pulls.listReviews, { ...listing, pull_number: number });
-        return reviews.map((review) => ({ author: toActor(review.user), state: review.state }));
+        return reviews.map((review) => ({
+          author: toActor(review.user),
+          state: review.state,
+          commit: review.commit_id ?? undefined,
+        }));
       }),
   };
 }

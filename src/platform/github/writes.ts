@@ -85,6 +85,8 @@ function write(
       return octokit.issues.removeLabel({ ...item, name: effect.label }).catch(absentOn(404));
     case 'unassign':
       return octokit.issues.removeAssignees({ ...item, assignees: effect.assignees });
+    case 'dispatch':
+      return octokit.repos.createDispatchEvent({ ...name, event_type: effect.type, client_payload: effect.payload });
     case 'edit-issue':
       return octokit.issues.update({ ...item, body: effect.body });
     case 'close-issue':

@@ -18,7 +18,8 @@ export function code(text: string): string {
   const longestRun = (content.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
   const fence = '`'.repeat(longestRun + 1);
   const padding = /^[` ]|[` ]$/.test(content) && content.trim() ? ' ' : '';
-  return `${fence}${padding}${content}${padding}${fence}`;
+  // An agent's workflow looks for its name in the raw text, where a code span hides nothing.
+  return `${fence}${padding}${content}${padding}${fence}`.replace(/\s@/g, `$&${WORD_JOINER}`);
 }
 
 /** Others' text as one line of prose, with no formatting, link, mention or issue reference. */

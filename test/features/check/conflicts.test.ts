@@ -71,7 +71,10 @@ test('a conflict with the base is told to that pull request alone', async () => 
   const fresh = propose('b', types(7, 'b'));
   await run();
   expect(repo.checkOf(behind)).toMatchObject({ conclusion: 'success', output: { title: 'Conflicts with its base' } });
-  expect([...repo.commentsOf(behind), ...repo.commentsOf(fresh)]).toEqual([]);
+  expect(repo.commentsOf(behind)).toMatchObject([
+    { body: expect.stringContaining('`git fetch origin main && git merge FETCH_HEAD`') },
+  ]);
+  expect(repo.commentsOf(fresh)).toEqual([]);
 });
 
 test("a pushed fix clears the conflict, whatever GitHub's `mergeable` still says (librefang#2505)", async () => {

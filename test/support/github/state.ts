@@ -44,6 +44,7 @@ export class RepositoryState {
   readonly labels: Label[] = [];
   readonly checks: CheckRun[] = [];
   readonly statuses: CommitStatus[] = [];
+  readonly dispatches: { event_type: string; client_payload?: object }[] = [];
   readonly blockers = new Map<Issue, { repo: RepositoryState; issue: Issue }[]>();
 
   constructor(world: World, fullName: string, settings: RepositorySettings) {

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { orBlank } from '../../data-files/shape.js';
 
-const agent = z.string().regex(/^[\w-]+(?:\[bot\])?$/, 'write the login without @, such as Copilot or "claude[bot]"');
+export const login = z
+  .string()
+  .regex(/^[\w-]+(?:\[bot\])?$/, 'write the login without @, such as Copilot or "claude[bot]"');
 
 export const agentsSection = z
   .strictObject({
-    trusted: orBlank(z.array(agent).default([])).describe(
+    trusted: orBlank(z.array(login).default([])).describe(
       'Agents that act as a bot, by login: `Copilot`, or an App as `name[bot]`. They may open issues for the backlog, file requests, claim work and be assigned.',
     ),
     mayOverride: z

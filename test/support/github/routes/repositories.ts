@@ -29,6 +29,13 @@ export const repositoryRoutes = [
         : undefined,
   })),
 
+  repositoryRoute<{ event_type: string }>(
+    'POST /dispatches',
+    'write',
+    ({ repo, body }) => void repo.dispatches.push(body),
+    204,
+  ),
+
   repositoryRoute('GET /collaborators/{username}/permission', 'read', ({ repo, world, caller, params }) => {
     if (caller.kind === 'anonymous') throw forbidden(caller);
     if (caller.kind === 'user' && !repo.allows(caller, 'write')) {

@@ -1,0 +1,31 @@
+import type { Assessment } from '../../analysis/assessment/assessment.js';
+import type { Change } from '../../analysis/changes/types.js';
+import type { Finding } from '../../analysis/findings/finding.js';
+
+/** The same for each side of a pair, whatever their order and heads. It is stored on GitHub. */
+export function keyOf({ detector, changes }: Finding): string {
+  return [detector.kind, ...changes.map(({ pull }) => pull?.number ?? 0).sort((a, b) => a - b)].join(' ');
+}
+
+/** Of several changes, one that the queue leaves out: a draft if there is one, and then the newest. */
+function whoMustAct({ changes }: Finding, { placeOf }: Assessment): Change | undefined {
+  if (changes.length === 1) return changes[0];
+  return changes
+    .filter((change) => placeOf(change) === undefined)
+    .sort(({ pull: a }, { pull: b }) => Number(b?.draft) - Number(a?.draft) || (b?.number ?? 0) - (a?.number ?? 0))[0];
+}
+
+function needsAuthor({ detector, severity }: Finding): boolean {
+  return severity !== 'note' && (detector.needsAuthor ?? !!detector.comment?.opens);
+}
+
+/** The findings that this change's author, and no other, is to act on. */
+export function tasksOf(change: Change, assessment: Assessment): Finding[] {
+  const { except } = assessment.settings.config.wake;
+  // Advisory mode holds nobody to a lane, so it starts no agent for one either.
+  const isWaived = ({ check, holds }: Finding): boolean => !!check && !holds;
+  return assessment
+    .about(change)
+    .filter((finding) => needsAuthor(finding) && !isWaived(finding) && !except.includes(finding.detector.kind))
+    .filter((finding) => whoMustAct(finding, assessment) === change);
+}
