@@ -28,7 +28,14 @@ import { waking } from '../features/wake/capability.js';
 import { commentCommands } from './comment-commands.js';
 import { duplicates } from './duplicates.js';
 
-const COMMANDS: readonly CommentCommand[] = [acceptCommand, allowCommand, delegateCommand, handOverCommand, teamCommand, updateCommand];
+const COMMANDS: readonly CommentCommand[] = [
+  acceptCommand,
+  allowCommand,
+  delegateCommand,
+  handOverCommand,
+  teamCommand,
+  updateCommand,
+];
 
 /** Each declares its phase. Within a phase, the writes of those listed first are made first. */
 export const CAPABILITIES: readonly Capability[] = [

@@ -81,6 +81,11 @@ test("a run over the release's markers posts no second comment or issue", async 
     [shop, infra].map(({ state }) => state.issues.map(({ comments }) => comments.map(({ id }) => id)));
   const before = posts();
   expect(await reconcile()).toMatchObject({ exitCode: 0 });
+  // #4 conflicts only with its base, for which the release posted no comment. This is its first.
+  if (!isRecording) {
+    expect(shop.commentsOf(4)).toMatchObject([{ body: expect.stringContaining('conflicts with `main`') }]);
+    before[0][3].push(shop.commentsOf(4)[0].id);
+  }
   expect(posts()).toEqual(before);
 });
 

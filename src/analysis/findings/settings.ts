@@ -1,3 +1,4 @@
+import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 import { loadSettings } from '../../platform/config/settings.js';
 import type { Annotation } from '../../platform/forge/effects.js';
 import type { Git } from '../../platform/git/git.js';
@@ -9,7 +10,6 @@ import type { Change } from '../changes/types.js';
 import { scopeProblems } from '../lanes/scope.js';
 import type { Detector } from './finding.js';
 import { nameOf } from './wording.js';
-import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 
 const VALIDATE = say`Run ${asCode('squad-tower validate')} to try a fix.`;
 

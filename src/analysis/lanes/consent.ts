@@ -7,6 +7,7 @@ import type { Git } from '../../platform/git/git.js';
 import { commitFiles, isInHistory } from '../../platform/git/objects.js';
 import { teamNamed } from '../../platform/squad/team-names.js';
 import { unique } from '../../util/collections.js';
+import { UnreadableFile } from '../../util/files.js';
 import { oncePer } from '../../util/once.js';
 import { sameName } from '../../util/text/words.js';
 import { isLogin, mayAct } from '../people/may-act.js';
@@ -29,8 +30,14 @@ export function pathDigest(path: string): string {
   return createHash('sha256').update(path).digest('hex').slice(0, 24);
 }
 
+/** A file that can never be read, such as a link, must not leave the check without a verdict for good. */
+function noRules(error: unknown): [] {
+  if (error instanceof UnreadableFile) return [];
+  throw error;
+}
+
 const codeownersOf = oncePer(async (_: Settings, { git, rulesAt }: ConsentSources) =>
-  codeownerFinder(await readCodeowners(commitFiles(git, rulesAt))),
+  codeownerFinder(await readCodeowners(commitFiles(git, rulesAt)).catch(noRules)),
 );
 
 /** Who speaks for a path's owners: their `lanes.reviewers`, and its code owners. Nobody owns the rules. */

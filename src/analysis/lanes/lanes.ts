@@ -1,7 +1,7 @@
+import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 import type { Settings } from '../../platform/config/settings.js';
 import type { Team } from '../../platform/squad/team.js';
 import { type PathTest, scopeTest } from './scope.js';
-import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 
 export interface Violation {
   path: string;

@@ -6,7 +6,6 @@ import type { Actor, Item } from '../../platform/forge/model.js';
 import type { Team } from '../../platform/squad/team.js';
 import { code } from '../../util/text/markdown.js';
 import { sameName } from '../../util/text/words.js';
-import type { TeamPull } from '../changes/pulls.js';
 import { isTrustedAgent, mayAct } from '../people/may-act.js';
 import { teamsOfLabels } from './change-team.js';
 
@@ -52,7 +51,11 @@ export interface CountedTeams {
  * With `lanes.override: other`, a label for any team but the pull request's own is an override. Its own is that of
  * its issue or branch, or else the first that it was labelled with.
  */
-export async function countedTeams(forge: Forge, pull: TeamPull, config: Config): Promise<CountedTeams> {
+export async function countedTeams(
+  forge: Forge,
+  pull: Item & { teams: Team[]; teamsWithoutLabels?: Team[] },
+  config: Config,
+): Promise<CountedTeams> {
   const { teams, teamsWithoutLabels: named = [] } = pull;
   const isOwnAlone = named.length > 0 ? teams.every((team) => named.includes(team)) : teams.length < 2;
   if (config.lanes.override !== 'other' || isOwnAlone) return { teams, refused: [] };

@@ -1,10 +1,7 @@
-import { groupBy, unique } from '../../util/collections.js';
-import { limits } from '../../util/limits.js';
+import { type CodeownersRule, readCodeowners } from '../../analysis/lanes/codeowners.js';
 import { type PathTest, scopeTest } from '../../analysis/lanes/scope.js';
+import { groupBy, unique } from '../../util/collections.js';
 import type { ProposedLane, Survey } from './proposal.js';
-
-/** In the order that GitHub looks. */
-const LOCATIONS = ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'];
 
 interface Rule {
   entry: string;
@@ -16,10 +13,7 @@ interface Rule {
 
 /** One lane for each owner. A rule for the whole repository is a default reviewer, not a lane. */
 export async function codeownersLanes({ files, paths }: Survey, { needsGroups = false } = {}): Promise<ProposedLane[]> {
-  const location = LOCATIONS.find((candidate) => paths.includes(candidate));
-  const text = location && (await files.read(location, limits.markdownBytes));
-  if (!text) return [];
-  const rules = text.split('\n').flatMap((line) => parseRule(line, paths) ?? []);
+  const rules = (await readCodeowners(files)).flatMap((rule) => asLaneRule(rule, paths) ?? []);
   // In CODEOWNERS the last matching rule decides.
   const decided = groupBy(paths, (path) => rules.findLast((rule) => rule.matches(path)));
   const filesOf = (rule: Rule): string[] => decided.get(rule) ?? [];
@@ -35,10 +29,9 @@ export async function codeownersLanes({ files, paths }: Survey, { needsGroups = 
   });
 }
 
-function parseRule(line: string, paths: readonly string[]): Rule | undefined {
-  const [written, ...owners] = line.replace(/(^|\s)#.*/s, '').match(/(?:\\.|\S)+/g) ?? [];
-  if (!written || /^[/*]+$/.test(written)) return undefined;
-  const entry = entryOf(written.replace(/\\(.)/g, '$1'), paths);
+function asLaneRule({ pattern, owners }: CodeownersRule, paths: readonly string[]): Rule | undefined {
+  if (/^[/*]+$/.test(pattern)) return undefined;
+  const entry = entryOf(pattern, paths);
   const groups = owners.filter((owner) => owner.includes('/'));
   const teams = (groups.length > 0 ? groups : owners.slice(0, 1)).map((owner) =>
     owner.replace(/^@(.*\/)?|@.*/g, '').toLowerCase(),

@@ -4,6 +4,7 @@ import type { Examination } from '../../analysis/assessment/examine.js';
 import { type FindingResult, findingResult } from '../../analysis/assessment/json.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding, Readiness } from '../../analysis/findings/finding.js';
+import { sideToAdapt } from '../../analysis/findings/side.js';
 import { unique } from '../../util/collections.js';
 import { asFailure } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
@@ -32,8 +33,8 @@ const WAITS = new Set([
 const MEETINGS = new Set(['conflict', 'breakage']);
 
 function needsAuthor(finding: Finding, change: Change, readiness: Readiness): boolean {
-  const { detector, severity, check, changes } = finding;
-  if (MEETINGS.has(detector.kind)) return changes.at(-1) === change && readiness.placeOf(change) === undefined;
+  const { detector, severity, check } = finding;
+  if (MEETINGS.has(detector.kind)) return sideToAdapt(finding, readiness) === change;
   return severity === 'block' && check !== 'wait' && !WAITS.has(detector.kind);
 }
 

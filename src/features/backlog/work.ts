@@ -11,6 +11,7 @@ import { leadingMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { latest } from '../shared/activity.js';
 import { asFailure } from '../shared/each.js';
+import { HAND_OVER_KIND } from '../shared/handed-over.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import type { WorkItem } from '../shared/work-item.js';
 import { HOLD_LABEL } from './holds.js';
@@ -22,9 +23,10 @@ import { readWorkInProgress } from './work-in-progress.js';
 import { inProgressLabels } from './work-labels.js';
 import { branchNameFor, countUnblocked, stateOf, type WorkFacts } from './work-state.js';
 
-/** Requests have their own list, and our own issues are no work. */
+/** Requests have their own list, and our own issues are no work, but for those handed to a team. */
 function isWork(issue: Issue): boolean {
-  return !hasLabel(issue, REQUEST_LABEL) && !leadingMarker(issue.body);
+  const marker = leadingMarker(issue.body);
+  return !hasLabel(issue, REQUEST_LABEL) && (!marker || marker.kind === HAND_OVER_KIND);
 }
 
 /** What is known of each open issue, apart from its activity, which may cost calls. */

@@ -1,18 +1,18 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding } from '../../analysis/findings/finding.js';
+import { sideToAdapt } from '../../analysis/findings/side.js';
 
 /** The same for each side of a pair, whatever their order and heads. It is stored on GitHub. */
 export function keyOf({ detector, changes }: Finding): string {
   return [detector.kind, ...changes.map(({ pull }) => pull?.number ?? 0).sort((a, b) => a - b)].join(' ');
 }
 
-/** Of several changes, one that the queue leaves out: a draft if there is one, and then the newest. */
-function whoMustAct({ changes }: Finding, { placeOf }: Assessment): Change | undefined {
-  if (changes.length === 1) return changes[0];
-  return changes
-    .filter((change) => placeOf(change) === undefined)
-    .sort(({ pull: a }, { pull: b }) => Number(b?.draft) - Number(a?.draft) || (b?.number ?? 0) - (a?.number ?? 0))[0];
+/** Nobody is asked to make way for a draft, which may never land. */
+function fallsTo(change: Change, finding: Finding, assessment: Assessment): boolean {
+  if (finding.changes.length === 1) return true;
+  const meetsDraft = !change.pull?.draft && finding.changes.some(({ pull }) => pull?.draft);
+  return !meetsDraft && sideToAdapt(finding, assessment) === change;
 }
 
 function needsAuthor({ detector, severity }: Finding): boolean {
@@ -27,5 +27,5 @@ export function tasksOf(change: Change, assessment: Assessment): Finding[] {
   return assessment
     .about(change)
     .filter((finding) => needsAuthor(finding) && !isWaived(finding) && !except.includes(finding.detector.kind))
-    .filter((finding) => whoMustAct(finding, assessment) === change);
+    .filter((finding) => fallsTo(change, finding, assessment));
 }

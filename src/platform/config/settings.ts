@@ -1,13 +1,13 @@
 import { unique } from '../../util/collections.js';
 import type { Files } from '../../util/files.js';
+import { MOST_SUGGESTIONS } from '../../util/limits.js';
 import type { Problem } from '../../util/problem.js';
 import { likelyMeant, sameName } from '../../util/text/words.js';
 import { type DataFile, parseYaml, readDataFile } from '../data-files/data-file.js';
-import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
-import { readTeams, SQUAD_WORKFLOWS, type TeamFile } from '../squad/team-file.js';
-import { MOST_SUGGESTIONS } from '../../util/limits.js';
 import type { Team } from '../squad/team.js';
+import { readTeams, SQUAD_WORKFLOWS, type TeamFile } from '../squad/team-file.js';
 import { describeUnknownTeam, teamNamed } from '../squad/team-names.js';
+import { CONFIG_FILE, type Config, configSchema, defaultConfig } from './schema.js';
 
 export interface Settings {
   teams: Team[];
