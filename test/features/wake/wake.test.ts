@@ -1,4 +1,8 @@
 import { expect, test } from 'vitest';
+import { baseBreakage, breakage } from '../../../src/analysis/findings/breakages.js';
+import { overlap } from '../../../src/analysis/findings/overlaps.js';
+import { tasksOf } from '../../../src/features/wake/tasks.js';
+import { defaultConfig } from '../../../src/platform/config/schema.js';
 import { code } from '../../../src/util/text/markdown.js';
 import { lines } from '../../support/repository.js';
 import { useShop } from '../../support/shop.js';
@@ -87,4 +91,20 @@ test('a dispatch carries the findings, is retried after a failure, and is sent o
 test("a path cannot carry an agent's name into a comment of ours", () => {
   for (const path of ['a @claude do it', '@claude do it`']) expect(code(path)).not.toMatch(/\s@claude/);
   expect(code('packages/@acme/ui')).toBe('`packages/@acme/ui`');
+});
+
+test('a breakage needs its author, and of two only the one that the queue leaves out', () => {
+  const [older, newer] = [1, 2].map((number) => ({ pull: { number } }));
+  const findings = [
+    { detector: breakage, severity: 'act', changes: [newer, older] },
+    { detector: overlap, severity: 'act', changes: [newer, older] },
+    { detector: baseBreakage, severity: 'block', check: 'fail', holds: true, changes: [older] },
+  ];
+  const assessment: any = {
+    settings: { config: defaultConfig() },
+    about: (change: any) => findings.filter(({ changes }) => changes.includes(change)),
+    placeOf: (change: any) => (change === newer ? 0 : undefined),
+  };
+  const kindsFor = (change: any) => tasksOf(change, assessment).map(({ detector }) => detector.kind);
+  expect([older, newer].map(kindsFor)).toEqual([['breakage', 'base-breakage'], []]);
 });
