@@ -26,7 +26,14 @@ export interface Wait {
 export interface ScanResult
   extends Omit<Scan, 'changes' | 'landingOrders'>,
     Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
-  changes: (ScannedChange & { empty: boolean; uncommitted: boolean; ready: boolean; waitsFor: Wait[] })[];
+  changes: (ScannedChange & {
+    dormant: boolean;
+    longLived: boolean;
+    empty: boolean;
+    uncommitted: boolean;
+    ready: boolean;
+    waitsFor: Wait[];
+  })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
@@ -54,11 +61,30 @@ export function scanResult(assessment: Assessment): ScanResult {
     ...scan,
     changes: scan.changes
       .filter(({ unrelated }) => !unrelated)
-      .map(({ open: _open, unrelated: _unrelated, empty = false, uncommitted, ...change }) => {
-        const waitsFor = waits.get(change.ref) ?? [];
-        const sha = uncommitted?.head ?? change.sha;
-        return { ...change, sha, empty, uncommitted: !!uncommitted, ready: waitsFor.length === 0, waitsFor };
-      }),
+      .map(
+        ({
+          open: _open,
+          unrelated: _unrelated,
+          dormant = false,
+          longLived = false,
+          empty = false,
+          uncommitted,
+          ...change
+        }) => {
+          const waitsFor = waits.get(change.ref) ?? [];
+          const sha = uncommitted?.head ?? change.sha;
+          return {
+            ...change,
+            sha,
+            dormant,
+            longLived,
+            empty,
+            uncommitted: !!uncommitted,
+            ready: waitsFor.length === 0,
+            waitsFor,
+          };
+        },
+      ),
     landingOrder: landingOrders.get(scan.base) ?? [],
     queue: assessment.queue.map(({ ref }) => ref),
     findings: assessment.findings.map(findingResult),

@@ -30,6 +30,10 @@ export interface Change extends ScannedChange {
   unrelated?: boolean;
   /** A branch that never had a commit of its own. It is `landed` too, as merging it changes nothing. */
   empty?: boolean;
+  /** A branch without a pull request whose last commit is over 30 days older than the newest of any branch. */
+  dormant?: boolean;
+  /** A branch without a pull request that is a base, such as `main` beside `dev`, and so is not work to land. */
+  longLived?: boolean;
   /** What a worktree adds to it. `sha` is then a commit that only this scan has. */
   uncommitted?: Uncommitted;
 }
@@ -38,6 +42,9 @@ export interface ScannedPair extends PairForecast {
   /** Both have a team, and they have none in common. */
   crossTeam: boolean;
 }
+
+/** The refs of the branches that were set aside before any merge. */
+export type LeftOut = Record<'dormant' | 'longLived', string[]>;
 
 /** What git and the lanes say about the open changes. */
 export interface Scan {
@@ -53,4 +60,5 @@ export interface Scan {
   /** By base. */
   landingOrders: ReadonlyMap<string, string[]>;
   problems: Problem[];
+  leftOut?: LeftOut;
 }

@@ -1,9 +1,11 @@
 import type { Examination } from '../../analysis/assessment/examine.js';
 import { emptyAmong } from '../../analysis/branches/empty.js';
+import { dormantTest } from '../../analysis/changes/dormant.js';
 import type { Candidate } from '../../analysis/changes/scan.js';
+import type { LeftOut } from '../../analysis/changes/types.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { Git } from '../../platform/git/git.js';
-import { commitFiles } from '../../platform/git/objects.js';
+import { commitFiles, readCommits } from '../../platform/git/objects.js';
 import { type GitRepository, type OpenOptions, withGitRepository } from '../../platform/git/open-repository.js';
 import { type WorkingBranch, withWorktrees } from '../../platform/git/worktrees.js';
 import { folderFiles } from '../../util/files.js';
@@ -14,6 +16,8 @@ export interface ScanGitOptions extends OpenOptions {
   /** A path or a URL. Default: the repository around `cwd`. */
   target?: string;
   branches?: (ref: string) => boolean;
+  /** The kinds of branch to set aside, so that their merges are not waited for. */
+  leaveOut?: readonly (keyof LeftOut)[];
   /** Count what other worktrees have not committed. Not for a command that pushes what it scans. */
   worktrees?: boolean;
   /** Ask the remote for the claims. */
@@ -29,21 +33,34 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     import('../../analysis/assessment/examine.js'),
     import('../../analysis/lanes/change-team.js'),
     import('../../platform/config/settings.js'),
+    import('../../analysis/changes/long-lived.js'),
   ]);
   return withGitRepository(target, options, async (repository) => {
     const { git, name, base, baseSha, workingTree } = repository;
-    const [settings, branches, claims] = await Promise.all([
+    const [settings, branches, claims, baseCommits] = await Promise.all([
       settingsOf(repository, onNote),
       options.worktrees ? withWorktrees(repository, onNote) : (repository.branches as WorkingBranch[]),
       options.currentClaims ? claimsNow(workingTree, onNote).then((now) => now.claims) : claimsLastSeen(workingTree),
+      readCommits(git, [baseSha]),
     ]);
-    const [{ scanChanges }, { examine }, { findTeams }] = await loading;
-    const candidates = branches
-      .filter((branch) => isWanted(branch.name))
-      .map(({ name: ref, sha }): Candidate => {
-        const { teams, source } = findTeams(settings.teams, { branch: ref }, () => undefined);
-        return { ref, sha, base, pull: null, teams, teamSource: source };
-      });
+    const [{ scanChanges }, { examine }, { findTeams }, , { longLivedTest }] = await loading;
+    const isLongLived = longLivedTest(settings.config, base);
+    const isDormant = dormantTest(
+      [...repository.branches, ...baseCommits.values()].map((it) => new Date(it.committedAt)),
+    );
+    const wanted = branches.filter((branch) => isWanted(branch.name));
+    const dormant = new Set(wanted.filter((it) => !it.uncommitted && isDormant(it.committedAt)).map((it) => it.name));
+    const leftOut: LeftOut = { dormant: [], longLived: [] };
+    function isKept({ name: ref }: WorkingBranch): boolean {
+      const applies = { longLived: isLongLived(ref), dormant: dormant.has(ref) };
+      const reason = options.leaveOut?.find((kind) => applies[kind]);
+      if (reason) leftOut[reason].push(ref);
+      return !reason;
+    }
+    const candidates = wanted.filter(isKept).map(({ name: ref, sha }): Candidate => {
+      const { teams, source } = findTeams(settings.teams, { branch: ref }, () => undefined);
+      return { ref, sha, base, pull: null, teams, teamSource: source };
+    });
     const tips = new Map([[base, baseSha]]);
     const scan = await scanChanges({
       git,
@@ -60,7 +77,10 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     for (const change of scan.changes) {
       change.uncommitted = uncommitted.get(change.ref);
       change.empty = empty.has(change.ref);
+      change.dormant = dormant.has(change.ref);
+      change.longLived = isLongLived(change.ref);
     }
+    if (options.leaveOut?.length) scan.leftOut = leftOut;
     return use(await examine(scan, { git, tips, settings, claims, cacheFolder }));
   });
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dormantTest } from '../../analysis/changes/dormant.js';
 import { longLivedTest } from '../../analysis/changes/long-lived.js';
 import { isRoutine } from '../../analysis/lanes/lanes.js';
 import { readOpenEdits } from '../../features/who/edits.js';
@@ -6,7 +7,6 @@ import { realPath } from '../../features/who/paths.js';
 import { Git, inputOf } from '../../platform/git/git.js';
 import { unique } from '../../util/collections.js';
 import { messageOf } from '../../util/errors.js';
-import { DAY_MS } from '../../util/time.js';
 import type { Clone, Rules } from './clone.js';
 import { named, type Verdict } from './verdict.js';
 
@@ -19,7 +19,6 @@ export interface OverlapQuestion {
   cacheFolder: string;
 }
 
-const DORMANT_MS = 30 * DAY_MS;
 /** These only lead to a warning, which is not worth a long wait. */
 const PATIENCE = { timeoutMs: 2000 };
 /** More would not fit on a command line in Windows. */
@@ -59,10 +58,9 @@ async function branchesTouching(clone: Clone, { config }: Rules, question: Overl
   const { paths, own, head, cacheFolder } = question;
   if (!base) return [];
   const isLongLived = longLivedTest(config, base.name);
-  const newest = copies.reduce((time, { committedAt }) => Math.max(time, committedAt.getTime()), 0);
+  const isDormant = dormantTest(copies.map(({ committedAt }) => committedAt));
   const open = copies.filter(
-    ({ name, committedAt }) =>
-      !own.includes(name) && !isLongLived(name) && newest - committedAt.getTime() <= DORMANT_MS,
+    ({ name, committedAt }) => !own.includes(name) && !isLongLived(name) && !isDormant(committedAt),
   );
   if (open.length === 0) return [];
   // One walk rules out nearly every branch. Only those that are left are merged, to see whether they have landed.
