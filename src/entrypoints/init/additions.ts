@@ -71,5 +71,6 @@ export function withJsonValue(text: string, keys: (string | number)[], value: un
     tabSize: indent.length,
     insertFinalNewline: true,
   };
-  return applyEdits(text, modify(text, keys, value, { formattingOptions }));
+  const edited = applyEdits(text, modify(text, keys, value, { formattingOptions }));
+  return text.includes('\n') ? edited : `${edited.trimEnd()}\n`;
 }
