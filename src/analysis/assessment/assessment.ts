@@ -12,7 +12,7 @@ export interface Assessment extends Examination, Readiness {
   /** The queue of the scan's base. */
   queue: readonly Change[];
   /** The findings that name the change, and the requirements that it meets. */
-  about(change: Change): readonly Finding[];
+  about: (change: Change) => readonly Finding[];
 }
 
 function rankOf({ detector }: { detector: Detector }): number {

@@ -80,10 +80,10 @@ export interface Context {
 /** Which changes are ready, and the order in which they land. */
 export interface Readiness {
   /** `undefined` for a change that is not in its base's queue. */
-  placeOf(change: Change): number | undefined;
-  waitsFor(change: Change): readonly Finding[];
+  placeOf: (change: Change) => number | undefined;
+  waitsFor: (change: Change) => readonly Finding[];
   /** The changes that it depends on, and that are ahead of it in the queue. */
-  prerequisitesAhead(change: Change): readonly Change[];
+  prerequisitesAhead: (change: Change) => readonly Change[];
 }
 
 /** A part of a pull request's one comment. */
