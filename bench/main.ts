@@ -1,6 +1,7 @@
 /** `npm run bench -- NAME [arguments]`. Without a name, every benchmark runs in turn. */
 const BENCHMARKS = [
   'forecast',
+  'breakages',
   'scale',
   'growth',
   'budget',

@@ -66,7 +66,7 @@ function firstFiles(): Files {
   return files.set('.squad/streams.json', [JSON.stringify({ workstreams })]);
 }
 
-function commit(branch: string, mark: number, parent: number, files: Files): string {
+export function commit(branch: string, mark: number, parent: number, files: Files): string {
   const header = `commit refs/heads/${branch}\nmark :${mark}\ncommitter Bench <bench@example.com> ${1_770_000_000 + mark} +0000\ndata 0\n`;
   const edits = [...files].map(([path, lines]) => `M 100644 inline ${path}\ndata <<END\n${lines.join('\n')}\nEND\n`);
   return `${header}${parent > 0 ? `from :${parent}\n` : ''}${edits.join('')}\n`;

@@ -144,6 +144,7 @@ export async function reconcile(options: ReconcileOptions): Promise<ReconcileRes
     ...target,
     dryRun: options.dryRun,
     thorough: true,
+    deep: true,
   });
   const writes = outcomes.map(({ effect, status, reason }) => ({
     description: describeEffect(effect),

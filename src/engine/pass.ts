@@ -2,6 +2,7 @@ import { failureOf, mergeAdvice } from '../features/shared/each.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Ledger } from '../platform/forge/ledger.js';
 import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
+import type { BreakageOptions } from './breakage-stage.js';
 import { CALLS_LEFT, mostUrgentFirst, WRITES_PER_HOUR } from './budget.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
 import { itemOf } from './describe.js';
@@ -12,7 +13,7 @@ import { plan, type Stage } from './plan.js';
 import { dropClosedHeads } from './read-pulls.js';
 import { type Reading, readSnapshot } from './read-snapshot.js';
 
-export interface ReconcileOptions extends Target {
+export interface ReconcileOptions extends Target, BreakageOptions {
   dryRun?: boolean;
   /** Post each verdict as a commit status too, as the Action does. */
   withStatus?: boolean;
@@ -22,8 +23,6 @@ export interface ReconcileOptions extends Target {
   thorough?: boolean;
   /** For a scheduler that drops runs: be thorough whenever a thorough run is due. */
   catchUp?: boolean;
-  /** Stops the run between two writes. */
-  signal?: AbortSignal;
 }
 
 export interface Pass extends Reading, Done {}
@@ -60,7 +59,7 @@ export async function runPass(
     onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
   });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const stages = plan(reading.snapshot, sources, ledger, options.withStatus);
+  const stages = plan(reading.snapshot, sources, ledger, options);
   if (options.dryRun) return passOf(await preview(stages));
 
   const { writesPerHour = WRITES_PER_HOUR } = options;

@@ -10,7 +10,7 @@ import type { Ledger } from '../platform/forge/ledger.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { groupBy, unique } from '../util/collections.js';
 import { errorsIn } from '../util/problem.js';
-import { assessWithinQuota } from './assess-within-quota.js';
+import { assessForRun, type BreakageOptions, showing } from './breakage-stage.js';
 import { mostUrgentFirst } from './budget.js';
 import { CAPABILITIES } from './capabilities.js';
 import { sparingDuplicates } from './duplicates.js';
@@ -92,30 +92,60 @@ async function planPhase(
   return mergeAdvice(given);
 }
 
-/** The verdicts, since someone is waiting for them; then their commit statuses; then everything else. */
-export function plan(snapshot: Snapshot, sources: Sources, ledger: Ledger, withStatus = false): Stage[] {
+function isVerdict({ priority }: Effect): boolean {
+  return priority === 'revoke' || priority === 'verdict';
+}
+
+/** The verdicts, since someone is waiting for them; then their commit statuses; then breakages and everything else. */
+export function plan(
+  snapshot: Snapshot,
+  sources: Sources,
+  ledger: Ledger,
+  { withStatus = false, ...options }: BreakageOptions & { withStatus?: boolean },
+): Stage[] {
   const { settings, assessment: examined } = snapshot;
   let wanted = mergeAdvice([]);
+  /** The verdicts and statuses of the first two stages. */
+  const first: Effect[] = [];
 
   async function verdicts(): Promise<Plan> {
     const advice = await planPhase('check', snapshot, sources);
-    const isVerdict = ({ priority }: Effect): boolean => priority === 'revoke' || priority === 'verdict';
     wanted = mergeAdvice([{ labels: advice.labels, effects: advice.effects.filter((effect) => !isVerdict(effect)) }]);
     const failures = [...examined.failures, ...advice.failures];
-    return { ...advice, effects: advice.effects.filter(isVerdict), failures };
+    first.push(...advice.effects.filter(isVerdict));
+    return { ...advice, effects: [...first], failures };
+  }
+
+  function statusesOf(seen: Snapshot, made: readonly Effect[]): Promise<Advice> {
+    const checks = made.filter((effect) => effect.kind === 'check');
+    return ensureStatuses(seen, sources, checks, withStatus).catch(failureOf('commit statuses'));
   }
 
   async function statuses(earlier: readonly Outcome[]): Promise<Plan> {
-    const made = earlier.flatMap(({ effect, status }) => (status === 'done' && effect.kind === 'check' ? effect : []));
-    return mergeAdvice([await ensureStatuses(snapshot, sources, made, withStatus).catch(failureOf('commit statuses'))]);
+    const made = earlier.flatMap(({ effect, status }) => (status === 'done' ? effect : []));
+    const advice = mergeAdvice([await statusesOf(snapshot, made)]);
+    first.push(...advice.effects);
+    return advice;
+  }
+
+  /** The checks once more, now that breakages are known. */
+  async function revisedChecks(seen: Snapshot): Promise<Required<Advice>> {
+    const advice = await planPhase('check', seen, showing(sources, first));
+    const turned = advice.effects.filter(isVerdict);
+    if (turned.length === 0 && !seen.assessment.deep?.breakages.length) return advice;
+    const keyOf = (effect: Effect): string => (effect.kind === 'status' ? `${effect.sha} ${effect.verdict}` : '');
+    const posted = new Set(first.map(keyOf));
+    const { effects = [], ...more } = await statusesOf(seen, turned);
+    return mergeAdvice([advice, more, { effects: effects.filter((effect) => !posted.has(keyOf(effect))) }]);
   }
 
   async function rest(): Promise<Plan> {
     // With broken settings we cannot know what the maintainers want. The check says what is broken.
     if (errorsIn(settings.problems).length === 0) {
-      const { assessment, again } = await assessWithinQuota(snapshot, ledger);
-      const later = { ...snapshot, assessment };
-      wanted.again = again;
+      const { later, forChecks, advice } = await assessForRun(snapshot, ledger, options);
+      // A rewording would take the breakages out of a check, only for the next run to put them back.
+      if (later.awaitsBreakages) wanted.effects = [];
+      wanted = mergeAdvice([forChecks ? await revisedChecks(forChecks) : wanted, advice]);
       for (const phase of PHASES.slice(1)) {
         wanted = mergeAdvice([wanted, await planPhase(phase, later, sources, wanted.effects)]);
       }

@@ -11,7 +11,7 @@ import type { Reaction } from './events.js';
 import { createHttpServer, WEBHOOK_PATH } from './http.js';
 import { createProbot, Installations } from './installations.js';
 import { Metrics } from './metrics.js';
-import type { Queue } from './queue.js';
+import { keyOf, type Queue } from './queue.js';
 import { Rounds } from './rounds.js';
 import type { AppSettings } from './settings.js';
 import { webhookApp } from './webhooks.js';
@@ -32,7 +32,9 @@ export async function startApp(settings: AppSettings, queue: Queue, log: Logger)
   const metrics = new Metrics(queue);
   const rounds = new Rounds({ installations, queue, intervalMs: settings.intervalSeconds * 1000, log });
 
+  const running = new Map<string, AbortController>();
   function onReaction({ access, jobs }: Reaction): void {
+    for (const job of jobs) running.get(keyOf(job))?.abort();
     if (!access) return;
     if (access.change === 'ended') return installations.forget(access.installationId);
     installations.renewToken(access.installationId);
@@ -55,7 +57,7 @@ export async function startApp(settings: AppSettings, queue: Queue, log: Logger)
   });
   const { cacheFolder, writesPerMinute } = settings;
   await queue.start(
-    createWorker({ reconcile, installations, usage: queue, writesPerMinute, cacheFolder, metrics, log }),
+    createWorker({ reconcile, installations, usage: queue, writesPerMinute, cacheFolder, running, metrics, log }),
   );
   rounds.begin();
   log.info({ url, webhookPath: WEBHOOK_PATH, version }, 'listening');

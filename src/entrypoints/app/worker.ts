@@ -9,7 +9,7 @@ import { statusOf } from '../../platform/github/errors.js';
 import { RateLimited } from '../../util/errors.js';
 import type { Installations } from './installations.js';
 import type { Metrics } from './metrics.js';
-import { type Attempt, isScheduled, type Job, type Rerun, type Worker } from './queue.js';
+import { type Attempt, isScheduled, type Job, keyOf, type Rerun, type Worker } from './queue.js';
 import { backOffMs, type Ending, rerunAfter } from './rerun.js';
 import { Allowance, type UsageStore } from './usage.js';
 
@@ -19,6 +19,8 @@ interface Options {
   usage: UsageStore;
   writesPerMinute: number;
   cacheFolder: string;
+  /** By repository, for each run under way: what tells it that a newer event waits. */
+  running?: Map<string, AbortController>;
   metrics: Metrics;
   log: Logger;
 }
@@ -88,6 +90,8 @@ function watched(
 async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise<Ending> {
   const { installations, cacheFolder, log, allowance } = options;
   const signal = AbortSignal.any([stopped, allowance.usedUp]);
+  const newer = new AbortController();
+  options.running?.set(keyOf(job), newer);
   try {
     const connection = watched(await installations.connect(job.installationId), job.installationId, options);
     const report = await options.reconcile({
@@ -113,6 +117,8 @@ async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise
     const status = statusOf(error);
     if (status === 401) installations.renewToken(job.installationId);
     return { result: status === 404 || status === 410 || status === 451 ? 'unreachable' : 'failed' };
+  } finally {
+    options.running?.delete(keyOf(job));
   }
 }
 

@@ -7,7 +7,7 @@ import type { Advice, Capability } from '../shared/advice.js';
 import { failureOf, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
 import { othersIn } from './parts.js';
-import { holds, subjectOf, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
+import { holds, isKept, subjectOf, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
 
 /** How many holds are looked up on GitHub whatever the ledger says, which could be forged to hide a pass. */
 const HOLDS_CONFIRMED = { scheduled: 8, other: 2 };
@@ -63,7 +63,7 @@ async function ensureChecks(snapshot: Snapshot, { git, forge, thorough }: Source
     const { check } = one;
     try {
       const shown = await readShown(one);
-      const priority = priorityOf(one, shown);
+      const priority = isKept(one, shown) ? undefined : priorityOf(one, shown);
       return { effects: priority ? [{ ...check, priority, replaces: shown?.verdict }] : [] };
     } catch (error) {
       // GitHub may be showing a pass, so a check that holds is written even if it repeats the last.

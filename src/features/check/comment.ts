@@ -1,6 +1,7 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import type { Change } from '../../analysis/changes/types.js';
+import { BREAKAGES, wasChecked } from '../../analysis/findings/breakages.js';
 import { DETECTORS } from '../../analysis/findings/detectors.js';
 import type { Detector, Finding, Topic } from '../../analysis/findings/finding.js';
 import { nameOf, pathWithNote } from '../../analysis/findings/wording.js';
@@ -65,6 +66,11 @@ async function noticesOn(pull: OpenPull, topic: Topic, { assessment, unread }: S
   const notice = { item: pull, topic: topic.name, opens: urgent.length > 0 && !pull.draft };
   // What concerned a pull request that could not be read has not gone.
   if (urgent.length === 0 && (unread?.length || assessment.known.get(change)?.unjudged)) return [];
+  if (findings.length === 0 && topic === BREAKAGES) {
+    if (!assessment.settings.config.breakages.enabled) return [{ ...notice, markdown: 'Breakages are no longer looked for.' }];
+    if (!wasChecked(change, assessment)) return [];
+    if (!change.mergesCleanly) return [{ ...notice, markdown: 'It is checked for breakages again once it merges cleanly.' }];
+  }
   if (findings.length === 0) {
     const partly = change.open?.stackedOn !== undefined || change.unrelated;
     return [{ ...notice, markdown: partly ? 'This no longer applies: see the check.' : topic.cleared }];

@@ -3,7 +3,7 @@ import { absentIf } from '../../platform/forge/errors.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import type { Advice } from '../shared/advice.js';
 import type { Snapshot } from '../shared/snapshot.js';
-import { holds, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
+import { holds, isKept, untilRunIsFull, type Wanted, wantedChecks } from './wanted.js';
 
 /**
  * A check that a workflow creates can land in a suite that branch protection overlooks, so each verdict is posted as a
@@ -19,7 +19,8 @@ export async function ensureStatuses(
   const written = new Map(made.map((check) => [check.sha, check]));
   let mayRead = true;
 
-  async function priorityOf({ check, hasVerdict }: Wanted): Promise<Priority | undefined> {
+  async function priorityOf(one: Wanted): Promise<Priority | undefined> {
+    const { check, hasVerdict } = one;
     const correction = holds(check) ? 'revoke' : 'verdict';
     const turned = written.get(check.sha)?.replaces !== undefined;
     if (withStatus && written.has(check.sha)) return turned ? correction : 'status';
@@ -28,6 +29,7 @@ export async function ensureStatuses(
     mayRead &&= shown !== undefined;
     if (shown === undefined || shown === statusOf(check.verdict)) return undefined;
     if (!hasVerdict && shown !== 'success') return undefined;
+    if (shown === 'failure' && !written.has(check.sha) && isKept(one, await forge.changes.lastSeenCheck(check.sha))) return undefined;
     if (shown !== null) return correction;
     return withStatus ? 'status' : undefined;
   }

@@ -1,5 +1,8 @@
+import type { Change } from '../../analysis/changes/types.js';
+import { baseBreakage, wasChecked } from '../../analysis/findings/breakages.js';
 import { gatesOf } from '../../analysis/lanes/gates.js';
 import { type CheckEffect, type Effect, WRITES_PER_RUN } from '../../platform/forge/effects.js';
+import type { OwnCheck } from '../../platform/forge/model.js';
 import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import type { Git } from '../../platform/git/git.js';
 import { groupBy } from '../../util/collections.js';
@@ -16,6 +19,25 @@ export interface Wanted {
   check: CheckEffect;
   /** Without a verdict, it is written only to take back a pass that may no longer be earned. */
   hasVerdict: boolean;
+  /** While it is not known whether it breaks against its base: the verdict that such a breakage would give. */
+  ifBroken?: CheckEffect['verdict'];
+}
+
+/** Ends the id of a check that reports a breakage against the base. GitHub keeps it, so it outlives any cache. */
+const BROKEN = ':broken';
+
+/** A verdict that a breakage has earned stays until the checkers have had their say again. */
+export function isKept({ check, ifBroken }: Wanted, shown: OwnCheck | undefined): boolean {
+  return !!shown?.externalId?.endsWith(BROKEN) && shown.verdict === ifBroken && (ifBroken === 'failure' || !holds(check));
+}
+
+function withBreakageState(check: CheckEffect, { assessment, settings }: Snapshot, changes: readonly Change[]): Omit<Wanted, 'hasVerdict'> {
+  if (changes.some((change) => assessment.about(change).some(({ detector }) => detector === baseBreakage))) {
+    return { check: { ...check, externalId: check.externalId + BROKEN } };
+  }
+  const waivers = changes.filter((it) => !wasChecked(it, assessment)).map((it) => assessment.known.get(it)?.waiver);
+  if (!settings.config.breakages.enabled || waivers.every((waiver) => waiver === 'override')) return { check };
+  return { check, ifBroken: waivers.includes(undefined) ? 'failure' : 'neutral' };
 }
 
 export function holds({ verdict }: Pick<CheckEffect, 'verdict'>): boolean {
@@ -46,11 +68,14 @@ export const wantedChecks = oncePer(async (snapshot: Snapshot, git: Git): Promis
   const enforced = new Set(
     all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number),
   );
+  const changes = new Map(pulls.map(({ number, change }) => [number, change]));
   return [...groupBy([...queued, ...verdicts], ({ sha }) => sha)]
     .flatMap(([sha, group]) => checkFor(sha, group) ?? [])
     .flatMap((check) => {
       const hasVerdict = check.verdict === 'failure' || check.pulls.every((number) => judged.has(number));
-      return hasVerdict || check.pulls.some((number) => enforced.has(number)) ? { check, hasVerdict } : [];
+      if (!hasVerdict && !check.pulls.some((number) => enforced.has(number))) return [];
+      const own = check.pulls.flatMap((number) => changes.get(number) ?? []);
+      return { ...withBreakageState(check, snapshot, own), hasVerdict };
     });
 });
 

@@ -24,6 +24,8 @@ export interface Snapshot extends OpenWork {
   claims: readonly Claim[];
   /** In the `check` phase it has no queue yet, and nothing is known to be ready. */
   assessment: Assessment;
+  /** The search for breakages was cut short, so what shows them is best left as it is. */
+  awaitsBreakages?: boolean;
   /** Where results are remembered from one run to the next. */
   cacheFolder?: string;
 }

@@ -30,6 +30,7 @@ export async function runReconcile(context: CliContext, options: { repo: string;
     ...targetNamed(homeOf(context), options.repo),
     dryRun: options.dryRun,
     thorough: true,
+    deep: true,
   });
   context.print(report, renderReport);
   for (const reason of unique([
