@@ -15,6 +15,7 @@ test('the demo finds each planted problem and shows what the App would post, wit
   expect(stdout).toMatch(/#3 \(web\).*services\/api\/routes\.ts \(owned by api\)/);
   expect(stdout).toMatch(/Agree on .*\n(.+\n)*.*packages\/shared\/flags\.ts/);
   expect(stdout).toMatch(/#6 \(cloud\).*infra\/cluster\.yml/);
+  expect(stdout).toMatch(/\*\*#4 .* and #7 .* break together\*\*:\s+- `apps\/web\/badge.ts:3` .*Expected 2 arguments/);
   expect(stdout).toContain('The check on #3: failure');
   for (const sign of ['conflicts with #2', '/tower team web', 'status:blocked', 'resume api/', 'Would delete (1)']) {
     expect(stdout).toContain(sign);

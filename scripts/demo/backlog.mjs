@@ -1,4 +1,4 @@
-/** The shop's 30 issues and its leftover branches, with five things that go wrong when teams share a repository. */
+/** The shop's 30 issues and its leftover branches, with six things that go wrong when teams share a repository. */
 import { files, laterOnMain, pulls } from './shop.mjs';
 
 const DAY_MS = 86_400_000;

@@ -64,17 +64,19 @@ try {
   await run(['reconcile']);
 
   chapter('1. Two teams change the same lines, and one strays out of its lane');
-  await show('scan', '--html', 'scan.html');
+  await show('scan', '--deep', '--html', 'scan.html');
   showItem(1);
   showPosted(`The check on #3: ${shop.checkOf(3).conclusion}`, shop.checkOf(3).output.summary);
-  chapter("2. An issue has the wrong team's label");
+  chapter('2. Two pull requests merge cleanly, and break together');
+  showItem(7);
+  chapter("3. An issue has the wrong team's label");
   showItem(mislabelled);
-  chapter('3. An issue would start before its prerequisite has merged');
+  chapter('4. An issue would start before its prerequisite has merged');
   showItem(dependent);
   await show('next', '--team', 'web');
-  chapter('4. An agent died in the middle of its task');
+  chapter('5. An agent died in the middle of its task');
   await show('board', '--html', 'board.html');
-  chapter('5. Branches were left behind');
+  chapter('6. Branches were left behind');
   await show('sweep');
 
   for (const page of ['scan.html', 'board.html']) console.log(`Open ${pathToFileURL(join(folder, page)).href}`);

@@ -6,6 +6,7 @@ const teams = [team('web', 'apps/web'), team('api', 'services/api'), team('cloud
 const TYPES = 'packages/shared/types.ts';
 const FLAGS = 'packages/shared/flags.ts';
 const ROUTES = 'services/api/routes.ts';
+const PRICES = 'packages/shared/prices.ts';
 const CLUSTER = 'infra/cluster.yml';
 
 export const files = {
@@ -19,6 +20,7 @@ export const files = {
   'POST /orders',
 ];
 `,
+  [PRICES]: 'export function formatPrice(cents: number) {\n  return String(cents / 100);\n}\n',
   [CLUSTER]: 'region: north\nreplicas: 2\n',
   [TYPES]: `export interface Order {
   id: string;
@@ -67,7 +69,11 @@ export const pulls = [
     // This and the next change different lines of one file: no conflict, but worth knowing.
     branch: 'web/dark-mode',
     title: 'Turn on dark mode',
-    edits: edit(FLAGS, 'darkMode: false', 'darkMode: true'),
+    edits: {
+      ...edit(FLAGS, 'darkMode: false', 'darkMode: true'),
+      'apps/web/badge.ts':
+        "import { formatPrice } from '../../packages/shared/prices';\n\nexport const badge = formatPrice(500);\n",
+    },
   },
   {
     branch: 'cloud/image-cdn',
@@ -81,9 +87,10 @@ export const pulls = [
     edits: edit(CLUSTER, 'replicas: 2', 'replicas: { min: 2, max: 8 }'),
   },
   {
-    branch: 'api/health',
-    title: 'Report health',
-    edits: { 'services/api/health.ts': 'export const healthy = true;\n' },
+    // Changes a signature that web/dark-mode newly calls: git sees no conflict, and the merge does not compile.
+    branch: 'api/local-prices',
+    title: "Format prices for the buyer's country",
+    edits: edit(PRICES, 'cents: number', 'cents: number, locale: string'),
   },
 ];
 

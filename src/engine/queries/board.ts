@@ -1,4 +1,4 @@
-import { assess } from '../../analysis/assessment/assessment.js';
+import type { DeepOptions } from '../../analysis/assessment/deep.js';
 import { readWork } from '../../features/backlog/work.js';
 import { assembleBoard } from '../../features/board/assemble.js';
 import { readBranchItems } from '../../features/board/branches.js';
@@ -8,6 +8,7 @@ import { surveyRequests } from '../../features/requests/status.js';
 import type { Home } from '../../util/environment.js';
 import { HOUR_MS } from '../../util/time.js';
 import type { Target } from '../open-forge.js';
+import { assessAsAsked } from './assess.js';
 import { githubTarget } from './github-target.js';
 import type { ScanGitOptions } from './scan-git.js';
 import { withGitScan } from './scan-git.js';
@@ -16,20 +17,21 @@ import { withSnapshot } from './snapshot.js';
 interface BoardQuestion {
   repo?: string;
   team?: string;
+  deep?: DeepOptions;
   onNote: (message: string) => void;
 }
 
-export async function askBoard(home: Home, { repo, team, onNote }: BoardQuestion): Promise<Board> {
+export async function askBoard(home: Home, { repo, team, deep, onNote }: BoardQuestion): Promise<Board> {
   const target = await githubTarget(home, repo);
-  return target ? boardGitHub(target, team) : boardGit({ ...home, onNote }, team);
+  return target ? boardGitHub(target, team, deep) : boardGit({ ...home, onNote }, team, deep);
 }
 
-export function boardGitHub(target: Target, team?: string): Promise<Board> {
+export function boardGitHub(target: Target, team?: string, deep?: DeepOptions): Promise<Board> {
   return withSnapshot(target, async (snapshot, sources) => {
     const [work, requests, assessment] = await Promise.all([
       readWork(snapshot, sources),
       surveyRequests(snapshot, sources),
-      assess(snapshot.assessment),
+      assessAsAsked(snapshot.assessment, deep),
     ]);
     const assessed = { ...snapshot, assessment };
     const board = boardOf(assessed, await readItems(assessed, sources, work), requests, team);
@@ -38,7 +40,7 @@ export function boardGitHub(target: Target, team?: string): Promise<Board> {
 }
 
 /** What git alone knows: branches, their conflicts and the queue. */
-export function boardGit(options: ScanGitOptions, team?: string): Promise<Board> {
+export function boardGit(options: ScanGitOptions, team?: string, deep?: DeepOptions): Promise<Board> {
   return withGitScan({ ...options, currentClaims: true }, async (examination) => {
     const {
       git,
@@ -47,7 +49,7 @@ export function boardGit(options: ScanGitOptions, team?: string): Promise<Board>
     } = examination;
     const items = await readBranchItems(git, scan, config.stalled.hours * HOUR_MS, new Date());
     return assembleBoard(
-      { source: 'git', assessment: await assess(examination), items, requests: [], failures: [] },
+      { source: 'git', assessment: await assessAsAsked(examination, deep), items, requests: [], failures: [] },
       team,
     );
   });

@@ -103,6 +103,8 @@ async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise
       repo: job.repo,
       cacheFolder,
       thorough: job.thorough,
+      deep: true,
+      giveWay: newer.signal,
       writesPerHour: (options.writesPerMinute * WRITES_PER_HOUR) / WRITES_PER_RUN,
       signal,
     });

@@ -1,8 +1,10 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
-import { waitOf } from '../../analysis/assessment/json.js';
+import { describeCoverage } from '../../analysis/assessment/coverage.js';
+import { findingResult, waitOf } from '../../analysis/assessment/json.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import type { ScannedChange } from '../../analysis/changes/types.js';
 import { showClaim } from '../../analysis/claims/rules.js';
+import { BREAKAGES } from '../../analysis/findings/breakages.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { sameName } from '../../util/text/words.js';
@@ -67,14 +69,14 @@ function conflictsIn({ findings }: Assessment): BoardConflict[] {
     );
 }
 
-/** A change that is ready and not in the queue waits for the one that it conflicts with. */
+/** A change that is ready and not in the queue waits for the one that it conflicts or breaks with. */
 function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['waiting'] {
   return changes
     .filter((change) => !change.landed && !change.unrelated && placeOf(change) === undefined)
     .map((change) => {
       const holds = waitsFor(change);
       const reasons =
-        holds.length > 0 ? holds : about(change).filter(({ detector }) => detector.kind.endsWith('conflict'));
+        holds.length > 0 ? holds : about(change).filter(({ detector }) => /(conflict|breakage|unchecked)$/.test(detector.kind));
       return { ...changeOf(change), waitsFor: reasons.slice(0, MOST_REASONS).map(waitOf) };
     });
 }
@@ -95,6 +97,12 @@ export function assembleBoard({ assessment, items, source, requests, failures }:
     landingOrder: (scan.landingOrders.get(scan.base) ?? []).flatMap((ref) => byRef.get(ref) ?? []),
     queue: queue.map(changeOf),
     waiting: waitingIn(assessment).filter((change) => chosen === undefined || belongsTo(chosen, change)),
+    breakages: assessment.findings
+      .filter(({ detector }) => detector.comment?.topic === BREAKAGES)
+      .filter(({ changes }) => chosen === undefined || changes.some((change) => belongsTo(chosen, change)))
+      .map(findingResult)
+      .map(({ changes, message, action }) => ({ changes, message, action })),
+    coverage: describeCoverage(assessment),
     dependencies: dependenciesOf(items, scan.repository).filter(({ item }) => shown.has(item.number)),
     claims: (assessment.claims ?? []).map(showClaim),
     requests,

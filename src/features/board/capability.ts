@@ -38,7 +38,7 @@ async function advise(
   sources: Sources,
   planned: readonly Effect[],
 ): Promise<Advice> {
-  if (!snapshot.settings.config.board.issue) return {};
+  if (!snapshot.settings.config.board.issue || snapshot.awaitsBreakages) return {};
   if (!snapshot.repository.hasIssues) return { hints: ['board.issue needs Issues: switch them on in the repository'] };
   const issue = await findBoard(sources.forge, snapshot.issues);
   if (issue?.state === 'closed') {

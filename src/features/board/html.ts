@@ -80,11 +80,16 @@ function tiles({ teams, source }: Board): Html[] {
   });
 }
 
-function queueCard({ queue, base }: Board): Html {
+function queueCard({ queue, base, coverage }: Board): Html {
   const hint =
     queue.length > 0 ? `Each is ready, and merges cleanly into ${base} in turn.` : `Nothing can land in ${base} yet.`;
   const rows = listItems(queue, MOST_ROWS, (it) => html`${changeLink(it)} ${printable(it.pull?.title ?? '')}`);
-  return html`<section class="card"><h2>Queue</h2><p class="muted">${printable(hint)}</p><ol class="rows">${rows}</ol></section>`;
+  return html`<section class="card"><h2>Queue</h2><p class="muted">${printable(hint)} ${coverage}</p><ol class="rows">${rows}</ol></section>`;
+}
+
+function breakagesCard({ breakages }: Board): Content {
+  const rows = listItems(breakages, MOST_ROWS, (it) => html`${printable(it.message)}<p class="muted">${printable(it.action)}</p>`);
+  return breakages.length > 0 && html`<section class="card bad"><h2>Breakages</h2><ul class="rows">${rows}</ul></section>`;
 }
 
 function waitingCard({ waiting }: Board): Content {
@@ -123,7 +128,7 @@ export function renderBoardPage(board: Board): string {
 ${board.failures.map((failure) => html`<p class="card">Could not read ${printable(failure)}</p>`)}
 <div class="tiles">${tiles(board)}</div>
 <div class="columns">${shownTeams(board).map(teamCard)}</div>
-<div class="columns">${queueCard(board)}${waitingCard(board)}${claimsCard(board)}${requestsCard(board)}</div>
+<div class="columns">${queueCard(board)}${breakagesCard(board)}${waitingCard(board)}${claimsCard(board)}${requestsCard(board)}</div>
 </main>`;
   return renderPage({ title: `${repository} board · Squad Tower`, body, styles: STYLES });
 }

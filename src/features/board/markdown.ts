@@ -55,7 +55,8 @@ function teamSection(team: TeamBoard, most: number): string {
 }
 
 function tables(board: Board, most: number): string {
-  const { queue, waiting, claims, requests } = board;
+  const { queue, waiting, breakages, claims, requests } = board;
+  const broken = breakages.slice(0, most).map((it) => [text(it.message, 300), text(it.action, 300)]);
   const steps = queue
     .slice(0, most)
     .map((it, index) => [`${index + 1}`, `${changeLink(it)} ${text(it.pull?.title ?? '')}`]);
@@ -67,6 +68,8 @@ function tables(board: Board, most: number): string {
     `${writeMarker(BOARD_KIND)}\n${INTRODUCTION}`,
     ...shownTeams(board).map((team) => teamSection(team, most)),
     steps.length > 0 && section('## Queue', ['Turn', 'Pull request'], steps, queue.length),
+    steps.length > 0 && text(board.coverage, 300),
+    broken.length > 0 && section('## Breakages', ['What breaks', 'What to do'], broken, breakages.length),
     held.length > 0 && section('## Not in the queue', ['Pull request', 'Why'], held, waiting.length),
     taken.length > 0 && section('## Claims', ['Holder', 'Holds'], taken, claims.length),
     asked.length > 0 && section('## Open requests', ['Request', 'Notes'], asked, requests.length),

@@ -73,14 +73,17 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     .slice(0, Math.min(most, MOST_REQUESTS))
     .map((it) => [`#${it.number}`, `${printable(shorten(it.title, 50))} · ${colors.dim(printable(requestNote(it)))}`]);
   const waiting = board.waiting.slice(0, Math.min(most, MOST_WAITING));
+  const breakages = board.breakages.slice(0, Math.min(most, MOST_WAITING));
   const claims = board.claims.slice(0, most);
   const isCut =
     claims.length < board.claims.length ||
+    breakages.length < board.breakages.length ||
     waiting.length < board.waiting.length ||
     requests.length < board.requests.length ||
     teams.some((team) => sizeOf(team) > most);
   const notes = [
     ...(isCut ? ['Not every row is shown: --team NAME shows more, and --json all.'] : []),
+    board.coverage,
     ...(board.source === 'git' ? [NEEDS_GITHUB] : []),
   ];
   return [
@@ -90,6 +93,8 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     ...wrap(listOf(order, 10, 'then') || 'nothing can land yet', columns, `${colors.bold('Queue')}  `),
     ...(board.waiting.length > 0 ? [`${colors.bold('Not in the queue')}  ${board.waiting.length}`] : []),
     ...waiting.flatMap((it) => wrap(printable(shorten(reasonOf(it), 200)), columns, '  ')),
+    ...(board.breakages.length > 0 ? [`${colors.bold('Breakages')}  ${board.breakages.length}`] : []),
+    ...breakages.flatMap(({ message }) => wrap(printable(shorten(message, 200)), columns, '  ')),
     ...(board.claims.length > 0 ? [`${colors.bold('Claims')}  ${board.claims.length}`] : []),
     ...claims.flatMap((it) => wrap(printable(shorten(describeClaim(it), 200)), columns, '  ')),
     ...(board.requests.length > 0 ? [`${colors.bold('Requests')}  ${board.requests.length} open`] : []),

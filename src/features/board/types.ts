@@ -61,6 +61,10 @@ export interface Board {
   queue: BoardChange[];
   /** The other changes that have not landed, with what each waits for. */
   waiting: (BoardChange & { waitsFor: Wait[] })[];
+  /** What merges cleanly and breaks. Empty, too, where `coverage` says that breakages were left aside. */
+  breakages: { changes: string[]; message: string; action: string }[];
+  /** How far breakages were looked for. */
+  coverage: string;
   dependencies: Dependency[];
   claims: ShownClaim[];
   requests: BoardRequest[];

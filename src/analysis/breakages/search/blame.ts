@@ -114,8 +114,9 @@ export class Blame {
   }
 
   private async unexplained(group: Group, paths: readonly string[]): Promise<Seen[]> {
-    const base = (await this.trials.errors([], paths)) ?? [];
     const merged = (await this.trials.errors(group, paths)) ?? [];
+    if (merged.length === 0) return [];
+    const base = (await this.trials.errors([], paths)) ?? [];
     const parts = [...this.judged.values()].filter((part) => isWithin(part.group, group));
     return without(merged, [...base, ...parts.flatMap(({ adds }) => adds)]);
   }
@@ -152,9 +153,10 @@ export class Blame {
       const error = left.find((one) => !traced.has(markOf(one)));
       if (!error) return;
       traced.add(markOf(error));
+      const found = this.broken.length;
       await this.trace(error, batch, paths);
-      // The caller tries again with those changes apart.
-      if (this.apart.length > known) return;
+      // What is left may only echo what has been found. The caller tries again with those changes apart.
+      if (this.apart.length > known && this.broken.length === found) return;
     }
   }
 

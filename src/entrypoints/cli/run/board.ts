@@ -11,14 +11,16 @@ import { writePage } from '../shared/write-page.js';
 interface BoardFlags {
   repo?: string;
   team?: string;
+  deep?: boolean;
   html?: string;
 }
 
-export async function runBoard(context: CliContext, { repo, team, html }: BoardFlags): Promise<void> {
+export async function runBoard(context: CliContext, { repo, team, html, ...flags }: BoardFlags): Promise<void> {
   if (html === '') throw new UsageError('--html needs a file name, such as board.html');
   const { note: onNote } = context;
   const progress = startProgress(onNote, 'Reading the repository');
-  const board = await askBoard(homeOf(context), { repo, team, onNote }).finally(() => progress.stop());
+  const deep = flags.deep ? { onProgress: (step: string) => progress.step(step) } : undefined;
+  const board = await askBoard(homeOf(context), { repo, team, deep, onNote }).finally(() => progress.stop());
 
   for (const failure of board.failures) context.note(`Could not read ${failure}`);
   if (board.failures.length > 0) context.fail();

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../../../util/errors.js';
 import { limits } from '../../../util/limits.js';
-import { claimList, defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
+import { claimList, deep, defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
 
 const repo = words.optional().describe("OWNER/NAME on GitHub (default: the clone's origin)");
 
@@ -65,7 +65,7 @@ export const board = defineTool({
   description:
     'What each team has stalled, blocked, running, ready and colliding, with dependencies and cross-squad requests. Without a GitHub token it shows branches only.',
   annotations: READS,
-  input: z.strictObject({ team: words.optional().describe('Only this team'), repo, limit }),
+  input: z.strictObject({ team: words.optional().describe('Only this team'), repo, deep, limit }),
   output: z.object({
     repository: text,
     base: text,
@@ -84,6 +84,8 @@ export const board = defineTool({
     landingOrder: z.array(change.pick({ ref: true })),
     queue: z.array(change.pick({ ref: true })).describe('The changes that are ready, in the order in which they land'),
     waiting: z.array(z.object({ ref: text, waitsFor: z.array(z.object({ kind: text, message: text })) })),
+    breakages: z.array(z.object({ changes: texts, message: text, action: text })),
+    coverage: text,
     dependencies: z.array(
       z.object({
         item: z.object({ number: z.number(), state: text }),
@@ -96,9 +98,10 @@ export const board = defineTool({
     ),
     failures: texts.describe('What could not be read, and so is missing'),
   }),
-  async run(question, { home, onNote, onProgress }) {
+  async run(question, { home, signal, onNote, onProgress }) {
     onProgress('Reading the repository');
-    return (await import('../../../engine/queries/board.js')).askBoard(home, { ...question, onNote });
+    const { askBoard } = await import('../../../engine/queries/board.js');
+    return askBoard(home, { ...question, deep: question.deep ? { signal, onProgress } : undefined, onNote });
   },
   failure: ({ failures }) =>
     failures.length > 0 ? 'The board is incomplete: see `failures`, and try again.' : undefined,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineTool, limit, maybeText, problems, pull, READS, text, texts, words } from './tool.js';
+import { deep, defineTool, limit, maybeText, problems, pull, READS, text, texts, words } from './tool.js';
 
 const change = z.object({
   ref: text,
@@ -39,7 +39,7 @@ export const scan = defineTool({
     repo: words.optional().describe("OWNER/NAME: scan its pull requests on GitHub, not this clone's branches"),
     base: words.optional().describe('The branch that changes land on (default: the default branch)'),
     branches: z.array(words).min(1).optional().describe('Only branches that match these globs; "!glob" leaves out'),
-    deep: z.boolean().optional().describe('Also find changes that merge cleanly and break together. Slower'),
+    deep,
     limit,
   }),
   output: z.object({
@@ -69,7 +69,7 @@ export const scan = defineTool({
     unchecked: z.array(z.object({ changes: texts, checker: text, reason: text })).optional(),
     problems,
   }),
-  async run({ repo, base, branches, deep }, { home, signal, onNote, onProgress }) {
+  async run({ repo, base, branches, ...asked }, { home, signal, onNote, onProgress }) {
     function step(message: string): void {
       signal.throwIfAborted();
       onProgress(message);
@@ -84,7 +84,7 @@ export const scan = defineTool({
       repo,
       base,
       branches,
-      deep: deep ? { signal } : undefined,
+      deep: asked.deep ? { signal } : undefined,
       onNote,
       onProgress: step,
     });

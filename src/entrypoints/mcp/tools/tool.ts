@@ -37,6 +37,7 @@ export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: true 
 export const READS_LOCALLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
 export const text = z.string();
+export const deep = z.boolean().optional().describe('Also find changes that merge cleanly and break together; slower');
 export const texts = z.array(text);
 export const maybeText = text.nullable();
 export const words = text.regex(/\S/, 'must not be blank');
