@@ -38,8 +38,13 @@ function source(index: number): string[] {
 function editsOf(change: number, push = 0): Map<string, string[]> {
   const index = 7 + change * 19;
   const edits = new Map([[pathOf(index), [...source(index), `export const added = ${push};`]]]);
-  const alter = (at: number, from: string, to: string) => edits.set(pathOf(at), source(at).map((it) => it.replace(from, to)));
-  const use = (at: number) => edits.set(`src/use${at}.ts`, [`import { extra0 } from '../${pathOf(at)}';`, 'extra0([]);']);
+  const alter = (at: number, from: string, to: string) =>
+    edits.set(
+      pathOf(at),
+      source(at).map((it) => it.replace(from, to)),
+    );
+  const use = (at: number) =>
+    edits.set(`src/use${at}.ts`, [`import { extra0 } from '../${pathOf(at)}';`, 'extra0([]);']);
   if (change === 11) alter(500, 'extra0(items: Item[]', 'extra0(items: Item[], limit: number');
   if (change === 64) use(500);
   if (change === 83) alter(900, 'extra0', 'renamed');
@@ -53,7 +58,9 @@ function editsOf(change: number, push = 0): Map<string, string[]> {
 function bytesOf(pid: string): number {
   try {
     const own = 1024 * Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0);
-    const lists = readdirSync(`/proc/${pid}/task`).map((id) => readFileSync(`/proc/${pid}/task/${id}/children`, 'utf8'));
+    const lists = readdirSync(`/proc/${pid}/task`).map((id) =>
+      readFileSync(`/proc/${pid}/task/${id}/children`, 'utf8'),
+    );
     return own + sum((lists.join(' ').match(/\d+/g) ?? []).map(bytesOf));
   } catch {
     return 0;
@@ -64,9 +71,13 @@ function bytesOf(pid: string): number {
 export function run(): Promise<void> {
   return withScratchFolder(async (folder) => {
     const repository = join(folder, 'repository.git');
-    const files = new Map(Array.from({ length: FILES }, (_, index) => [pathOf(index), source(index)])).set(SHARED, TYPES);
+    const files = new Map(Array.from({ length: FILES }, (_, index) => [pathOf(index), source(index)])).set(
+      SHARED,
+      TYPES,
+    );
     const changes = Array.from({ length: CHANGES }, (_, index) => commit(nameOf(index), index + 2, 1, editsOf(index)));
-    const load = (input: string) => execFileSync('git', ['-C', repository, 'fast-import', '--quiet', '--force'], { input });
+    const load = (input: string) =>
+      execFileSync('git', ['-C', repository, 'fast-import', '--quiet', '--force'], { input });
     execFileSync('git', ['init', '--quiet', '--bare', '--initial-branch=main', repository]);
     load([commit('main', 1, 0, files), ...changes].join(''));
 
@@ -76,10 +87,21 @@ export function run(): Promise<void> {
       const child = execaNode(CLI, ['scan', repository, '--deep', '--json'], { env, nodeOptions: [] });
       let peak = 0;
       const timer = setInterval(() => (peak = Math.max(peak, bytesOf(String(child.pid)))), 100);
-      const { breakages = [], unchecked, queue }: ScanResult = JSON.parse((await child.finally(() => clearInterval(timer))).stdout);
+      const {
+        breakages = [],
+        unchecked,
+        queue,
+      }: ScanResult = JSON.parse((await child.finally(() => clearInterval(timer))).stdout);
       show(label, `${((performance.now() - start) / 1000).toFixed(1)} s, ${Math.round(peak / 2 ** 20)} MB`);
-      const planted = [[11, 64], [29, 83], [42, 97]].map((pair) => pair.map(nameOf).join());
-      deepStrictEqual([[...new Set(breakages.map((it) => it.changes.join()))], unchecked, queue.length], [planted, [], CHANGES - 3]);
+      const planted = [
+        [11, 64],
+        [29, 83],
+        [42, 97],
+      ].map((pair) => pair.map(nameOf).join());
+      deepStrictEqual(
+        [[...new Set(breakages.map((it) => it.changes.join()))], unchecked, queue.length],
+        [planted, [], CHANGES - 3],
+      );
     }
     await scan('Cold');
     await scan('Nothing changed');

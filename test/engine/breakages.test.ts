@@ -23,8 +23,13 @@ test('both of a breaking pair are told and pass; the one left after a merge fail
   const second = propose('api-team/port', settings('', 'port: 2\n'));
   expect((await run()).failures).toEqual([]);
   for (const pull of [first, second]) {
-    expect(said(pull)).toEqual([expect.stringMatching(/#1 .* and #2 .* break together[^]*app\.yml:7[^]*#\d should adapt/)]);
-    expect(repo.checkOf(pull)).toMatchObject({ conclusion: 'success', output: { title: expect.stringContaining('Breaks together') } });
+    expect(said(pull)).toEqual([
+      expect.stringMatching(/#1 .* and #2 .* break together[^]*app\.yml:7[^]*#\d should adapt/),
+    ]);
+    expect(repo.checkOf(pull)).toMatchObject({
+      conclusion: 'success',
+      output: { title: expect.stringContaining('Breaks together') },
+    });
   }
   expect(await writesOfNextRun()).toEqual([]);
 
@@ -49,7 +54,10 @@ test('the lane verdict comes first, advisory mode never fails, and the setting t
   const pull = propose('ui-team/port', settings('port: 1\n'));
   repo.commit('main', settings('', 'port: 2\n'));
   const { outcomes } = await run();
-  expect(outcomes.flatMap(({ effect }) => (effect.kind === 'check' ? effect.verdict : []))).toEqual(['success', 'neutral']);
+  expect(outcomes.flatMap(({ effect }) => (effect.kind === 'check' ? effect.verdict : []))).toEqual([
+    'success',
+    'neutral',
+  ]);
   expect(await writesOfNextRun()).toEqual([]);
 
   repo.commit('main', configured('breakages: { enabled: false }'));

@@ -16,7 +16,15 @@ async function perform(task: Task, target: Target, event: WorkflowEvent, signal:
   const { dryRun } = task;
   if (task.command === 'sweep') return sweepResult(await sweepGitHub({ ...target, apply: !dryRun, signal }));
 
-  const options = { ...target, dryRun, thorough: event.thorough, catchUp: !event.fromFork, withStatus: true, deep: true, signal };
+  const options = {
+    ...target,
+    dryRun,
+    thorough: event.thorough,
+    catchUp: !event.fromFork,
+    withStatus: true,
+    deep: true,
+    signal,
+  };
   function settle<Report extends RunReport>(run: () => Promise<Report>): Promise<Report> {
     return dryRun ? run() : inRounds(run, { signal });
   }

@@ -42,6 +42,7 @@ function needsAuthor(finding: Finding, change: Change, readiness: Readiness): bo
 async function assessFor(wanted: ReadonlySet<Change>, snapshot: Snapshot): Promise<Assessment> {
   const withQueue = (examination: Examination): Promise<Assessment> =>
     assess(examination, (change) => wanted.has(change));
+  if (!snapshot.settings.config.breakages.enabled) return withQueue(snapshot.assessment);
   const lacking = (assessment: Assessment, why: string): Assessment => ({
     ...assessment,
     failures: [...assessment.failures, `the search for breakages ${why}`],

@@ -76,7 +76,9 @@ function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['wa
     .map((change) => {
       const holds = waitsFor(change);
       const reasons =
-        holds.length > 0 ? holds : about(change).filter(({ detector }) => /(conflict|breakage|unchecked)$/.test(detector.kind));
+        holds.length > 0
+          ? holds
+          : about(change).filter(({ detector }) => /(conflict|breakage|unchecked)$/.test(detector.kind));
       return { ...changeOf(change), waitsFor: reasons.slice(0, MOST_REASONS).map(waitOf) };
     });
 }

@@ -88,8 +88,14 @@ function queueCard({ queue, base, coverage }: Board): Html {
 }
 
 function breakagesCard({ breakages }: Board): Content {
-  const rows = listItems(breakages, MOST_ROWS, (it) => html`${printable(it.message)}<p class="muted">${printable(it.action)}</p>`);
-  return breakages.length > 0 && html`<section class="card bad"><h2>Breakages</h2><ul class="rows">${rows}</ul></section>`;
+  const rows = listItems(
+    breakages,
+    MOST_ROWS,
+    (it) => html`${printable(it.message)}<p class="muted">${printable(it.action)}</p>`,
+  );
+  return (
+    breakages.length > 0 && html`<section class="card bad"><h2>Breakages</h2><ul class="rows">${rows}</ul></section>`
+  );
 }
 
 function waitingCard({ waiting }: Board): Content {

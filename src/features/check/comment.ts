@@ -67,9 +67,11 @@ async function noticesOn(pull: OpenPull, topic: Topic, { assessment, unread }: S
   // What concerned a pull request that could not be read has not gone.
   if (urgent.length === 0 && (unread?.length || assessment.known.get(change)?.unjudged)) return [];
   if (findings.length === 0 && topic === BREAKAGES) {
-    if (!assessment.settings.config.breakages.enabled) return [{ ...notice, markdown: 'Breakages are no longer looked for.' }];
+    if (!assessment.settings.config.breakages.enabled)
+      return [{ ...notice, markdown: 'Breakages are no longer looked for.' }];
     if (!wasChecked(change, assessment)) return [];
-    if (!change.mergesCleanly) return [{ ...notice, markdown: 'It is checked for breakages again once it merges cleanly.' }];
+    if (!change.mergesCleanly)
+      return [{ ...notice, markdown: 'It is checked for breakages again once it merges cleanly.' }];
   }
   if (findings.length === 0) {
     const partly = change.open?.stackedOn !== undefined || change.unrelated;

@@ -29,7 +29,8 @@ export async function ensureStatuses(
     mayRead &&= shown !== undefined;
     if (shown === undefined || shown === statusOf(check.verdict)) return undefined;
     if (!hasVerdict && shown !== 'success') return undefined;
-    if (shown === 'failure' && !written.has(check.sha) && isKept(one, await forge.changes.lastSeenCheck(check.sha))) return undefined;
+    if (shown === 'failure' && !written.has(check.sha) && isKept(one, await forge.changes.lastSeenCheck(check.sha)))
+      return undefined;
     if (shown !== null) return correction;
     return withStatus ? 'status' : undefined;
   }

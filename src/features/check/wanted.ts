@@ -28,10 +28,16 @@ const BROKEN = ':broken';
 
 /** A verdict that a breakage has earned stays until the checkers have had their say again. */
 export function isKept({ check, ifBroken }: Wanted, shown: OwnCheck | undefined): boolean {
-  return !!shown?.externalId?.endsWith(BROKEN) && shown.verdict === ifBroken && (ifBroken === 'failure' || !holds(check));
+  return (
+    !!shown?.externalId?.endsWith(BROKEN) && shown.verdict === ifBroken && (ifBroken === 'failure' || !holds(check))
+  );
 }
 
-function withBreakageState(check: CheckEffect, { assessment, settings }: Snapshot, changes: readonly Change[]): Omit<Wanted, 'hasVerdict'> {
+function withBreakageState(
+  check: CheckEffect,
+  { assessment, settings }: Snapshot,
+  changes: readonly Change[],
+): Omit<Wanted, 'hasVerdict'> {
   if (changes.some((change) => assessment.about(change).some(({ detector }) => detector === baseBreakage))) {
     return { check: { ...check, externalId: check.externalId + BROKEN } };
   }

@@ -4,6 +4,7 @@ import { CONFIG_FILE } from './file-names.js';
 import { agentsSection } from './sections/agents.js';
 import { boardSection } from './sections/board.js';
 import { branchesSection } from './sections/branches.js';
+import { breakagesSection } from './sections/breakages.js';
 import { landingSection } from './sections/landing.js';
 import { lanesSection } from './sections/lanes.js';
 import { nextSection } from './sections/next.js';
@@ -30,6 +31,7 @@ export const configSchema = z
     next: orBlank(nextSection.prefault({})),
     stalled: orBlank(stalledSection.prefault({})),
     branches: orBlank(branchesSection.prefault({})),
+    breakages: orBlank(breakagesSection.prefault({})),
     landing: orBlank(landingSection.prefault({})),
     update: orBlank(updateSection.prefault({})),
     board: orBlank(boardSection.prefault({})),

@@ -1,7 +1,19 @@
 import { z } from 'zod';
 import { UsageError } from '../../../util/errors.js';
 import { limits } from '../../../util/limits.js';
-import { claimList, deep, defineTool, limit, maybeText, pull, READS, READS_LOCALLY, text, texts, words } from './tool.js';
+import {
+  claimList,
+  deep,
+  defineTool,
+  limit,
+  maybeText,
+  pull,
+  READS,
+  READS_LOCALLY,
+  text,
+  texts,
+  words,
+} from './tool.js';
 
 const repo = words.optional().describe("OWNER/NAME on GitHub (default: the clone's origin)");
 
