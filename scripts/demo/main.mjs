@@ -75,7 +75,7 @@ try {
   showItem(dependent);
   await show('next', '--team', 'web');
   chapter('5. An agent died in the middle of its task');
-  await show('board', '--html', 'board.html');
+  await show('board', '--deep', '--html', 'board.html');
   chapter('6. Branches were left behind');
   await show('sweep');
 

@@ -5,6 +5,7 @@ import { Blame } from '../../../src/analysis/breakages/search/blame.js';
 import { newErrors } from '../../../src/analysis/breakages/search/compare.js';
 import { Unfinished } from '../../../src/analysis/breakages/search/types.js';
 
+const byName = (a, b) => a.localeCompare(b);
 const seen = (what, where = what, path = 'a', line = 1) => ({ path, line, message: what, what, where });
 
 /** A language in which a change may remove, restore and use names. Using a name that is gone is an error. */
@@ -15,7 +16,7 @@ function errorsOf(group) {
   return [
     seen('old'),
     ...group.flatMap(({ ref, uses = [], noisy }) => [
-      ...uses.filter((name) => gone.includes(name)).map((name) => seen(`no ${name}`, `use ${name}`, ref)),
+      ...uses.filter((name) => gone.includes(name)).map((name) => seen(`no ${String(name)}`, name, ref)),
       ...(noisy ? [seen('no such package', 'import', ref)] : []),
     ]),
   ];
@@ -41,7 +42,7 @@ async function search(specs, conflicts = []) {
   };
   const blame = new Blame(trials);
   await searchBatches(pool, trials, blame, conflict);
-  const found = blame.broken.map(({ group }) => nameOf(group)).sort();
+  const found = blame.broken.map(({ group }) => nameOf(group)).sort(byName);
   return { found, failed: blame.failed.map(({ group }) => nameOf(group)), trees: trees.size, pool, conflict };
 }
 
@@ -58,7 +59,7 @@ function bruteForce({ pool, conflict }) {
     .flatMap((a, at) => pool.slice(at + 1).map((b) => [a, b]))
     .filter(([a, b]) => !conflict(a, b) && errorsOf([a, b]).some((error) => !has([a], error) && !has([b], error)))
     .map(nameOf)
-    .sort();
+    .sort(byName);
 }
 
 const names = fc.subarray(['p', 'q', 'r', 's'], { maxLength: 1 });
