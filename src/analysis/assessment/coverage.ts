@@ -9,7 +9,7 @@ const NOT_CODE = /\.(md|txt|rst|png|jpe?g|gif|svg|webp|ico|lock)$/i;
 
 /** How far breakages were looked for, as one printable line. Every view that shows the queue says it. */
 export function describeCoverage({ deep }: Pick<Context, 'deep'>): string {
-  if (!deep) return 'Breakages were left aside: scan --deep finds changes that merge cleanly and break together.';
+  if (!deep) return 'Breakages were left aside (see --deep).';
   const { checkers, uncovered, pairsLeftOut } = deep;
   if (checkers.length === 0)
     return 'No checker reads these changes, so nothing was checked for breakages. See scan --verify.';
