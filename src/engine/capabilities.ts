@@ -22,8 +22,9 @@ import type { CommentCommand } from '../features/shared/comment-command.js';
 import { subscriptions } from '../features/subscriptions/capability.js';
 import { skillUpdates } from '../features/subscriptions/skill-updates.js';
 import { branchSweep } from '../features/sweep/capability.js';
-import { unionUpdates } from '../features/update/capability.js';
+import { unaskedUpdates } from '../features/update/capability.js';
 import { updateCommand } from '../features/update/command.js';
+import { retargeting } from '../features/update/retarget.js';
 import { waking } from '../features/wake/capability.js';
 import { commentCommands } from './comment-commands.js';
 import { duplicates } from './duplicates.js';
@@ -55,7 +56,8 @@ export const CAPABILITIES: readonly Capability[] = [
   stalledWork,
   subscriptions,
   skillUpdates,
-  unionUpdates,
+  retargeting,
+  unaskedUpdates,
   waking,
   boardIssue({ work: readWorkAfterRun, requests: surveyRequests }),
 ];

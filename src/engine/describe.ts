@@ -30,6 +30,8 @@ export function describeEffect(effect: Effect): string {
       return `unassign ${listOf(effect.assignees)} from ${itemOf(effect)}`;
     case 'dispatch':
       return `send the event ${effect.type} for ${itemOf(effect)}`;
+    case 'retarget':
+      return `change the base of ${itemOf(effect)} to ${effect.base}`;
     case 'edit-issue':
       return `edit ${itemOf(effect)}`;
     case 'close-issue':

@@ -65,6 +65,7 @@ export function scanResult(assessment: Assessment): ScanResult {
         ({
           open: _open,
           unrelated: _unrelated,
+          outlook: _outlook,
           dormant = false,
           longLived = false,
           empty = false,

@@ -10,7 +10,7 @@ export interface RankedPair {
   kind: PairKind;
   a: Change;
   b: Change;
-  /** Conflicts that someone must resolve: those outside `unionResolves`. */
+  /** Conflicts that someone must resolve: those outside `resolves`. */
   conflicts: readonly string[];
   /** Files that two teams both change, and that merge cleanly. */
   overlaps: readonly string[];
@@ -21,8 +21,9 @@ export function rankPairs(pairs: readonly ScannedPair[], byRef: ReadonlyMap<stri
   const scored = pairs.flatMap((pair) => {
     const [a, b] = [byRef.get(pair.a), byRef.get(pair.b)];
     if (!a || !b) return [];
-    const conflicts = without(pair.conflicts, pair.unionResolves);
-    const work = pair.shared.filter((path) => !isRoutine(path));
+    const conflicts = without(pair.conflicts, pair.resolves);
+    const inherited = [a, b].map(({ outlook }) => outlook?.squashedParent?.inherited ?? []);
+    const work = without(pair.shared, ...inherited).filter((path) => !isRoutine(path));
     // Files that they share because they share commits are not two teams' work.
     const overlaps = pair.crossTeam && pair.contains === null ? without(work, pair.conflicts, pair.undecided) : [];
     const ranked: RankedPair = { pair, kind: kindOf(pair, conflicts, overlaps, work), a, b, conflicts, overlaps };
@@ -45,7 +46,7 @@ type Paths = readonly string[];
 function kindOf(pair: ScannedPair, conflicts: Paths, overlaps: Paths, work: Paths): PairKind {
   if (conflicts.length > 0) return 'conflict';
   if (overlaps.length > 0) return 'overlap';
-  if (pair.unionResolves.length > 0) return 'union';
+  if (pair.resolves.length > 0) return 'union';
   if (pair.contains !== null) return 'contains';
   if (pair.undecided.length > 0) return 'undecided';
   return work.length > 0 ? 'clean' : 'routine';

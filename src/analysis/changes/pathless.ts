@@ -18,7 +18,15 @@ export function withPathlessShown(scan: Scan): Pick<Scan, 'changes' | 'pairs'> {
   const keyOf = ({ a, b }: Pick<ScannedPair, 'a' | 'b'>): string => `${a} ${b}`;
   const pairs = new Map(scan.pairs.map((pair) => [keyOf(pair), pair]));
   for (const pathless of scan.pathlessConflicts) {
-    const unlisted = { ...pathless, shared: [], conflicts: [], undecided: [], unionResolves: [], contains: null };
+    const unlisted = {
+      ...pathless,
+      shared: [],
+      conflicts: [],
+      undecided: [],
+      unionResolves: [],
+      resolves: [],
+      contains: null,
+    };
     const pair = pairs.get(keyOf(pathless)) ?? unlisted;
     pairs.set(keyOf(pathless), { ...pair, conflicts: [...pair.conflicts, STAND_IN] });
   }

@@ -12,6 +12,8 @@ import type { ChangeForecast, Forecast, Head } from '../forecast/types.js';
 import type { TeamSource } from '../lanes/change-team.js';
 import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
+import { type Foresight, foresee, type Outlook } from '../resolve/foresee.js';
+import { without } from './pairs.js';
 import type { TeamPull } from './pulls.js';
 import type { Change, Scan, ScannedPair } from './types.js';
 
@@ -24,6 +26,7 @@ export interface Candidate extends Head {
 }
 
 type CrossTeam = Pick<ScannedPair, 'crossTeam'>;
+type BaseForecast = Forecast & Foresight;
 
 export interface ScanInput {
   git: Git;
@@ -57,13 +60,13 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
   const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
   const changes = candidates.flatMap((candidate) => {
     const change = forecastOf.get(candidate.ref);
-    if (change) return [judge(change, candidate, lanes)];
+    if (change) return [judge(change, candidate, lanes, forecasts.get(candidate.base)?.outlookOf(change))];
     const { ref, sha, open } = candidate;
     const nothing = { ref, sha, files: [], baseConflicts: [], mergesCleanly: false, landed: false };
     return open ? [{ ...judge(nothing, candidate, lanes), unrelated: true }] : [];
   });
   const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
-  function joined<Pair extends { a: string; b: string }>(of: (one: Forecast) => Pair[]): (Pair & CrossTeam)[] {
+  function joined<Pair extends { a: string; b: string }>(of: (one: BaseForecast) => Pair[]): (Pair & CrossTeam)[] {
     return [...forecasts.values()]
       .flatMap(of)
       .map((pair) => ({ ...pair, crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }))
@@ -75,19 +78,29 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
     baseSha,
     teams: settings.teams,
     changes: changes.sort((x, y) => compare(x.ref, y.ref)),
-    pairs: joined((one) => one.pairs),
+    pairs: joined((one) => one.pairs.map((pair) => ({ ...pair, resolves: one.resolvesOf(pair) }))),
     pathlessConflicts: joined((one) => one.pathlessConflicts),
     landingOrders: new Map(Array.from(forecasts, ([name, { landingOrder }]) => [name, landingOrder])),
     problems,
   };
 }
 
-async function forecastEachBase(input: ScanInput): Promise<Map<string, Forecast>> {
-  const { git, repository, tips, candidates, cacheFolder, onProgress } = input;
-  const forecasts = new Map<string, Forecast>();
+async function forecastEachBase(input: ScanInput): Promise<Map<string, BaseForecast>> {
+  const { git, repository, tips, settings, candidates, cacheFolder, onProgress } = input;
+  const forecasts = new Map<string, BaseForecast>();
   for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
     const cacheName = `${repository}\n${base}`;
-    forecasts.set(base, await forecast(git, tipOf(tips, base), heads, { cacheFolder, cacheName, onProgress }));
+    const baseSha = tipOf(tips, base);
+    const found = await forecast(git, baseSha, heads, { cacheFolder, cacheName, onProgress });
+    const ground = {
+      git,
+      name: cacheName,
+      base: baseSha,
+      config: settings.config,
+      others: [...tips.values()],
+      cacheFolder,
+    };
+    forecasts.set(base, { ...found, ...(await foresee(ground, found)) });
   }
   return forecasts;
 }
@@ -97,17 +110,24 @@ async function problemsAt(git: Git, commit: string, settings: Settings): Promise
   return [...settings.problems, ...scopeProblems(settings, await listFiles(git, commit))];
 }
 
-function judge(change: ChangeForecast, { base, pull, open, teams, teamSource }: Candidate, lanes: Lanes): Change {
-  const { violations, unowned } = lanes.judge(teams, change.files);
+function judge(
+  change: ChangeForecast,
+  { base, pull, open, teams, teamSource }: Candidate,
+  lanes: Lanes,
+  outlook?: Outlook,
+): Change {
+  const ownFiles = without(change.files, outlook?.squashedParent?.inherited ?? []);
+  const { violations, unowned } = lanes.judge(teams, ownFiles);
   return {
     ...change,
     base,
     pull,
     open,
+    outlook,
     team: teams[0]?.name ?? null,
     teams: teams.map((team) => team.name),
     teamSource,
-    guessedTeam: teams.length === 0 ? (lanes.guess(change.files)?.name ?? null) : null,
+    guessedTeam: teams.length === 0 ? (lanes.guess(ownFiles)?.name ?? null) : null,
     outOfLane: violations.map((violation) => violation.path),
     violations,
     unowned,

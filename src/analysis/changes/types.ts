@@ -4,6 +4,7 @@ import type { Problem } from '../../util/problem.js';
 import type { ChangeForecast, PairForecast } from '../forecast/types.js';
 import type { TeamSource } from '../lanes/change-team.js';
 import type { Violation } from '../lanes/lanes.js';
+import type { Outlook } from '../resolve/foresee.js';
 import type { TeamPull } from './pulls.js';
 
 /** The facts about a change that `scan --json` prints. */
@@ -34,6 +35,8 @@ export interface Change extends ScannedChange {
   dormant?: boolean;
   /** A branch without a pull request that is a base, such as `main` beside `dev`, and so is not work to land. */
   longLived?: boolean;
+  /** What `update` would make of it. */
+  outlook?: Outlook;
   /** What a worktree adds to it. `sha` is then a commit that only this scan has. */
   uncommitted?: Uncommitted;
 }
@@ -41,6 +44,8 @@ export interface Change extends ScannedChange {
 export interface ScannedPair extends PairForecast {
   /** Both have a team, and they have none in common. */
   crossTeam: boolean;
+  /** The paths in `conflicts` that `update` can merge, `unionResolves` among them. */
+  resolves: string[];
 }
 
 /** The refs of the branches that were set aside before any merge. */

@@ -1,9 +1,8 @@
 import { asCode, type Phrase, say } from '../../util/text/phrase.js';
 import { count } from '../../util/text/words.js';
 import type { Change } from '../changes/types.js';
-import { unionResolvesAll } from '../resolve/union-resolves.js';
-import type { Context, Detector, Found } from './finding.js';
-import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
+import type { Detector, Found } from './finding.js';
+import { CONFLICTS, lockFileAdvice, nameOf, nameWithTeam, updateAdvice } from './wording.js';
 
 /** Findings about a change and its base alone. */
 
@@ -56,12 +55,6 @@ function conflictWithBase(change: Change): Omit<Found, 'action' | 'headline'> {
   return { severity: 'block', changes: [change], paths: change.baseConflicts, message };
 }
 
-/** With git alone the difference does not matter: the user's own merge applies `merge=union`. */
-async function onlyGitHubSeesIt(change: Change, { git, tips, changes }: Context): Promise<boolean> {
-  const base = tips.get(change.base);
-  return !!change.pull && !!base && (await unionResolvesAll(git, base, change, changes));
-}
-
 /** In a fork `origin` is another repository, and a name that a shell would read as more is put in no command. */
 function mergeSteps({ open, base }: Change): Phrase {
   if (!open || open.fromFork || !/^[\w./-]+$/.test(base)) return [];
@@ -76,31 +69,43 @@ export const baseConflict: Detector = {
     const bases = new Set(findings.map(({ changes }) => changes[0]?.base));
     return `Update ${count(findings.length, 'change')} in conflict with ${bases.size > 1 ? 'the base' : [...bases].join()}`;
   },
-  async ofChange(change, context) {
-    if (change.baseConflicts.length === 0 || (await onlyGitHubSeesIt(change, context))) return [];
-    const action = say`Merge ${asCode(change.base)} into the branch and resolve the conflicts.${mergeSteps(change)}`;
-    return [{ ...conflictWithBase(change), headline: 'Conflicts with its base', action }];
+  ofChange(change) {
+    const { resolvedBy, realConflicts = [] } = change.outlook ?? {};
+    const paths = realConflicts.length > 0 ? realConflicts : change.baseConflicts;
+    if (paths.length === 0 || resolvedBy) return [];
+    const action = say`Merge ${asCode(change.base)} into the branch and resolve the conflicts.${mergeSteps(change)}${lockFileAdvice(paths)}`;
+    return [{ ...conflictWithBase(change), paths, headline: 'Conflicts with its base', action }];
   },
 };
 
+function resolvedByUpdate(change: Change, action: Phrase): Found[] {
+  const headline = `Conflicts with its base${change.open?.fromFork ? '' : ' · /tower update resolves its conflicts'}`;
+  return [{ ...conflictWithBase(change), headline, action }];
+}
+
+/** With git alone `merge=union` is nothing special, as the user's own merge applies it. */
 export const unionBaseConflict: Detector = {
   kind: 'union-base-conflict',
   failsScan: true,
+  clearedByUpdate: true,
   comment: { topic: CONFLICTS, opens: false },
   heading: ({ length }) => `Update ${count(length, 'change')} whose conflicts need no editing`,
-  async ofChange(change, context) {
-    if (change.baseConflicts.length === 0 || !(await onlyGitHubSeesIt(change, context))) return [];
-    const remedy = change.open?.fromFork
-      ? say`Merge the base in a clone of the fork`
-      : say`Comment ${asCode('/tower update')} to merge the base`;
-    return [
-      {
-        ...conflictWithBase(change),
-        headline: change.open?.fromFork
-          ? 'Conflicts with its base'
-          : 'Conflicts with its base · /tower update resolves its conflicts',
-        action: say`Every conflict is in a file marked ${asCode('merge=union')}, which GitHub ignores. ${remedy} and keep the lines of both sides.`,
-      },
-    ];
+  ofChange(change) {
+    if (!change.pull || change.outlook?.resolvedBy !== 'union') return [];
+    const action = say`Every conflict is in a file marked ${asCode('merge=union')}, which GitHub ignores. ${updateAdvice(change)} and keep the lines of both sides.`;
+    return resolvedByUpdate(change, action);
+  },
+};
+
+export const resolvableBaseConflict: Detector = {
+  kind: 'resolvable-base-conflict',
+  failsScan: true,
+  clearedByUpdate: true,
+  comment: { topic: CONFLICTS, opens: false },
+  heading: ({ length }) => `Update ${count(length, 'change')} whose conflicts Squad Tower can resolve`,
+  ofChange(change) {
+    const { resolvedBy, squashedParent } = change.outlook ?? {};
+    if (!resolvedBy || squashedParent || (change.pull && resolvedBy === 'union')) return [];
+    return resolvedByUpdate(change, say`${updateAdvice(change)} and keep what both sides changed.`);
   },
 };

@@ -4,7 +4,7 @@ import type { Change } from '../changes/types.js';
 import { rememberedLines } from '../forecast/remembered-lines.js';
 import { keptApart } from './breakages.js';
 import type { Detector, Found, Readiness } from './finding.js';
-import { CONFLICTS, nameOf, nameWithTeam } from './wording.js';
+import { CONFLICTS, lockFileAdvice, nameOf, nameWithTeam } from './wording.js';
 
 const MOST_FILES_LOCATED = 15;
 
@@ -43,7 +43,7 @@ export const conflict: Detector = {
           paths: conflicts,
           headline: (others) => `Conflicts with ${others}`,
           message: say`${nameWithTeam(older)} conflicts with ${nameWithTeam(newer)}`,
-          action: adviceFor(first, second, readiness),
+          action: say`${adviceFor(first, second, readiness)}${lockFileAdvice(conflicts)}`,
         };
       });
   },

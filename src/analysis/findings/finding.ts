@@ -112,6 +112,8 @@ export interface Detector {
   hint?: string;
   /** Whether `scan --check` exits with 1 on it. */
   failsScan?: boolean;
+  /** Merging the base with `mergeBaseInto` ends it, unless another finding names a real conflict. */
+  clearedByUpdate?: boolean;
   /** Advisory mode lets its check pass, and still the change is not ready. */
   holdsInAdvisoryMode?: boolean;
   /** With `opens` it starts a comment. Otherwise it only joins one that has its topic. */

@@ -1,7 +1,7 @@
 import { addTo, groupBy } from '../../util/collections.js';
 import { asCode, type Phrase, say, sayList } from '../../util/text/phrase.js';
 import { count } from '../../util/text/words.js';
-import { containment, type RankedPair } from '../changes/pairs.js';
+import { containment, type RankedPair, without } from '../changes/pairs.js';
 import type { Change } from '../changes/types.js';
 import { isRoutine } from '../lanes/lanes.js';
 import type { Detector, Found } from './finding.js';
@@ -64,6 +64,23 @@ export const unionConflict: Detector = {
       headline: (others) => `A local merge resolves its conflicts with ${others}`,
       message: say`${names} conflict in ${meeting.paths.length > 1 ? 'files' : 'a file'} marked ${asCode('merge=union')}`,
       action: say`GitHub will block whichever lands second. To clear it, merge the base into that one locally or comment ${asCode('/tower update')} on it.`,
+    })),
+};
+
+export const resolvableConflict: Detector = {
+  kind: 'resolvable-conflict',
+  failsScan: true,
+  comment: { topic: CONFLICTS, opens: false },
+  heading: (findings) => `Let update clear conflicts in ${countFiles(findings)}`,
+  ofAll: ({ pairs, hosted }) =>
+    meetingsIn(pairs, ({ pair }) => without(pair.resolves, pair.unionResolves)).map(({ names, ...meeting }) => ({
+      ...meeting,
+      severity: 'note',
+      headline: (others) => `/tower update resolves its conflicts with ${others}`,
+      message: say`${names} conflict in a way that needs no editing`,
+      action: hosted
+        ? say`Once one has landed, comment ${asCode('/tower update')} on the next.`
+        : say`Once one has landed, run ${asCode('squad-tower update BRANCH --apply')} for the next.`,
     })),
 };
 

@@ -1,7 +1,9 @@
+import { unique } from '../../util/collections.js';
 import { asCode, asWords, type Phrase, say, sayList } from '../../util/text/phrase.js';
 import { shorten } from '../../util/text/words.js';
 import { workFirst } from '../changes/pairs.js';
 import type { Change } from '../changes/types.js';
+import { regeneratedBy } from '../resolve/methods.js';
 import type { Finding, Topic } from './finding.js';
 
 const LONGEST_PATH = 160;
@@ -25,6 +27,21 @@ export function nameWithTeam(change: Change): Phrase {
 
 export function ownedBy(owners: readonly string[]): Phrase {
   return owners.length > 0 ? say`owned by ${sayList(owners, asCode)}` : say`part of the rules for all teams`;
+}
+
+/** A further sentence, where lock files are among these conflicts. */
+export function lockFileAdvice(paths: readonly string[]): Phrase {
+  const commands = unique(paths.flatMap((path) => regeneratedBy(path) ?? []));
+  if (commands.length === 0) return [];
+  return say` Do not edit a lock file: take the base's version and run ${sayList(commands, asCode)}.`;
+}
+
+/** How to have the base merged into it, as a sentence without its full stop. */
+export function updateAdvice({ pull, open, ref }: Change): Phrase {
+  if (open?.fromFork) return say`Merge the base in a clone of the fork`;
+  if (pull) return say`Comment ${asCode('/tower update')} to merge the base`;
+  // A name that a shell would read as more is put in no command.
+  return say`Run ${asCode(`squad-tower update ${/^\w[\w./-]*$/.test(ref) ? ref : 'BRANCH'} --apply`)} to merge the base`;
 }
 
 export function pathWithNote({ noteOn, lineIn }: Finding, path: string): Phrase {

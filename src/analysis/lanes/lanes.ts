@@ -28,9 +28,13 @@ function isSquadState(path: string): boolean {
   return /^\.(squad|ai-team)\//.test(path) && !isRuleFile(path);
 }
 
+export function isLockFile(path: string): boolean {
+  return LOCK_FILE.test(path);
+}
+
 /** Lock files and Squad's state, which reports fold into counts. */
 export function isRoutine(path: string): boolean {
-  return isSquadState(path) || LOCK_FILE.test(path);
+  return isSquadState(path) || isLockFile(path);
 }
 
 /** Who owns which path, and what that means for a team's change. */

@@ -18,7 +18,7 @@ export interface Conflict {
   kinds: string[];
 }
 
-export interface PlainMerge {
+interface PlainMerge {
   tree: string;
   clean: boolean;
   conflicts: Conflict[];
@@ -53,12 +53,11 @@ export async function plainMerge(git: Git, branch: string, base: string): Promis
   return { tree, clean: exitCode === 0, conflicts: [...conflicts.values()] };
 }
 
-/** Why keeping both sides' lines would not settle it, if it would not. */
-export function obstacleTo({ ancestor, branch, base, kinds }: Conflict, markedUnion: boolean): string | undefined {
+/** Why no merge of its text would settle it, if none would. */
+export function obstacleTo({ ancestor, branch, base, kinds }: Conflict): string | undefined {
   if (kinds.includes('modify/delete')) return 'deleted on one side and changed on the other';
   if (kinds.includes('binary')) return 'a binary file that both sides changed';
   if (!branch || !base || kinds.some((kind) => kind !== 'contents')) return 'moved or replaced on one side';
   if (![branch, base].every(isPlainFile)) return 'a link that both sides changed';
-  if (!markedUnion) return 'both sides changed the same lines';
   return !ancestor && branch.mode !== base.mode ? 'added by both sides, and executable on only one' : undefined;
 }

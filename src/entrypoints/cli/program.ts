@@ -23,6 +23,7 @@ import { defineSquads } from './commands/squads.js';
 import { defineSubsquads } from './commands/subsquads.js';
 import { defineSweep } from './commands/sweep.js';
 import { defineTasks } from './commands/tasks.js';
+import { defineUpdate } from './commands/update.js';
 import { defineValidate } from './commands/validate.js';
 import { defineWho } from './commands/who.js';
 import { repeated } from './shared/options.js';
@@ -31,7 +32,7 @@ import { repeated } from './shared/options.js';
 const GROUPS = {
   'Get started:': [defineScan, defineInit, defineValidate, defineDoctor],
   'Plan and follow work:': [defineBoard, defineNext, defineClaims, defineWho, defineRoute, defineSubsquads, defineHook],
-  'Keep a repository in order:': [defineReconcile, defineSweep],
+  'Keep a repository in order:': [defineReconcile, defineUpdate, defineSweep],
   'Work with other squads:': [
     defineSquads,
     defineRead,

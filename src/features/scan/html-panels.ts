@@ -28,6 +28,7 @@ export function pairPanel(id: string, ranked: RankedPair, mostPaths: number, vie
     conflict && html`<p>${phraseHtml(conflict.action, view)}</p>`,
     nested && html`<p>${shortNameOf(nested.outer)} contains the commits of ${shortNameOf(nested.inner)}.</p>`,
     pathList('Conflicting', conflicts, mostPaths),
+    pathList('Cleared by squad-tower update', without(pair.resolves, pair.unionResolves), mostPaths),
     pathList('Blocked on GitHub, cleared by a local merge (merge=union)', pair.unionResolves, mostPaths),
     pathList('Undecided until one side is updated from its base', pair.undecided, mostPaths),
     pathList('Changed by both, merging cleanly', without(pair.shared, pair.conflicts, pair.undecided), mostPaths),

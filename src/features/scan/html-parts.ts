@@ -24,7 +24,7 @@ export interface Mark {
 export const PAIR_MARKS: Record<PairKind, Mark> = {
   conflict: { sign: '✕', style: 'bad solid', meaning: 'Conflict' },
   overlap: { sign: '▲', style: 'warn', meaning: 'Two teams, same file' },
-  union: { sign: 'U', style: 'warn', meaning: 'Conflict that a local merge clears' },
+  union: { sign: 'U', style: 'warn', meaning: 'Conflict that update clears' },
   undecided: { sign: '?', style: 'quiet', meaning: 'Undecided' },
   contains: { sign: '⊂', style: 'quiet', meaning: 'One contains the other' },
   clean: { sign: '✓', style: 'good', meaning: 'Same file, merges cleanly' },

@@ -1,4 +1,3 @@
-import { unionBaseConflict } from '../../analysis/findings/base.js';
 import { mergeBaseInto } from '../../analysis/resolve/merge.js';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Sources } from '../../platform/forge/sources.js';
@@ -7,19 +6,26 @@ import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 import { ensureStandingComment, findStandingComment } from '../shared/standing-comment.js';
-import { refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
+import { conflictsText, refusalText, rulesOf, type Tips, tipsOf, updatePush } from './pushes.js';
 
 const TOPIC = 'update';
 
-async function updateUnasked(pull: OpenPull, tips: Tips, commit: string, sources: Sources): Promise<Advice> {
+async function updateUnasked(pull: OpenPull, tips: Tips, snapshot: Snapshot, sources: Sources): Promise<Advice> {
   // Anyone may open a pull request between two of our branches, and must not get one merged into the other by it.
   if (!pull.author.isBot && !(await sources.forge.people.canWrite(pull.author.login))) return {};
   const standing = pull.commentCount === 0 ? undefined : await findStandingComment(sources.forge, pull);
   const refusedAt = standing?.sections.find(({ topic }) => topic === TOPIC)?.facts?.['refusedAt'];
   if (refusedAt === tips.branch.sha) return {};
-  const notice = { item: pull, topic: TOPIC, opens: true, facts: { refusedAt: tips.branch.sha } };
-  const push = updatePush(pull, tips, commit, (reason) =>
-    ensureStandingComment(pull, [{ ...notice, markdown: refusalText(tips, reason) }], standing),
+  const { settings, cacheFolder } = snapshot;
+  const rules = settings.config.update.autoResolve ? rulesOf(snapshot) : undefined;
+  const result = await mergeBaseInto(sources.git, tips.branch, tips.base, { rules, cacheFolder });
+  const notice = { item: pull, topic: TOPIC, opens: true };
+  // The checkers turned it down, and no finding has told anyone.
+  if (result.kind === 'conflicts') return { notices: [{ ...notice, markdown: conflictsText(tips, result.conflicts) }] };
+  if (result.kind !== 'merged') return {};
+  const refusal = { ...notice, facts: { refusedAt: tips.branch.sha } };
+  const push = updatePush(pull, tips, result.commit, (reason) =>
+    ensureStandingComment(pull, [{ ...refusal, markdown: refusalText(tips, reason) }], standing),
   );
   return { effects: [push] };
 }
@@ -27,16 +33,18 @@ async function updateUnasked(pull: OpenPull, tips: Tips, commit: string, sources
 async function adviseOn(pull: OpenPull, snapshot: Snapshot, sources: Sources): Promise<Advice> {
   const tips = tipsOf(pull, snapshot);
   if (typeof tips === 'string') return {};
-  if (pull.change.baseConflicts.length === 0) {
+  const { baseConflicts, outlook } = pull.change;
+  if (baseConflicts.length === 0 && !outlook?.squashedParent) {
     return {
       notices: [{ item: pull, topic: TOPIC, opens: false, markdown: 'This branch no longer conflicts with its base.' }],
     };
   }
-  const findings = snapshot.assessment.about(pull.change);
+  const isWanted =
+    outlook?.resolvedBy === 'union' || (outlook?.resolvedBy && snapshot.settings.config.update.autoResolve);
   // A draft's author is still pushing, and a commit of ours would make the next push fail.
-  if (pull.draft || !findings.some(({ detector }) => detector === unionBaseConflict)) return {};
-  const result = await mergeBaseInto(sources.git, tips.branch, tips.base);
-  return result.kind === 'merged' && result.unioned.length > 0 ? updateUnasked(pull, tips, result.commit, sources) : {};
+  // Where git is ahead of GitHub's listing, the outlook is that of an older commit.
+  if (!isWanted || pull.draft || tips.branch.sha !== pull.change.sha) return {};
+  return updateUnasked(pull, tips, snapshot, sources);
 }
 
 /** The branch that an effect brings up to date. */
@@ -45,13 +53,14 @@ function updatedBy(effect: Effect): string | undefined {
   return ref?.startsWith(HEADS) ? ref : undefined;
 }
 
-/** `update.auto`. A branch gets one push in a run, whether a command or several pull requests ask for it. */
-export const unionUpdates: Capability = {
+/** `update.auto` and `autoResolve`. A branch gets one push in a run, whether a command or several pull requests ask for it. */
+export const unaskedUpdates: Capability = {
   name: 'updates',
   phase: 'follow-up',
   async advise(snapshot, sources, planned) {
+    const { auto, autoResolve } = snapshot.settings.config.update;
     const advice = await adviseOnEach(
-      snapshot.settings.config.update.auto ? snapshot.pulls : [],
+      auto || autoResolve ? snapshot.pulls : [],
       ({ number }) => `update of #${number}`,
       (pull) => adviseOn(pull, snapshot, sources),
     );

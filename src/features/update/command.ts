@@ -1,11 +1,11 @@
-import { mergeBaseInto, type RealConflict } from '../../analysis/resolve/merge.js';
+import { type Merged, mergeBaseInto } from '../../analysis/resolve/merge.js';
 import type { Git } from '../../platform/git/git.js';
 import { HEADS } from '../../platform/git/refs.js';
 import { listRefs, originOf } from '../../platform/git/remote.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
-import { count } from '../../util/text/words.js';
 import type { CommentCommand } from '../shared/comment-command.js';
-import { refusalText, type Tips, tipsOf, updatePush } from './pushes.js';
+import { conflictsText, refusalText, rulesOf, type Tips, tipsOf, updatePush } from './pushes.js';
+import { RESOLVED_BY } from './terminal.js';
 
 const NOT_PUSHABLE = {
   fork: 'This branch is in a fork, to which Squad Tower does not push. Merge the base in a clone of the fork and push it: git applies `merge=union` there.',
@@ -13,22 +13,11 @@ const NOT_PUSHABLE = {
     "This pull request's head is the default branch, to which Squad Tower never pushes. Cut a branch from it and open the pull request from there.",
 };
 
-function conflictsText(base: string, conflicts: readonly RealConflict[]): string {
-  if (conflicts.length === 0) return `Nothing was changed: git cannot merge ${base} unaided. Merge it in a clone.`;
-  return paragraphs(
-    `Nothing was changed: \`merge=union\` does not resolve the conflicts with ${base} in ${count(conflicts.length, 'file')}.`,
-    bullets(
-      conflicts.map(({ path, reason }) => `${code(path)}: ${reason}`),
-      50,
-    ),
-    `Merge ${base} in a clone, resolve these and push.`,
-  );
-}
-
-function mergedText(base: string, commit: string, unioned: readonly string[]): string {
+function mergedText(base: string, { commit, resolved, ownCommitsOnly }: Merged): string {
   return paragraphs(
     `Merged ${base} into this branch as ${commit}. Run \`git pull\` before you push to it again.`,
-    unioned.length > 0 && `Both sides' lines were kept in:\n\n${bullets(unioned.map(code))}`,
+    ownCommitsOnly && `The work that it was built on is already in ${base}, so only its own commits were merged.`,
+    bullets(resolved.map(({ path, by }) => `${code(path)}: ${RESOLVED_BY[by]}`)),
   );
 }
 
@@ -39,7 +28,7 @@ async function areCurrent(git: Git, { branch, base }: Tips): Promise<boolean> {
 
 export const updateCommand: CommentCommand = {
   name: 'update',
-  summary: 'Merges the base into the branch, if `merge=union` resolves every conflict',
+  summary: 'Merges the base into the branch, if every conflict has a certain resolution',
   on: 'pull request',
   async run(call, snapshot, sources) {
     const pull = snapshot.pulls.find(({ number }) => number === call.item.number);
@@ -52,18 +41,19 @@ export const updateCommand: CommentCommand = {
     // The mirror was fetched before the comment was read. If it is behind, the push that it lacks starts another run.
     if (tips === 'gone' || !(await areCurrent(sources.git, tips))) return [];
     const base = code(tips.base.name);
-    const result = await mergeBaseInto(sources.git, tips.branch, tips.base);
+    const options = { rules: rulesOf(snapshot), cacheFolder: snapshot.cacheFolder };
+    const result = await mergeBaseInto(sources.git, tips.branch, tips.base, options);
     switch (result.kind) {
       case 'current':
         return [call.reply(`This branch is up to date with ${base}. Run \`git pull\` if your clone is behind it.`)];
       case 'unrelated':
         return [call.reply(`This branch shares no history with ${base}. Redo its work on a branch cut from ${base}.`)];
       case 'conflicts':
-        return [call.reply(conflictsText(base, result.conflicts))];
+        return [call.reply(conflictsText(tips, result.conflicts))];
       case 'merged':
         return [
           updatePush(pull, tips, result.commit, (reason) => [call.reply(refusalText(tips, reason))]),
-          call.reply(mergedText(base, result.commit, result.unioned)),
+          call.reply(mergedText(base, result)),
         ];
     }
   },

@@ -1,7 +1,8 @@
-import type { Tip } from '../../analysis/resolve/merge.js';
+import type { RealConflict, Rules, Tip } from '../../analysis/resolve/merge.js';
 import type { Effect, PushEffect } from '../../platform/forge/effects.js';
 import { HEADS } from '../../platform/git/refs.js';
-import { code, paragraphs, plain } from '../../util/text/markdown.js';
+import { bullets, code, paragraphs, plain } from '../../util/text/markdown.js';
+import { count } from '../../util/text/words.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 
 export interface Tips {
@@ -15,6 +16,10 @@ export function tipsOf(pull: OpenPull, { branches, repository }: Snapshot): Tips
   if (pull.head.ref === repository.defaultBranch) return 'default';
   const [branch, base] = [pull.head.ref, pull.baseRef].map((ref) => branches.find(({ name }) => name === ref));
   return branch && base ? { branch, base } : 'gone';
+}
+
+export function rulesOf({ settings, branches }: Snapshot): Rules {
+  return { config: settings.config, others: branches.map(({ sha }) => sha) };
 }
 
 /** The commit's first parent is the leased tip, so the push is a fast-forward or nothing. */
@@ -31,6 +36,19 @@ export function updatePush(
     updates: [{ ref: `${HEADS}${branch.name}`, from: branch.sha, to: commit }],
     ifRefused,
   };
+}
+
+export function conflictsText({ base: { name } }: Tips, conflicts: readonly RealConflict[]): string {
+  const base = code(name);
+  if (conflicts.length === 0) return `Nothing was changed: git cannot merge ${base} unaided. Merge it in a clone.`;
+  return paragraphs(
+    `Nothing was changed: merging ${base} leaves ${count(conflicts.length, 'problem')} that Squad Tower cannot resolve.`,
+    bullets(
+      conflicts.map(({ path, reason }) => `${code(path)}: ${plain(reason)}`),
+      50,
+    ),
+    `Merge ${base} in a clone, resolve these and push.`,
+  );
 }
 
 export function refusalText({ branch, base }: Tips, reason: string): string {

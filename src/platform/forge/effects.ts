@@ -68,6 +68,8 @@ type ItemWrite =
   | { kind: 'unassign'; assignees: string[] }
   /** Starts the repository's own workflows that listen for `type`. */
   | { kind: 'dispatch'; type: string; payload: Record<string, unknown> }
+  /** Gives a pull request another base branch. */
+  | { kind: 'retarget'; base: string }
   | { kind: 'edit-issue'; body: string }
   | { kind: 'close-issue'; reason: 'completed' | 'not_planned' };
 

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TowerError } from '../../util/errors.js';
 import { withScratchFolder } from '../../util/scratch.js';
-import { type Git, TOWER_IDENTITY } from './git.js';
+import { type Git, type GitResult, TOWER_IDENTITY } from './git.js';
 
 /** A plain file's text, an object that the repository has, or `null` to delete it. A path may be given as bytes. */
 export type FileEdit = readonly [path: string | Buffer, content: string | { mode: string; id: string } | null];
@@ -67,16 +67,19 @@ function editTree(git: Git, tree: string, files: readonly FileEdit[]): Promise<s
   });
 }
 
+type Versions = Record<'ours' | 'ancestor' | 'theirs', Buffer>;
+
 /** Git's merge of three versions of a text. `undefined` for a conflict. */
-export function mergeText(
-  git: Git,
-  sides: Record<'ours' | 'ancestor' | 'theirs', Buffer>,
-  ...flags: string[]
-): Promise<Buffer | undefined> {
+export async function mergeText(git: Git, sides: Versions, ...flags: string[]): Promise<Buffer | undefined> {
+  const merge = await mergeMarked(git, sides, ...flags);
+  return merge.exitCode === 0 ? merge.stdout : undefined;
+}
+
+/** As `mergeText`, with each conflict between git's markers. */
+export function mergeMarked(git: Git, sides: Versions, ...flags: string[]): Promise<GitResult> {
   return withScratchFolder(async (folder) => {
     for (const [name, content] of Object.entries(sides)) await writeFile(join(folder, name), content);
     const paths = ['ours', 'ancestor', 'theirs'].map((name) => join(folder, name));
-    const merge = await git.run(['merge-file', '--stdout', ...flags, ...paths], { okCodes: MERGE_ANSWERS });
-    return merge.exitCode === 0 ? merge.stdout : undefined;
+    return git.run(['merge-file', '--stdout', ...flags, ...paths], { okCodes: MERGE_ANSWERS });
   });
 }

@@ -87,6 +87,8 @@ function write(
       return octokit.issues.removeAssignees({ ...item, assignees: effect.assignees });
     case 'dispatch':
       return octokit.repos.createDispatchEvent({ ...name, event_type: effect.type, client_payload: effect.payload });
+    case 'retarget':
+      return octokit.pulls.update({ ...name, pull_number: effect.number, base: effect.base });
     case 'edit-issue':
       return octokit.issues.update({ ...item, body: effect.body });
     case 'close-issue':

@@ -36,12 +36,12 @@ test('no line of either side is lost, with CRLF, no final newline, or a file tha
   });
   const edits = (pick: (one: (typeof files)[number]) => string | undefined) =>
     Object.fromEntries(files.filter(pick).map((one) => [one.path, pick(one) ?? '']));
-  const { read, unioned } = await diverge(
+  const { read, resolved } = await diverge(
     edits(({ start }) => start),
     edits(({ ours }) => ours?.text),
     edits(({ theirs }) => theirs?.text),
   ).merged();
-  expect(unioned.length).toBeGreaterThan(30);
+  expect(resolved.length).toBeGreaterThan(30);
   for (const { path, before, ours, theirs } of files) {
     const text = `\n${await read(path)}\n`.replaceAll('\r\n', '\n');
     for (const block of [ours?.block, theirs?.block, ...before.map((line) => [line])]) {
@@ -57,8 +57,8 @@ test('makes the same two-parent commit each time, with the other changes of both
     { 'é x.log': 'old\r\nA\r\nok\r\n', code: lines(20, { 1: 'one' }) },
     { 'é x.log': 'old\r\nB\r\nok\r\n', code: lines(20, { 20: 'twenty' }) },
   );
-  const { commit, read, unioned } = await merged();
-  expect(unioned).toEqual(['é x.log']);
+  const { commit, read, resolved } = await merged();
+  expect(resolved).toEqual([{ path: 'é x.log', by: 'union' }]);
   expect(await read('é x.log')).toBe('old\r\nA\r\nok\r\nB\r\nok\r\n');
   expect(await read('code')).toBe(lines(20, { 1: 'one', 20: 'twenty' }));
   const later = Number(repo.git('log', '-1', '--format=%ct', base.sha)) + 1;
@@ -75,7 +75,7 @@ test('lists only the real conflicts, whatever the branch marks', async () => {
   );
   const result = await merge();
   expect(result.kind === 'conflicts' && Object.fromEntries(result.conflicts.map((c) => [c.path, c.reason]))).toEqual({
-    'a.lock': 'both sides changed the same lines',
+    'a.lock': expect.stringContaining('a lock file'),
     code: 'both sides changed the same lines',
     'binary.log': 'a binary file that both sides changed',
     'gone.log': 'deleted on one side and changed on the other',

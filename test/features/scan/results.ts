@@ -31,7 +31,18 @@ export function change(ref: string, facts: Partial<ScannedChange> = {}): Scanned
 export function pair(a: string, b: string, facts: Partial<ScannedPair> = {}): ScannedPair {
   const crossTeam = a.split('/')[0] !== b.split('/')[0];
   const shared = facts.conflicts ?? [];
-  return { a, b, crossTeam, shared, conflicts: [], undecided: [], unionResolves: [], contains: null, ...facts };
+  return {
+    a,
+    b,
+    crossTeam,
+    shared,
+    conflicts: [],
+    undecided: [],
+    unionResolves: [],
+    resolves: facts.unionResolves ?? [],
+    contains: null,
+    ...facts,
+  };
 }
 
 /** The assessment of these facts, with the given queue in place of git's. */

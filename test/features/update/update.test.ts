@@ -87,3 +87,37 @@ test('update.auto leaves alone a branch of ours for which an outsider opened the
   repo.commit('main', { [LOG]: '# Decisions\ntheirs\n' });
   expect((await run()).outcomes.filter(({ effect }) => effect.kind === 'push')).toEqual([]);
 });
+
+test('keys that both add get no comment, and are merged unasked only under autoResolve', async () => {
+  const { repo, propose, run } = await useShop({ ...AUTO, 'deps.yml': 'a: 1\n' });
+  const [first, second] = ['b', 'c'].map((key) => propose(key, { 'deps.yml': `a: 1\n${key}: 1\n` }));
+  const pushes = async () => (await run()).outcomes.filter(({ effect }) => effect.kind === 'push');
+  await run();
+  repo.mergePull(first, 'squash');
+  expect(await pushes()).toEqual([]);
+  expect(JSON.stringify(repo.checkOf(second))).toContain('Comment `/tower update`');
+  repo.commit('main', { '.github/squad-tower.yml': 'update:\n  autoResolve: true\n' });
+  expect(await pushes()).toMatchObject([{ status: 'done', effect: { summary: 'merge main into c' } }]);
+  expect([first, second].flatMap((number) => repo.commentsOf(number))).toEqual([]);
+}, 60_000);
+
+test('the child of a squashed parent is retargeted, judged by its own commits and updated', async () => {
+  const { repo, propose, run, writesOfNextRun } = await useShop();
+  const parent = propose('api-team/parent', { 'server/orders.ts': lines(31), 'shared/types.ts': 'parent\n' });
+  const child = propose('ui-team/child', { 'shared/types.ts': 'child\n' }, { base: 'api-team/parent' });
+  repo.mergePull(parent, 'squash');
+  expect((await run()).outcomes).toContainEqual({
+    effect: expect.objectContaining({ kind: 'retarget', number: child, base: 'main' }),
+    status: 'done',
+  });
+  await run();
+  expect(repo.checkOf(child)?.conclusion).not.toBe('failure');
+  expect(repo.checkOf(child)?.output.summary).toContain('squashed or rebased into `main`');
+  expect(repo.commentsOf(child)).toEqual([]);
+  repo.comment(child, '/tower update');
+  await run();
+  expect(repo.commentsOf(child).at(-1)?.body).toContain('only its own commits were merged');
+  await run();
+  expect(repo.checkOf(child)?.output.summary).toContain('merges cleanly with its base');
+  expect(await writesOfNextRun()).toEqual([]);
+}, 60_000);

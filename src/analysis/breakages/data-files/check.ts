@@ -22,7 +22,7 @@ export async function checkDataFiles(tree: Tree, changed: readonly string[]): Pr
   return distinct([...sources].flatMap(([path, text]) => faultsOf(path, text).map((fault) => ({ path, ...fault }))));
 }
 
-function faultsOf(path: string, text: string): Fault[] {
+export function faultsOf(path: string, text: string): Fault[] {
   if (/\.ya?ml$/i.test(path)) return yamlFaults(text);
   return /\.jsonc?$/i.test(path) ? jsonFaults(text) : tomlFaults(text);
 }

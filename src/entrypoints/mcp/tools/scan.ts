@@ -26,6 +26,7 @@ const pair = z.object({
   conflicts: texts,
   undecided: texts.describe('Cannot be judged until one side is updated from the base'),
   unionResolves: texts.describe('Conflicts that a local merge clears'),
+  resolves: texts.describe('Conflicts that squad-tower update merges without help'),
   contains: maybeText,
 });
 

@@ -1,0 +1,171 @@
+import { readParents } from '../../platform/git/objects.js';
+import { BYTES, readablePath } from '../../platform/git/paths.js';
+import { addTo, groupBy, unique } from '../../util/collections.js';
+import { answered } from '../forecast/batches.js';
+import { mergeAll } from '../forecast/merges.js';
+import { diffTrees } from '../forecast/tree-diffs.js';
+import type { Workspace } from '../forecast/workspace.js';
+
+/** Work that a change is built on, and that its base holds under other commits, after a squash or a rebase. */
+export interface SquashedParent {
+  /** The last commit of that work. */
+  sha: string;
+  /** The paths that are in the change only because of that work. */
+  inherited: string[];
+  /** Whether git's own merge conflicts, or ends otherwise than a merge of the change's own commits. */
+  misleads: boolean;
+}
+
+interface Child {
+  sha: string;
+  /** Where they are known, they rule out most changes before any of their commits is read. */
+  files?: readonly string[];
+}
+
+interface BaseCommit {
+  sha: string;
+  tree: string;
+  files: string[];
+}
+
+const MOST_BASE_COMMITS = 500;
+const MOST_OWN_COMMITS = 250;
+const MOST_TRIALS = 30;
+
+async function filesBetween(workspace: Workspace, steps: readonly (readonly [string, string])[]): Promise<string[][]> {
+  const diffs = steps.length > 0 ? await diffTrees(workspace, steps) : [];
+  return diffs.map((entries) => entries.filter(({ isFolder }) => !isFolder).map(({ path }) => readablePath(path)));
+}
+
+/** The commits that the base lacks. */
+class Unlanded {
+  private readonly lines = new Map<string, Set<string>>();
+
+  constructor(readonly parents: ReadonlyMap<string, string[]>) {}
+
+  /** A commit and its ancestors, the nearest first. None for a line too long to be one piece of work. */
+  lineOf(tip: string): Set<string> {
+    const known = this.lines.get(tip);
+    if (known) return known;
+    const line = new Set(this.parents.has(tip) ? [tip] : []);
+    for (const commit of line) {
+      for (const parent of this.parents.get(commit) ?? []) if (this.parents.has(parent)) line.add(parent);
+      if (line.size > MOST_OWN_COMMITS) line.clear();
+    }
+    this.lines.set(tip, line);
+    return line;
+  }
+
+  /** The newest commit of the base that it builds on, and how many have followed that one. */
+  forkOf(tip: string, ages: ReadonlyMap<string, number>): { sha: string; age: number } | undefined {
+    return [...this.lineOf(tip)]
+      .flatMap((commit) => this.parents.get(commit) ?? [])
+      .filter((commit) => !this.parents.has(commit))
+      .map((sha) => ({ sha, age: ages.get(sha) ?? ages.size }))
+      .sort((a, b) => a.age - b.age)[0];
+  }
+}
+
+/** For each child, a commit and the base's commit at which it had landed: merging it there changes nothing. */
+async function findLanded(
+  workspace: Workspace,
+  base: string,
+  children: readonly Child[],
+  graph: Unlanded,
+  tips: readonly string[],
+): Promise<Map<string, string>> {
+  const log = ['log', '--first-parent', `-${MOST_BASE_COMMITS}`, '--format=%H %T %P', base];
+  const rows = (await workspace.git.lines(log)).map((row) => row.split(' '));
+  const ages = new Map(rows.map(([sha = ''], age) => [sha, age]));
+  const ageOf = ({ sha }: Child): number => graph.forkOf(sha, ages)?.age ?? 0;
+  const recent = rows.slice(0, Math.max(...children.map(ageOf))).filter(([, , parent]) => parent);
+  const changed = await filesBetween(
+    workspace,
+    recent.map(([sha = '', , parent = '']) => [parent, sha]),
+  );
+  const commits = recent.map(([sha = '', tree = ''], at): BaseCommit => ({ sha, tree, files: answered(changed[at]) }));
+
+  const holders = new Map<string, string[]>();
+  for (const tip of tips) for (const commit of graph.lineOf(tip)) addTo(holders, commit, tip);
+  const suspects = children.flatMap((child) => {
+    const files = child.files && new Set(child.files);
+    const isLikely = (it: BaseCommit): boolean => it.files.some((path) => !files || files.has(path));
+    const landings = groupBy(commits.slice(0, ageOf(child)).filter(isLikely), (it) => it.files.join('\0'));
+    if (landings.size === 0) return [];
+    const line = [...graph.lineOf(child.sha)];
+    // The parent's branch may have gone on after the child was cut from it.
+    const relatives = line.flatMap((commit) => holders.get(commit) ?? []);
+    return unique([...relatives.filter((tip) => !line.includes(tip)), ...line])
+      .filter((sha) => !graph.lineOf(sha).has(child.sha) && graph.forkOf(sha, ages))
+      .flatMap((sha) =>
+        // A squash changes the files of all its commits, and the end of a rebase those of the last.
+        unique([graph.forkOf(sha, ages)?.sha, graph.parents.get(sha)?.[0]]).flatMap((from) =>
+          from ? [{ child: child.sha, from, sha, landings }] : [],
+        ),
+      );
+  });
+  const work = await filesBetween(
+    workspace,
+    suspects.map(({ from, sha }) => [from, sha]),
+  );
+  const alike = suspects.flatMap(({ child, sha, landings }, at) =>
+    (landings.get(answered(work[at]).join('\0')) ?? []).map((landing) => ({ child, sha, landing })),
+  );
+  const trials = [...groupBy(alike, ({ child }) => child).values()].flatMap((some) => some.slice(0, MOST_TRIALS));
+  const merges = await mergeAll(workspace, trials, ({ landing, sha }) => [landing.sha, sha]);
+  const landed = merges.filter(([{ landing }, { clean, tree }]) => clean && tree === landing.tree);
+  return new Map(landed.toReversed().map(([{ child, sha }]) => [child, sha]));
+}
+
+/** The base as git would see it if `parent` had been merged. Merging a child with it takes the child's own commits alone. */
+export async function baseWith(workspace: Workspace, base: string, parent: string): Promise<string> {
+  return workspace.commit(await workspace.git.text(['rev-parse', `${base}^{tree}`]), [base, parent]);
+}
+
+async function describe(
+  workspace: Workspace,
+  base: string,
+  [child, parent]: [string, string],
+  graph: Unlanded,
+): Promise<SquashedParent | undefined> {
+  const asked: [string, string][] = [
+    [base, parent],
+    [base, child],
+    [await baseWith(workspace, base, parent), child],
+  ];
+  const [again, plain, own] = (await mergeAll(workspace, asked, (sides) => sides)).map(([, merge]) => merge);
+  const shared = [...graph.lineOf(child)].find((commit) => graph.lineOf(parent).has(commit));
+  if (!again || !plain || !own || !shared) return undefined;
+  const [restored = [], brought = [], ownFiles = []] = await filesBetween(workspace, [
+    [base, workspace.commit(again.tree)],
+    [base, workspace.commit(plain.tree)],
+    [shared, child],
+  ]);
+  const outside = (paths: string[], conflicts: string[]): string[] =>
+    paths.filter((path) => !conflicts.includes(Buffer.from(path).toString(BYTES)));
+  // The base has since reverted it, so the child is proposing that work again.
+  if (outside(restored, again.conflicts).length > 0) return undefined;
+  // What a merge on GitHub would bring in stays the child's to answer for.
+  const answersFor = new Set([...ownFiles, ...outside(brought, plain.conflicts)]);
+  const files = await workspace.git.fields(['diff', '--name-only', '--no-renames', '-z', `${base}...${child}`, '--']);
+  const inherited = files.filter((path) => !answersFor.has(path));
+  return { sha: parent, inherited, misleads: !plain.clean || plain.tree !== own.tree };
+}
+
+/** By the child's commit. Git alone tells, so the parent's branch may be gone. `others` are the other branches' tips. */
+export async function findSquashedParents(
+  workspace: Workspace,
+  base: string,
+  children: readonly Child[],
+  others: readonly string[] = [],
+): Promise<Map<string, SquashedParent>> {
+  const tips = unique([...children.map(({ sha }) => sha), ...others]);
+  const graph = new Unlanded(await readParents(workspace.git, [...tips, `^${base}`]));
+  const stacked = children.filter(({ sha }) => graph.lineOf(sha).size > 1);
+  const found = new Map<string, SquashedParent>();
+  for (const pair of stacked.length > 0 ? await findLanded(workspace, base, stacked, graph, tips) : []) {
+    const parent = await describe(workspace, base, pair, graph);
+    if (parent) found.set(pair[0], parent);
+  }
+  return found;
+}

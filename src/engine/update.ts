@@ -1,0 +1,100 @@
+import { dormantTest } from '../analysis/changes/dormant.js';
+import { longLivedTest } from '../analysis/changes/long-lived.js';
+import { type BaseMerge, mergeBaseInto } from '../analysis/resolve/merge.js';
+import { findPlace } from '../features/sweep/place.js';
+import { type BranchUpdate, describeMerge, type UpdateReport } from '../features/update/terminal.js';
+import { loadSettings } from '../platform/config/settings.js';
+import { USUAL_DEFAULTS } from '../platform/git/branches.js';
+import type { Git } from '../platform/git/git.js';
+import { type Branch, withMirror } from '../platform/git/mirror.js';
+import { commitFiles } from '../platform/git/objects.js';
+import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
+import { branchName, HEADS } from '../platform/git/refs.js';
+import { unique } from '../util/collections.js';
+import { UsageError } from '../util/errors.js';
+import { refuseErrors } from '../util/problem.js';
+import { likelyMeant } from '../util/text/words.js';
+
+interface UpdateOptions {
+  cwd: string;
+  cacheFolder: string;
+  /** Default: every branch that is neither long-lived nor dormant. */
+  refs: readonly string[];
+  base?: string;
+  apply: boolean;
+  onNote?: (message: string) => void;
+}
+
+function branchNamed(typed: string, branches: readonly Branch[], repository: string): Branch {
+  const [found] = [typed, branchName(typed)].flatMap((wanted) => branches.filter(({ name }) => name === wanted));
+  if (found) return found;
+  const meant = likelyMeant(
+    typed,
+    branches.map(({ name }) => name),
+  );
+  throw new UsageError(`${repository} has no branch "${typed}": ${meant ? `did you mean ${meant}?` : 'push it first'}`);
+}
+
+async function verdictOf(git: Git, ref: string, base: Branch, merge: BaseMerge): Promise<BranchUpdate> {
+  const nothing = { done: false, commit: null, resolved: [], conflicts: [] };
+  if (merge.kind === 'current')
+    return { ref, verdict: 'current', reason: `it is up to date with ${base.name}`, ...nothing };
+  if (merge.kind === 'conflicts') {
+    const reason = merge.conflicts.map((it) => `${it.path}: ${it.reason}`).join('; ') || 'git cannot merge it unaided';
+    return { ref, verdict: 'conflict', reason, ...nothing, conflicts: merge.conflicts };
+  }
+  if (merge.kind !== 'merged')
+    return { ref, verdict: 'conflict', reason: `it shares no history with ${base.name}`, ...nothing };
+  const { commit, resolved } = merge;
+  const [before, after] = await git.lines(['rev-parse', `${base.sha}^{tree}`, `${commit}^{tree}`]);
+  return before === after
+    ? { ref, verdict: 'current', reason: `it holds no work that ${base.name} lacks`, ...nothing }
+    : { ref, verdict: 'update', reason: describeMerge(base.name, merge), ...nothing, commit, resolved };
+}
+
+/** Merges the base into branches where a clone pushes, or in a repository that is bare or has no remote. */
+export async function updateBranches(options: UpdateOptions): Promise<UpdateReport> {
+  const { refs, apply, cacheFolder } = options;
+  const { remote, name: repository, headIsDefault, checkedOut, note } = await findPlace(options.cwd);
+  return withMirror(remote, cacheFolder, async (mirror) => {
+    const { git } = mirror;
+    const branches = await mirror.branches();
+    const defaults = [headIsDefault ? await mirror.defaultBranch() : undefined, ...USUAL_DEFAULTS];
+    const [main] = defaults.flatMap((wanted) => branches.filter(({ name }) => name === wanted));
+    const base = options.base === undefined ? main : branchNamed(options.base, branches, repository);
+    if (!base) throw new UsageError(`cannot tell the default branch of ${repository}: name it with --base`);
+    const home = main ?? base;
+    const { config, problems } = await loadSettings(commitFiles(git, home.sha));
+    refuseErrors(problems, `on ${home.name}`);
+
+    const isLongLived = longLivedTest(config, home.name);
+    const isDormant = dormantTest(branches.map(({ committedAt }) => committedAt));
+    const named = unique(refs.map((ref) => branchNamed(ref, branches, repository)));
+    if (named.includes(home) && home !== base)
+      throw new UsageError(`${home.name} is the default branch, which update never changes`);
+    const isWork = ({ name, committedAt }: Branch): boolean =>
+      name !== base.name && !isLongLived(name) && !isDormant(committedAt) && !name.startsWith('gh-readonly-queue/');
+    if (note) options.onNote?.(note);
+
+    const report: UpdateReport = { repository, base: base.name, applied: apply, changes: [], failures: [] };
+    const rules = { config, others: branches.map(({ sha }) => sha) };
+    for (const branch of named.length > 0 ? named : branches.filter(isWork)) {
+      const merge = await mergeBaseInto(git, branch, base, { rules, cacheFolder });
+      if (merge.kind === 'unrelated' && named.length === 0) continue;
+      const change = await verdictOf(git, branch.name, base, merge);
+      report.changes.push(change);
+      if (!apply || !change.commit) continue;
+      try {
+        if (checkedOut.includes(branch.name))
+          throw new PushRefused('it is checked out; switch to another branch first');
+        await pushLeased(git, [{ ref: HEADS + branch.name, from: branch.sha, to: change.commit }]);
+        change.done = true;
+      } catch (error) {
+        if (!(error instanceof LeaseLost || error instanceof PushRefused)) throw error;
+        change.reason = error instanceof LeaseLost ? 'someone pushed to it meanwhile; run this again' : error.message;
+        report.failures.push(`${branch.name} was not updated: ${change.reason}`);
+      }
+    }
+    return report;
+  });
+}

@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { tower } from '../../support/cli.js';
+import { git, lines, TestRepository } from '../../support/repository.js';
+import { scratchFolder } from '../../support/scratch.js';
+
+const manifest = (dependencies: object) => `${JSON.stringify({ dependencies }, null, 2)}\n`;
+
+async function json(folder: string, ...args: string[]) {
+  const { stdout, stderr } = await tower(['-C', folder, ...args, '--json']);
+  return JSON.parse(stdout || JSON.stringify({ stderr }));
+}
+
+test('update resolves what the scan says it can, and pushes nothing else', async () => {
+  const repo = TestRepository.create(scratchFolder(), {
+    '.github/squad-tower.yml': 'update:\n  keepBoth: [index.ts]\n',
+    'package.json': manifest({ a: '1' }),
+    'package-lock.json': manifest({ a: '1' }),
+    'index.ts': 'export const z = 0;\n',
+  });
+  const adding = (name: string) => manifest({ a: '1', [name]: '1' });
+  const exporting = (code: string) => ({ 'index.ts': `export const z = 0;\nexport const ${code};\n` });
+  repo.branch('first', { 'package.json': adding('c'), 'package-lock.json': adding('c'), ...exporting('c = 1') });
+  const before = repo.branch('keys', { 'package.json': adding('b'), ...exporting('b = 1') });
+  repo.branch('lock', { 'package-lock.json': adding('b') });
+  repo.branch('twice', exporting('c = 2'));
+  repo.branch('value', { 'package.json': manifest({ a: '1', c: '2' }) });
+  const { pairs, findings } = await json(repo.folder, 'scan');
+  expect(Object.fromEntries(pairs.filter(({ a }) => a === 'first').map(({ b, resolves }) => [b, resolves]))).toEqual({
+    keys: ['index.ts', 'package.json'],
+    lock: [],
+    twice: ['index.ts'],
+    value: [],
+  });
+  const conflicts = findings.filter(({ kind }) => kind === 'conflict');
+  expect(conflicts.flatMap(({ changes }) => changes)).not.toContain('keys');
+  expect(conflicts.find(({ changes }) => changes.includes('lock')).action).toContain('npm install');
+
+  repo.git('merge', '-q', '--ff-only', 'first');
+  const clone = scratchFolder();
+  git(clone, 'clone', '-q', repo.folder, '.');
+  expect(await json(clone, 'update', 'origin/keys')).toMatchObject({ changes: [{ verdict: 'update', done: false }] });
+  expect(repo.git('rev-parse', 'keys')).toBe(before);
+  expect((await json(clone, 'update', '--apply')).changes).toMatchObject([
+    { ref: 'first', verdict: 'current' },
+    { ref: 'keys', verdict: 'update', done: true },
+    { ref: 'lock', verdict: 'conflict', reason: expect.stringContaining('npm install') },
+    { ref: 'twice', verdict: 'conflict', reason: expect.stringContaining('new error') },
+    { ref: 'value', verdict: 'conflict', reason: expect.stringContaining('dependencies.c') },
+  ]);
+  expect(repo.git('rev-parse', 'keys^')).toBe(before);
+  expect(`${repo.git('show', 'keys:package.json')}\n`).toBe(manifest({ a: '1', b: '1', c: '1' }));
+  expect((await json(clone, 'update', 'kesy')).stderr).toContain('did you mean keys?');
+}, 60_000);
+
+test('a child of squashed work keeps only its own commits, unless that work was reverted', async () => {
+  const repo = TestRepository.create(scratchFolder(), { code: lines(20), other: 'old\n' });
+  repo.branch('parent', { code: lines(20, { 2: 'parent' }), draft: 'x\n' });
+  repo.branch('child', { code: lines(20, { 2: 'child' }), draft: null }, 'parent');
+  // The parent goes on after the child is cut.
+  repo.branch('reviewed', { other: 'new\n' }, 'parent');
+  repo.branch('undone', { undone: 'first try\n' });
+  repo.branch('retry', { fix: 'fix\n' }, 'undone');
+  repo.commit({ code: lines(20, { 20: 'base' }) });
+  for (const branch of ['reviewed', 'undone']) {
+    repo.git('merge', '-q', '--squash', branch);
+    repo.commit({});
+  }
+  repo.commit({ undone: null });
+  repo.git('branch', '-D', 'parent', 'undone');
+  const { changes } = await json(repo.folder, 'scan');
+  expect(changes[0]).toMatchObject({ ref: 'child', ready: false, waitsFor: [{ kind: 'squashed-parent' }] });
+  const report = await json(repo.folder, 'update', 'child', 'retry', '--apply');
+  expect(report.changes).toMatchObject([{ done: true }, { done: true }]);
+  expect(`${repo.git('show', 'child:code')}\n`).toBe(lines(20, { 2: 'child', 20: 'base' }));
+  expect(repo.git('diff', '--name-status', 'main', 'child')).toBe('M\tcode\nD\tdraft');
+  expect(repo.git('diff', '--name-only', 'main', 'retry')).toBe('fix\nundone');
+}, 60_000);
