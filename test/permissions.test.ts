@@ -15,7 +15,7 @@ const OPERATIONS: Record<string, string> = {
   'checks:read': 'checks/list-for-ref',
   'checks:write': 'checks/create',
   'contents:read': 'repos/get-content repos/list-branches repos/get-branch',
-  'contents:write': 'git-push repos/create-dispatch-event',
+  'contents:write': 'git-push pulls/merge repos/create-dispatch-event',
   'issues:read': `issues/get issues/list-for-repo issues/list-comments issues/list-comments-for-repo issues/list-events
     issues/list-labels-for-repo issues/list-dependencies-blocked-by`,
   'issues:write': `issues/create issues/update issues/create-comment issues/update-comment issues/delete-comment
@@ -100,7 +100,7 @@ test('finds calls in each form, and refuses one that is not mapped', () => {
   const code =
     "octokit.repos\n  .delete(x); createClient(c).pulls.merge(y); app.request('GET /meta'); git(['push', x])";
   expect(callsIn(code).map(idOf)).toEqual(['repos/delete', 'pulls/merge', 'meta/get', 'git-push']);
-  expect(() => needOf(OPERATIONS, 'pulls/merge')).toThrow('Add pulls/merge');
+  expect(() => needOf(OPERATIONS, 'repos/delete')).toThrow('Add repos/delete');
 });
 
 test('every operation exists, is open to Apps and is not deprecated', () => {

@@ -11,6 +11,8 @@ import { pullTeamLabels } from '../features/check/team-label.js';
 import { endClaims } from '../features/claims/capability.js';
 import { allowCommand } from '../features/lanes/allow.js';
 import { handOverCommand } from '../features/lanes/hand-over.js';
+import { landing } from '../features/land/hosted/capability.js';
+import { landCommand } from '../features/land/hosted/command.js';
 import { acceptCommand } from '../features/requests/accept.js';
 import { requests } from '../features/requests/capability.js';
 import { declinedDelegations } from '../features/requests/declined.js';
@@ -33,6 +35,7 @@ const COMMANDS: readonly CommentCommand[] = [
   acceptCommand,
   allowCommand,
   delegateCommand,
+  landCommand,
   handOverCommand,
   teamCommand,
   updateCommand,
@@ -43,6 +46,7 @@ export const CAPABILITIES: readonly Capability[] = [
   checks,
   duplicates,
   commentCommands(COMMANDS),
+  landing,
   findingComments,
   pullTeamLabels,
   requests,

@@ -1,3 +1,4 @@
+import { mayAct } from '../analysis/people/may-act.js';
 import type { Capability } from '../features/shared/advice.js';
 import {
   COMMAND_LIFE_MS,
@@ -24,7 +25,13 @@ async function unanswered(forge: Forge, comments: readonly Comment[], now: Date)
   return open;
 }
 
-async function readPendingCalls(forge: Forge, item: Item, now: Date): Promise<CommandCall[]> {
+/** Whether the author may send this command. */
+async function maySend({ author }: Comment, command: CommentCommand | undefined, { settings }: Snapshot, { people }: Forge): Promise<boolean> {
+  return command?.act ? mayAct(people, settings.config, author, command.act) : people.canWrite(author.login);
+}
+
+async function readPendingCalls(forge: Forge, item: Item, snapshot: Snapshot, commands: readonly CommentCommand[]): Promise<CommandCall[]> {
+  const { now } = snapshot;
   if (item.commentCount === 0 || since(item.updatedAt, now) > COMMAND_LIFE_MS) return [];
   const comments = await forge.issues.searchComments(item, { name: 'commands' }, (all) => unanswered(forge, all, now));
   const calls: CommandCall[] = [];
@@ -32,7 +39,8 @@ async function readPendingCalls(forge: Forge, item: Item, now: Date): Promise<Co
     const line = commandIn(comment);
     if (!line) continue;
     // Two bots that answer each other never stop.
-    if (comment.author.isBot && !(await forge.people.canWrite(comment.author.login))) continue;
+    const command = commands.find(({ name }) => name === line.name);
+    if (comment.author.isBot && !(await maySend(comment, command, snapshot, forge))) continue;
     const reply = (markdown: string, facts?: object): Effect => ({
       kind: 'comment',
       number: item.number,
@@ -74,7 +82,7 @@ async function answer(
   if (command.on !== place) {
     return [call.reply(`${named} works only on ${command.on === 'issue' ? 'an issue' : 'a pull request'}.`)];
   }
-  if (!(await sources.forge.people.canWrite(call.comment.author.login))) {
+  if (!(await maySend(call.comment, command, snapshot, sources.forge))) {
     return [call.reply(`${named} needs write access to this repository. Ask someone who has it to send the command.`)];
   }
   return command.run(call, snapshot, sources);
@@ -90,13 +98,13 @@ export function commentCommands(commands: readonly CommentCommand[]): Capability
         [...snapshot.issues, ...snapshot.pulls],
         ({ number }) => `commands on #${number}`,
         async (item) => {
-          const calls = await readPendingCalls(sources.forge, item, snapshot.now);
+          const calls = await readPendingCalls(sources.forge, item, snapshot, commands);
           // The second of two like commands must see what the first has done, so it waits for the next run.
           const firsts = calls.filter((call) => calls.find(({ name }) => name === call.name) === call);
           const effects: Effect[] = [];
           for (const call of firsts) effects.push(...(await answer(call, commands, snapshot, sources)));
-          const changesCheck = commands.some((it) => it.changesCheck && calls.some(({ name }) => name === it.name));
-          return { effects, again: effects.length > 0 && (changesCheck || firsts.length < calls.length) };
+          const needsSecondPass = commands.some((it) => it.needsSecondPass && calls.some(({ name }) => name === it.name));
+          return { effects, again: effects.length > 0 && (needsSecondPass || firsts.length < calls.length) };
         },
       );
     },

@@ -40,6 +40,8 @@ export function describeEffect(effect: Effect): string {
       return `open an issue${effect.repository ? ` in ${effect.repository}` : ''}: ${effect.title}`;
     case 'create-pull':
       return `open a pull request from ${effect.head}: ${effect.title}`;
+    case 'merge':
+      return `land ${itemOf(effect)} at ${effect.sha.slice(0, 7)} (${effect.method})`;
     case 'push':
       return effect.summary;
     case 'create-label':

@@ -48,6 +48,7 @@ async function apply(effect: Effect, sources: Sources): Promise<Effect[]> {
     await pushLeased(git, effect.updates);
     return [];
   }
+  if (effect.kind === 'merge') await effect.confirm();
   if (effect.kind === 'create-pull' && effect.updates.length > 0) await pushLeased(git, effect.updates);
   const repository = 'repository' in effect ? effect.repository : undefined;
   const target = repository ? await elsewhere(repository) : sources.forge;
@@ -89,9 +90,9 @@ export function createExecutor(sources: Sources, allowance: Allowance = {}): Exe
     }
   }
 
-  /** Makes the writes that take the place of a refused push. */
+  /** Makes the writes that take the place of a refused push or merge. */
   async function makeUpFor({ effect, status, reason = '' }: Outcome): Promise<Outcome[]> {
-    if (effect.kind !== 'push' || status !== 'refused') return [];
+    if (!('ifRefused' in effect) || status !== 'refused') return [];
     const outcomes: Outcome[] = [];
     for (const instead of effect.ifRefused?.(reason) ?? []) {
       const outcome = { effect: instead, ...(await attempt(instead)) };

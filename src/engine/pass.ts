@@ -1,4 +1,5 @@
 import { failureOf, mergeAdvice } from '../features/shared/each.js';
+import type { Snapshot } from '../features/shared/snapshot.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Ledger } from '../platform/forge/ledger.js';
 import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
@@ -10,7 +11,7 @@ import type { Allowance, Outcome } from './execute.js';
 import type { OpenRepository, Target } from './open-forge.js';
 import { sourcesOf } from './open-forge.js';
 import { plan, type Stage } from './plan.js';
-import { dropClosedHeads } from './read-pulls.js';
+import { dropClosedHeads, type OnFailure } from './read-pulls.js';
 import { type Reading, readSnapshot } from './read-snapshot.js';
 
 export interface ReconcileOptions extends Target, BreakageOptions {
@@ -49,17 +50,18 @@ export async function runPass(
   options: ReconcileOptions & Allowance,
   admit: (effect: Effect) => boolean = () => true,
 ): Promise<Pass> {
-  const forge = withLedger(open.forge.fresh(), ledger);
+  const direct = open.forge.fresh();
+  const forge = withLedger(direct, ledger);
   const { quota } = forge;
   quota.leave(CALLS_LEFT.byChecks);
   const failures: string[] = [];
   const sources = sourcesOf({ ...open, forge }, options);
-  const reading = await readSnapshot(open, sources, {
-    hurried: !options.dryRun,
-    onFailure: ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? [])),
-  });
+  const onFailure: OnFailure = ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? []));
+  const reading = await readSnapshot(open, sources, { hurried: !options.dryRun, onFailure });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
-  const stages = plan(reading.snapshot, sources, ledger, options);
+  const withoutLedger: Snapshot['withoutLedger'] = async (include) =>
+    (await readSnapshot(open, sourcesOf({ ...open, forge: direct }, options), { include, hurried: true, isSecond: true, onFailure })).snapshot;
+  const stages = plan({ ...reading.snapshot, withoutLedger }, sources, ledger, options);
   if (options.dryRun) return passOf(await preview(stages));
 
   const { writesPerHour = WRITES_PER_HOUR } = options;

@@ -169,7 +169,11 @@ async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
     labels,
     wanted,
     await adviseOnEach(
-      groupBy(wanted.notices, ({ item }) => item.number),
+      // A merge writes the comment itself, once its outcome is known.
+      groupBy(
+        wanted.notices.filter(({ item }) => !wanted.effects.some((it) => it.kind === 'merge' && it.number === item.number)),
+        ({ item }) => item.number,
+      ),
       ([number]) => `comments of #${number}`,
       ([, notices]) => ensureComment(forge, notices).then(asAdvice),
     ),

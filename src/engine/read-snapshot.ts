@@ -24,6 +24,8 @@ export interface SnapshotOptions {
   include?: (pull: Pull) => boolean;
   /** A check is waiting: leave out the warnings about scopes, which no rule reads, and the mirror's tidying. */
   hurried?: boolean;
+  /** A second look within a run: it reads no issue's prerequisites, and is cached apart from the first. */
+  isSecond?: boolean;
   /** Default: a pull request that cannot be read ends the reading. */
   onFailure?: OnFailure;
   onProgress?: (step: string) => void;
@@ -101,7 +103,7 @@ export async function readSnapshot(
     pulls,
   };
   const broken = errorsIn(settings.problems).length > 0;
-  const dependencies = broken ? new Map<number, Dependencies>() : await readDependencies(work, sources);
+  const dependencies = broken ? new Map<number, Dependencies>() : await readDependencies(work, sources, options.isSecond ? pulls : undefined);
   const after = landsAfter(work, dependencies);
   const candidates = pulls.map(({ candidate, ...open }) => ({
     ...candidate,
@@ -111,7 +113,7 @@ export async function readSnapshot(
   const known = { git, tips, settings, cacheFolder };
   const scan = await scanChanges({
     ...known,
-    repository: repository.fullName,
+    repository: options.isSecond ? `${repository.fullName} (landing)` : repository.fullName,
     base,
     candidates,
     checkScopes: !hurried,

@@ -6,8 +6,13 @@ import type { OpenRepository } from './open-forge.js';
 import { type Pass, type ReconcileOptions, runPass } from './pass.js';
 import { type RunReport, reportOf, withHint } from './report.js';
 
+function hasMerged({ outcomes }: Pick<Pass, 'outcomes'>): boolean {
+  return outcomes.some(({ effect, status }) => effect.kind === 'merge' && status === 'done');
+}
+
 /** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */
 export function needsSecondPass({ outcomes, again }: Pass, keepsLedger: boolean): boolean {
+  if (hasMerged({ outcomes })) return true;
   const unhindered = outcomes.every(({ status }) => status === 'done');
   const changedItems = outcomes.some(({ effect }) => !['check', 'status', 'create-label'].includes(effect.kind));
   return unhindered && changedItems && (again || keepsLedger);
@@ -38,13 +43,14 @@ export async function runSecondPass(
   const repository = open.repository.fullName;
   const pushes = first.outcomes.map(({ effect }) => effect).filter((effect) => effect.kind === 'push');
   try {
-    if (pushes.length > 0) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
+    if (pushes.length > 0 || hasMerged(first)) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
     const writesMade = first.outcomes.length;
     const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
     const report = reportOf(repository, first, second);
     // This pass leaves out the scheduled run's own work, some of which may be left.
     const timerHasMore = first.again && pushes.some(({ number }) => !number);
-    return { ...report, again: report.again || timerHasMore };
+    // GitHub closes a merged pull request's issues a moment later, and tells no workflow of it.
+    return { ...report, again: report.again || timerHasMore || hasMerged(first) };
   } catch (error) {
     const hint = `What follows from this run's writes is left to the next: ${messageOf(error)}`;
     return withHint({ ...reportOf(repository, first), again: true }, hint);

@@ -7,7 +7,7 @@ import { loadSettings } from '../../platform/config/settings.js';
 import { findRoot } from '../../platform/config/working-tree.js';
 import { seenClaims } from '../../platform/git/claims-seen.js';
 import { commitFiles } from '../../platform/git/objects.js';
-import { branchName } from '../../platform/git/refs.js';
+import { branchName, isQueueBranch } from '../../platform/git/refs.js';
 import { UsageError } from '../../util/errors.js';
 import { refuseErrors } from '../../util/problem.js';
 import { type Target, withRepository } from '../open-forge.js';
@@ -51,7 +51,7 @@ export function whoGitHub(options: Target & WhoQuestion): Promise<WhoResult> {
     const labels = new Map(items.map((item) => [item.number, item.labels]));
     // Nothing says where such a branch will land, so it is taken to be the default branch.
     for (const { name: ref, sha } of base === repository.defaultBranch ? branches : []) {
-      if (proposed.has(ref) || isLongLived(ref) || ref.startsWith('gh-readonly-queue/')) continue;
+      if (proposed.has(ref) || isLongLived(ref) || isQueueBranch(ref)) continue;
       const { teams } = findTeams(settings.teams, { branch: ref }, (issue) => labels.get(issue));
       changes.push({ ref, sha, pull: null, teams, baseSha, own: ref === caller.branch });
     }

@@ -58,7 +58,8 @@ export function runResult(report: RunReport, { fromFork }: { fromFork: boolean }
     details: detailsOf(outcomes),
     failures,
     warnings: [
-      ...(refused.length > 0 ? [refusal] : []),
+      // A merge is refused by the branch's rules, which its comment names.
+      ...(refused.some(({ effect }) => fromFork || effect.kind !== 'merge') ? [refusal] : []),
       ...(again ? [MORE_TO_DO] : []),
       ...withStatus('deferred').flatMap(({ reason }) => reason ?? []),
     ],

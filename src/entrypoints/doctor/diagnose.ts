@@ -46,7 +46,10 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     examine('labels', async () => checkLabels(forge(), await loadSettings(source()))),
     examine('lanes', async () => (reader ? checkTeamless(reader, await loadSettings(source())) : [])),
     examine('required-check', async () => checkRequired(forge())),
-    examine('workflow', async () => checkWorkflow(source(), app.connection !== undefined)),
+    examine('workflow', async () => {
+      const { train } = (await loadSettings(source())).config.landing;
+      return checkWorkflow(source(), app.connection !== undefined, train.checks.length > 0);
+    }),
     examine('copilot-approval', async () => checkCopilotApproval(forge(), token.connection)),
     examine('copilot', () => checkAgent(home)),
     examine('squads', () => checkSquads(home)),

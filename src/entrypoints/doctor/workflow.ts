@@ -86,7 +86,15 @@ function reconciles(step: Step): boolean {
   return ['', 'reconcile'].includes(inputOf(step, 'command').toLowerCase());
 }
 
-function stepFaults(file: string, step: Step, grant: Workflow['permissions']): Finding[] {
+/** A push by a workflow's own token starts no workflow. */
+function trainFault(file: string): Finding {
+  return failed(
+    `${file} uses the workflow's own token, whose pushes start no CI, so the merge train would wait for ever`,
+    "Set the step's `github-token` to a token of a GitHub App of yours, as actions/create-github-app-token makes one, or use the Squad Tower App.",
+  );
+}
+
+function stepFaults(file: string, step: Step, grant: Workflow['permissions'], hasTrain: boolean): Finding[] {
   const remedy = 'Change `uses` to your copy of Squad Tower, as OWNER/REPO@REF.';
   const faults =
     step.uses === UNOWNED_ACTION
@@ -96,11 +104,11 @@ function stepFaults(file: string, step: Step, grant: Workflow['permissions']): F
   if (token && !/github\.token|secrets\.GITHUB_TOKEN/i.test(token)) {
     return [...faults, notChecked(`${file} passes its own token, whose permissions cannot be seen from here`)];
   }
-  if (reconciles(step)) return [...faults, ...permissionFaults(file, grant)];
+  if (reconciles(step)) return [...faults, ...permissionFaults(file, grant), ...(hasTrain ? [trainFault(file)] : [])];
   return [...faults, notChecked(`${file} runs "${inputOf(step, 'command')}", whose needs depend on its inputs`)];
 }
 
-function judge(file: string, workflow: Workflow, ci: readonly string[]): { findings: Finding[]; reconciles: boolean } {
+function judge(file: string, workflow: Workflow, ci: readonly string[], hasTrain: boolean): { findings: Finding[]; reconciles: boolean } {
   // A copy of the Action may have any name, so in the file that `init` writes a job's only step counts too.
   const runs = Object.values(workflow.jobs).flatMap((job) =>
     job.steps
@@ -112,13 +120,13 @@ function judge(file: string, workflow: Workflow, ci: readonly string[]): { findi
     return { findings: file === WORKFLOW_FILE ? [unknown] : [], reconciles: file === WORKFLOW_FILE };
   }
   const keepsWatch = runs.some(({ step }) => reconciles(step));
-  const faults = runs.flatMap(({ step, grant }) => stepFaults(file, step, grant));
+  const faults = runs.flatMap(({ step, grant }) => stepFaults(file, step, grant, hasTrain));
   if (keepsWatch) faults.push(...triggerFaults(file, workflow.on), ...deafnessFaults(file, workflow.on, ci));
   const findings = faults.length > 0 ? faults : [ok(`${file} has the permissions and triggers that it needs`)];
   return { findings, reconciles: keepsWatch };
 }
 
-export async function checkWorkflow(source: Source, appIsInstalled: boolean): Promise<Finding[]> {
+export async function checkWorkflow(source: Source, appIsInstalled: boolean, hasTrain = false): Promise<Finding[]> {
   const findings: Finding[] = [];
   let anyReconciles = false;
   const paths = (await source.namesIn(FOLDER))
@@ -142,6 +150,7 @@ export async function checkWorkflow(source: Source, appIsInstalled: boolean): Pr
           source,
           paths.filter((path) => path !== file),
         ),
+        hasTrain,
       );
     findings.push(...(judged?.findings ?? problems.map((each) => failed(describeProblem(each), `Correct ${file}.`))));
     anyReconciles ||= judged?.reconciles ?? false;

@@ -15,7 +15,7 @@ export const allowCommand: CommentCommand = {
   parameters: '[PATH…]',
   summary: "Consents, for the team that owns them, to the paths that are now out of the pull request's lane",
   on: 'pull request',
-  changesCheck: true,
+  needsSecondPass: true,
   async run(call, snapshot, { forge, git }) {
     const found = outOfLaneIn(call.item, snapshot);
     if (!found) return [];

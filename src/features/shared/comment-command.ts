@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Act } from '../../analysis/people/may-act.js';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Comment, Item } from '../../platform/forge/model.js';
@@ -32,8 +33,10 @@ export interface CommentCommand {
   parameters?: string;
   summary: string;
   on: 'issue' | 'pull request';
-  /** The check depends on the reply, so it is judged again at once. */
-  changesCheck?: boolean;
+  /** Lets trusted agents send it too, where the settings allow them this. */
+  act?: Act;
+  /** Other rules depend on what it writes, so they are asked again at once. */
+  needsSecondPass?: boolean;
   /** Until the reply exists, each run calls this again, so it must first look at what is done already. */
   run(call: CommandCall, snapshot: Snapshot, sources: Sources): Promise<Effect[]>;
 }

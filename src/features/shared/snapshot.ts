@@ -26,6 +26,8 @@ export interface Snapshot extends OpenWork {
   assessment: Assessment;
   /** The search for breakages was cut short, so what shows them is best left as it is. */
   awaitsBreakages?: boolean;
+  /** In a run: some pull requests once more, with every fact from the forge, which is then `assessment.hosted.forge`. */
+  withoutLedger?: (include: (pull: Pull) => boolean) => Promise<Snapshot>;
   /** Where results are remembered from one run to the next. */
   cacheFolder?: string;
 }

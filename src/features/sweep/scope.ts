@@ -1,3 +1,4 @@
+import { isQueueBranch } from '../../platform/git/refs.js';
 import picomatch from 'picomatch';
 import type { Settings } from '../../platform/config/settings.js';
 import { BRANCH_SPELLINGS, inBranchForm } from '../../platform/squad/team-names.js';
@@ -46,7 +47,7 @@ export function exemptions(scope: Scope): (name: string) => string | undefined {
     const lowered = name.toLowerCase();
     if (name === defaultBranch) return 'it is the default branch';
     if (/^squad-state(\/|$)/.test(lowered)) return "it holds Squad's state";
-    if (lowered.startsWith('gh-readonly-queue/')) return 'it belongs to the merge queue';
+    if (isQueueBranch(lowered)) return 'it belongs to the merge queue';
     if (teamBranches.has(lowered)) return "it is a team's permanent branch";
     if (federation.unsure && SHAPED_LIKE_A_TEAM.test(lowered)) {
       return "it may be a Federation team's branch, and .squad/teams.json could not be read";

@@ -1,4 +1,5 @@
 import type { RefUpdate } from '../git/push.js';
+import type { MergeMethod } from './model.js';
 import type { Reference } from './references.js';
 
 export const CHECK_NAME = 'Squad Tower';
@@ -107,7 +108,17 @@ export interface CreatePullEffect {
   updates: RefUpdate[];
 }
 
+/** Merges a pull request under the forge's own rules, if its head is still `sha`. */
+export interface MergeEffect extends Required<Pick<PushEffect, 'number' | 'confirm' | 'ifRefused'>> {
+  kind: 'merge';
+  sha: string;
+  method: MergeMethod;
+  /** The writes that follow, given the base's new commit. */
+  followUp: (commit: string) => Promise<Effect[]>;
+}
+
 type Write =
+  | MergeEffect
   | CheckEffect
   | StatusEffect
   | PushEffect

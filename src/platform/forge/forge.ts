@@ -7,6 +7,7 @@ import type {
   Issue,
   Item,
   ItemEvent,
+  MergeRules,
   NativeLinks,
   OtherCheck,
   OwnCheck,
@@ -69,6 +70,7 @@ export interface Changes {
   isKeptByRules(branch: string): Promise<boolean>;
   /** The checks that a merge into the branch needs. A list is `undefined` where it is not shown to us. */
   requiredChecks(branch: string): Promise<{ byRules: string[] | undefined; byProtection: string[] | undefined }>;
+  mergeRules(branch: string): Promise<MergeRules>;
   /** Oldest first. */
   reviews(pull: Pull): Promise<Review[]>;
   /** Our newest check on the commit, whichever entry point wrote it. */

@@ -90,6 +90,17 @@ export interface Review {
   commit?: string;
 }
 
+export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** What the forge shows us of its rules for merging into a branch. It may enforce more. */
+export interface MergeRules {
+  methods: MergeMethod[];
+  approvals: number;
+  /** Merges go through the forge's own queue. */
+  hasQueue: boolean;
+}
+
 export interface OwnCheck {
   /** One of our verdicts, or what the forge has made of it, such as `stale`. */
   verdict: string;

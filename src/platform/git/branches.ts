@@ -3,7 +3,7 @@ import { groupBy, unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
 import { type Git, GitError } from './git.js';
 import { isAncestor, resolveCommit } from './objects.js';
-import { type Branch, branchesUnder, branchName, HEADS, originFirst, REMOTES, type Ref } from './refs.js';
+import { type Branch, branchesUnder, branchName, HEADS, originFirst, REMOTES, type Ref, isQueueBranch } from './refs.js';
 
 /** A branch as one place has it: a remote, or the repository itself when `remote` is undefined. */
 export interface Copy extends Branch {
@@ -56,7 +56,7 @@ export async function selectBranches(
     throw new UsageError(`${inventory.name} has no branches yet: commit something first`);
   const byName = groupBy(inventory.copies, (copy) => copy.name);
   const { name: base, sha: baseSha } = await findBase(git, inventory, byName, wanted ?? defaultBranch(inventory), note);
-  const others = [...byName].filter(([name]) => name !== base && !name.startsWith('gh-readonly-queue/'));
+  const others = [...byName].filter(([name]) => name !== base && !isQueueBranch(name));
   const folded = await pMap(others, ([, copies]) => fold(git, copies, inventory.remotes[0], note), { concurrency: 8 });
   const branches = new Map(folded.flat().map(({ name, sha, committedAt }) => [name, { name, sha, committedAt }]));
   return { base, baseSha, branches: [...branches.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };

@@ -15,6 +15,13 @@ export interface Ref extends Branch {
 
 export const HEADS = 'refs/heads/';
 export const REMOTES = 'refs/remotes/';
+/** The merge train's branches start with this, and end with the name of their base. */
+export const TRAIN_PREFIX = 'squad-tower/train/';
+
+/** A branch on which a queue tests merges. It is nobody's work. */
+export function isQueueBranch(name: string): boolean {
+  return name.startsWith('gh-readonly-queue/') || name.startsWith(TRAIN_PREFIX);
+}
 
 const FORMAT = '%(refname)%00%(objectname)%00%(committerdate:unix)%00%(symref)%00%(HEAD)';
 

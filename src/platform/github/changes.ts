@@ -1,7 +1,7 @@
 import { TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import type { Changes } from '../forge/forge.js';
-import type { Pull } from '../forge/model.js';
+import { MERGE_METHODS, type Pull } from '../forge/model.js';
 import { fullName } from '../forge/repo-name.js';
 import { checksOf } from './checks.js';
 import { PAGE_SIZE, type RepoClient } from './client.js';
@@ -27,6 +27,10 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
       const rules = await octokit.paginate(octokit.repos.getBranchRules, { ...listing, branch });
       return rules.some(({ type }) => KEEPING_RULES.includes(type));
     });
+  const shownRules = (branch: string) =>
+    once(`rules ${branch}`, () =>
+      octokit.paginate(octokit.repos.getBranchRules, { ...listing, branch }).catch(absentOn(403, 404)),
+    );
   return {
     ...checksOf(client),
 
@@ -85,7 +89,7 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
       once(`required checks ${branch}`, async () => {
         const [classic, rules] = await Promise.all([
           octokit.repos.getBranch({ ...name, branch }).catch(absentOn(403, 404)),
-          octokit.paginate(octokit.repos.getBranchRules, { ...listing, branch }).catch(absentOn(403, 404)),
+          shownRules(branch),
         ]);
         const required = classic?.data.protection?.required_status_checks;
         return {
@@ -97,6 +101,25 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
           byProtection: classic && (required && required.enforcement_level !== 'off' ? required.contexts : []),
         };
       }),
+
+    async mergeRules(branch) {
+      const [settings, rules = []] = await Promise.all([repository(), shownRules(branch)]);
+      const has = (type: string): boolean => rules.some((rule) => rule.type === type);
+      const reviewRules = rules.flatMap((rule) => (rule.type === 'pull_request' && rule.parameters) || []);
+      // GitHub leaves the three settings out for a token that may not push.
+      const allowed = {
+        merge: settings.allow_merge_commit !== false && !has('required_linear_history'),
+        squash: settings.allow_squash_merge !== false,
+        rebase: settings.allow_rebase_merge !== false,
+      };
+      return {
+        methods: MERGE_METHODS.filter(
+          (method) => allowed[method] && reviewRules.every((it) => it.allowed_merge_methods?.includes(method) ?? true),
+        ),
+        approvals: Math.max(0, ...reviewRules.map((it) => it.required_approving_review_count)),
+        hasQueue: has('merge_queue'),
+      };
+    },
 
     reviews: ({ number }) =>
       once(`reviews ${number}`, async () => {

@@ -4,11 +4,14 @@ import {
   type CheckEffect,
   type CreatePullEffect,
   type Effect,
+  type MergeEffect,
   type StatusEffect,
   statusOf,
 } from '../forge/effects.js';
+import { ForgeError } from '../forge/errors.js';
 import type { Writes } from '../forge/forge.js';
 import { fullName } from '../forge/repo-name.js';
+import { LeaseLost } from '../git/push.js';
 import type { RepoClient } from './client.js';
 import { absentOn, hasStatus } from './errors.js';
 
@@ -57,8 +60,24 @@ async function createPull({ octokit, name }: RepoClient, { head, base, title, bo
   });
 }
 
+/** Returns the base's new commit. */
+async function merge({ octokit, name }: RepoClient, { number, sha, method }: MergeEffect): Promise<string> {
+  try {
+    const { data } = await octokit.pulls.merge({ ...name, pull_number: number, sha, merge_method: method });
+    if (data.merged) return data.sha;
+    throw new ForgeError(data.message, 'forbidden');
+  } catch (error) {
+    const reason = messageOf(error).replace(/^GitHub answered \d+ to \S+ \S+: /, '');
+    if (hasStatus(error, 409)) throw new LeaseLost(`#${number} was pushed to after we had looked at it`);
+    if (hasStatus(error, 405) && /base branch was modified/i.test(reason)) {
+      throw new LeaseLost(`the base of #${number} changed after we had looked at it`);
+    }
+    throw hasStatus(error, 403, 405, 422) ? new ForgeError(reason, 'forbidden') : error;
+  }
+}
+
 function write(
-  effect: Exclude<Effect, { kind: 'check' | 'status' | 'push' | 'create-issue' | 'create-pull' }>,
+  effect: Exclude<Effect, { kind: 'check' | 'status' | 'push' | 'create-issue' | 'create-pull' | 'merge' }>,
   { octokit, name }: RepoClient,
 ): Promise<unknown> {
   if (effect.kind === 'create-label') {
@@ -105,6 +124,7 @@ export function writesOf(client: RepoClient): Writes {
         const { data } = await octokit.issues.create({ ...name, title, body, labels });
         return effect.followUp?.({ repository: fullName(name), number: data.number }) ?? [];
       }
+      if (effect.kind === 'merge') return effect.followUp(await merge(client, effect));
       if (effect.kind === 'check') await createCheck(client, effect);
       else if (effect.kind === 'status') await createStatus(client, effect);
       else if (effect.kind === 'create-pull') await createPull(client, effect);

@@ -8,6 +8,7 @@ import { checkRoutes } from './routes/checks.js';
 import { commentRoutes } from './routes/comments.js';
 import { issueRoutes } from './routes/issues.js';
 import { labelRoutes } from './routes/labels.js';
+import { mergeRoutes } from './routes/merges.js';
 import { pullRoutes } from './routes/pulls.js';
 import { repositoryRoutes } from './routes/repositories.js';
 import { component, fill, replySchema, requestSchema, violation } from './spec.js';
@@ -20,6 +21,7 @@ const ROUTES = [
   commentRoutes,
   issueRoutes,
   labelRoutes,
+  mergeRoutes,
   pullRoutes,
   repositoryRoutes,
 ].flat();

@@ -64,11 +64,11 @@ export class FakeRepository {
     this.state.protections.push(glob);
   }
 
-  addRule(glob: string, type: 'deletion' | 'required_signatures') {
+  addRule(glob: string, type: 'deletion' | 'required_signatures' | 'required_linear_history' | 'merge_queue') {
     this.state.rulesets.push({ glob, type });
   }
 
-  /** On the default branch. It is only reported: `mergePull` does not wait for the check. */
+  /** On the default branch. The API's merge needs it, and `mergePull` does not. */
   requireCheck(name: string, by: 'ruleset' | 'protection') {
     this.state.requiredChecks[by].push(name);
   }

@@ -40,6 +40,8 @@ export class RepositoryState {
   readonly rulesets: { glob: string; type: string }[] = [];
   /** The checks that a ruleset, or classic branch protection, requires on the default branch. */
   readonly requiredChecks = { ruleset: [] as string[], protection: [] as string[] };
+  /** What the repository's settings allow, and the approvals that a merge into the default branch needs. */
+  readonly merging = { methods: ['merge', 'squash', 'rebase'], approvals: { ruleset: 0, protection: 0 } };
   readonly issues: Issue[] = [];
   readonly labels: Label[] = [];
   readonly checks: CheckRun[] = [];

@@ -46,7 +46,11 @@ export function checkTree(
   merge: MergedTree,
   options: CheckingOptions & { repository: string },
 ): Promise<TreeVerdict> {
-  return withChecking(git, `${options.repository}\ntree`, options, async (checking) => {
+  return withChecking(git, `${options.repository}\ntree`, options, (checking) => verdictOn(checking, merge));
+}
+
+/** As `checkTree`, for several trees that share one start of the checkers. */
+export async function verdictOn(checking: Checking, merge: MergedTree): Promise<TreeVerdict> {
     const changed = await checking.differences(merge.base, merge.tree);
     const uncovered = changed.filter((path) => !checking.readers.some((reader) => reader.covers(path)));
     const verdict: TreeVerdict = { errors: [], unchecked: [], uncovered };
@@ -62,5 +66,4 @@ export function checkTree(
       }
     }
     return verdict;
-  });
 }

@@ -2,6 +2,13 @@ import { Refusal } from '../model.js';
 import { syncBranches } from '../pulls.js';
 import { repositoryRoute } from '../route.js';
 
+const REVIEW_RULE = {
+  dismiss_stale_reviews_on_push: false,
+  require_code_owner_review: false,
+  require_last_push_approval: false,
+  required_review_thread_resolution: false,
+};
+
 export const branchRoutes = [
   repositoryRoute('GET /branches', 'read', ({ repo, query, page }) => {
     syncBranches(repo);
@@ -37,6 +44,9 @@ export const branchRoutes = [
           type: 'required_status_checks',
           parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
         })),
+        ...(params.branch === repo.defaultBranch && repo.merging.approvals.ruleset > 0
+          ? [{ type: 'pull_request', parameters: { ...REVIEW_RULE, required_approving_review_count: repo.merging.approvals.ruleset } }]
+          : []),
       ]),
     ),
     filled: true,

@@ -1,0 +1,56 @@
+import { examineFully } from '../../../analysis/assessment/examine.js';
+import type { Finding } from '../../../analysis/findings/finding.js';
+import { reviewersWho } from '../../../analysis/findings/reviews-and-checks.js';
+import { sentenceOf } from '../../../analysis/findings/wording.js';
+import { OVERRIDE_LABEL } from '../../../analysis/lanes/override.js';
+import { CHECK_NAME } from '../../../platform/forge/effects.js';
+import { unique } from '../../../util/collections.js';
+import { oncePer } from '../../../util/once.js';
+import { code } from '../../../util/text/markdown.js';
+import { say, toMarkdown } from '../../../util/text/phrase.js';
+import { count, listOf } from '../../../util/text/words.js';
+import type { OpenPull } from '../../shared/snapshot.js';
+import type { Landing } from './types.js';
+
+/** A prerequisite holds until it has merged, even if it is ahead in the line: until then our own check is pending. */
+export async function holdsOn({ change }: OpenPull, { snapshot: { assessment } }: Landing): Promise<Finding[]> {
+  const holds = (): Finding[] => assessment.known.get(change)?.findings.filter((finding) => finding.holds) ?? [];
+  if (holds().length === 0) await examineFully(assessment, [change]);
+  return holds();
+}
+
+export function reasonOf(finding: Finding): string {
+  return toMarkdown(say`${sentenceOf(finding)} ${finding.action}`);
+}
+
+/** A workflow other than ours runs on pushes or pull requests, or something has reported on the base. */
+const hasCi = oncePer(async ({ git, forge, base }: Landing): Promise<boolean> => {
+  const workflows = (...search: string[]): Promise<string[]> =>
+    git.lines(['grep', ...search, base.sha, '--', '.github/workflows'], { okCodes: [0, 1] });
+  const triggered = await workflows('-l', '-w', '-e', 'pull_request', '-e', 'push');
+  const ours = triggered.length > 0 ? await workflows('-l', '-i', '-e', 'uses:.*squad-tower', '-e', '^name: Squad Tower') : [];
+  return triggered.some((file) => !ours.includes(file)) || (await forge.changes.otherChecks(base.sha)).length > 0;
+});
+
+/** What the base's own rules still ask of a pull request that is otherwise ready. */
+export async function unmetRules(pull: OpenPull, landing: Landing): Promise<string[]> {
+  const { forge, base, rules, snapshot } = landing;
+  const { byRules = [], byProtection = [] } = await forge.changes.requiredChecks(base.name);
+  const reported = (await forge.changes.otherChecks(pull.head.sha)).map(({ name }) => name);
+  const missing = unique([...byRules, ...byProtection]).filter((it) => it !== CHECK_NAME && !reported.includes(it));
+  const approvals = rules.approvals > 0 ? (await reviewersWho(forge, pull, 'APPROVED')).length : 0;
+  const reasons: string[] = [];
+  if (missing.length > 0) {
+    reasons.push(`${code(base.name)} requires ${listOf(missing.map(code), 5)}, of which the latest commit has no result yet.`);
+  }
+  if (approvals < rules.approvals) {
+    reasons.push(`${code(base.name)} requires ${count(rules.approvals, 'approval')}, and this has ${approvals}. Ask for a review.`);
+  }
+  // A moment after a push, and while its workflows await approval, unfinished CI looks like none at all.
+  const mayGoUntested =
+    snapshot.settings.config.landing.train.checks.length > 0 || snapshot.assessment.known.get(pull.change)?.waiver === 'override';
+  if (reported.length + missing.length === 0 && !mayGoUntested && (await hasCi(landing))) {
+    reasons.push(`No check has reported on the latest commit yet. If none will, add the label ${code(OVERRIDE_LABEL)}.`);
+  }
+  return reasons;
+}
