@@ -6,6 +6,7 @@ const BENCHMARKS = [
   'growth',
   'budget',
   'idle',
+  'train',
   'webhook',
   'load',
   'signals',

@@ -26,11 +26,21 @@ async function unanswered(forge: Forge, comments: readonly Comment[], now: Date)
 }
 
 /** Whether the author may send this command. */
-async function maySend({ author }: Comment, command: CommentCommand | undefined, { settings }: Snapshot, { people }: Forge): Promise<boolean> {
+async function maySend(
+  { author }: Comment,
+  command: CommentCommand | undefined,
+  { settings }: Snapshot,
+  { people }: Forge,
+): Promise<boolean> {
   return command?.act ? mayAct(people, settings.config, author, command.act) : people.canWrite(author.login);
 }
 
-async function readPendingCalls(forge: Forge, item: Item, snapshot: Snapshot, commands: readonly CommentCommand[]): Promise<CommandCall[]> {
+async function readPendingCalls(
+  forge: Forge,
+  item: Item,
+  snapshot: Snapshot,
+  commands: readonly CommentCommand[],
+): Promise<CommandCall[]> {
   const { now } = snapshot;
   if (item.commentCount === 0 || since(item.updatedAt, now) > COMMAND_LIFE_MS) return [];
   const comments = await forge.issues.searchComments(item, { name: 'commands' }, (all) => unanswered(forge, all, now));
@@ -103,7 +113,9 @@ export function commentCommands(commands: readonly CommentCommand[]): Capability
           const firsts = calls.filter((call) => calls.find(({ name }) => name === call.name) === call);
           const effects: Effect[] = [];
           for (const call of firsts) effects.push(...(await answer(call, commands, snapshot, sources)));
-          const needsSecondPass = commands.some((it) => it.needsSecondPass && calls.some(({ name }) => name === it.name));
+          const needsSecondPass = commands.some(
+            (it) => it.needsSecondPass && calls.some(({ name }) => name === it.name),
+          );
           return { effects, again: effects.length > 0 && (needsSecondPass || firsts.length < calls.length) };
         },
       );

@@ -60,7 +60,14 @@ export async function runPass(
   const reading = await readSnapshot(open, sources, { hurried: !options.dryRun, onFailure });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
   const withoutLedger: Snapshot['withoutLedger'] = async (include) =>
-    (await readSnapshot(open, sourcesOf({ ...open, forge: direct }, options), { include, hurried: true, isSecond: true, onFailure })).snapshot;
+    (
+      await readSnapshot(open, sourcesOf({ ...open, forge: direct }, options), {
+        include,
+        hurried: true,
+        isSecond: true,
+        onFailure,
+      })
+    ).snapshot;
   const stages = plan({ ...reading.snapshot, withoutLedger }, sources, ledger, options);
   if (options.dryRun) return passOf(await preview(stages));
 

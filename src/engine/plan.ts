@@ -171,7 +171,9 @@ async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
     await adviseOnEach(
       // A merge writes the comment itself, once its outcome is known.
       groupBy(
-        wanted.notices.filter(({ item }) => !wanted.effects.some((it) => it.kind === 'merge' && it.number === item.number)),
+        wanted.notices.filter(
+          ({ item }) => !wanted.effects.some((it) => it.kind === 'merge' && it.number === item.number),
+        ),
         ({ item }) => item.number,
       ),
       ([number]) => `comments of #${number}`,

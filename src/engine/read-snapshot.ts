@@ -103,7 +103,9 @@ export async function readSnapshot(
     pulls,
   };
   const broken = errorsIn(settings.problems).length > 0;
-  const dependencies = broken ? new Map<number, Dependencies>() : await readDependencies(work, sources, options.isSecond ? pulls : undefined);
+  const dependencies = broken
+    ? new Map<number, Dependencies>()
+    : await readDependencies(work, sources, options.isSecond ? pulls : undefined);
   const after = landsAfter(work, dependencies);
   const candidates = pulls.map(({ candidate, ...open }) => ({
     ...candidate,

@@ -6,13 +6,20 @@ import type { OpenRepository } from './open-forge.js';
 import { type Pass, type ReconcileOptions, runPass } from './pass.js';
 import { type RunReport, reportOf, withHint } from './report.js';
 
-function hasMerged({ outcomes }: Pick<Pass, 'outcomes'>): boolean {
-  return outcomes.some(({ effect, status }) => effect.kind === 'merge' && status === 'done');
+function mergedIn(outcomes: Pass['outcomes']): number[] {
+  return outcomes.flatMap(({ effect, status }) => (effect.kind === 'merge' && status === 'done' ? effect.number : []));
+}
+
+/** GitHub closes a merged pull request's issues a moment later, and tells no workflow of it. */
+function awaitsClosing(first: Pass, second: Pass): boolean {
+  const merged = mergedIn(first.outcomes);
+  const closed = first.snapshot.pulls.flatMap(({ number, closes }) => (merged.includes(number) ? closes : []));
+  return second.snapshot.issues.some(({ number }) => closed.includes(number));
 }
 
 /** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */
 export function needsSecondPass({ outcomes, again }: Pass, keepsLedger: boolean): boolean {
-  if (hasMerged({ outcomes })) return true;
+  if (mergedIn(outcomes).length > 0) return true;
   const unhindered = outcomes.every(({ status }) => status === 'done');
   const changedItems = outcomes.some(({ effect }) => !['check', 'status', 'create-label'].includes(effect.kind));
   return unhindered && changedItems && (again || keepsLedger);
@@ -43,14 +50,14 @@ export async function runSecondPass(
   const repository = open.repository.fullName;
   const pushes = first.outcomes.map(({ effect }) => effect).filter((effect) => effect.kind === 'push');
   try {
-    if (pushes.length > 0 || hasMerged(first)) await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
+    if (pushes.length > 0 || mergedIn(first.outcomes).length > 0)
+      await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
     const writesMade = first.outcomes.length;
     const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
     const report = reportOf(repository, first, second);
     // This pass leaves out the scheduled run's own work, some of which may be left.
     const timerHasMore = first.again && pushes.some(({ number }) => !number);
-    // GitHub closes a merged pull request's issues a moment later, and tells no workflow of it.
-    return { ...report, again: report.again || timerHasMore || hasMerged(first) };
+    return { ...report, again: report.again || timerHasMore || awaitsClosing(first, second) };
   } catch (error) {
     const hint = `What follows from this run's writes is left to the next: ${messageOf(error)}`;
     return withHint({ ...reportOf(repository, first), again: true }, hint);

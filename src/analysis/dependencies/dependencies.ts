@@ -54,7 +54,11 @@ async function noteCycles(all: Map<number, Dependencies>, graph: DependencyGraph
 }
 
 /** For the open issues and pull requests that have any. */
-export async function readDependencies(work: OpenWork, sources: Sources, items: readonly Item[] = [...work.issues, ...work.pulls]): Promise<Map<number, Dependencies>> {
+export async function readDependencies(
+  work: OpenWork,
+  sources: Sources,
+  items: readonly Item[] = [...work.issues, ...work.pulls],
+): Promise<Map<number, Dependencies>> {
   const graph = new DependencyGraph(work, sources);
   const read = await pMap(
     items,

@@ -1,8 +1,8 @@
-import { groupBy } from '../../util/collections.js';
 import { describeEffect, textOfEffect } from '../../engine/describe.js';
 import type { Outcome } from '../../engine/execute.js';
 import type { RunReport } from '../../engine/reconcile.js';
 import type { RespondReport } from '../../engine/respond.js';
+import { groupBy } from '../../util/collections.js';
 import { paragraphs, plain, table } from '../../util/text/markdown.js';
 import { count } from '../../util/text/words.js';
 import type { StepResult } from './result.js';

@@ -108,7 +108,12 @@ function stepFaults(file: string, step: Step, grant: Workflow['permissions'], ha
   return [...faults, notChecked(`${file} runs "${inputOf(step, 'command')}", whose needs depend on its inputs`)];
 }
 
-function judge(file: string, workflow: Workflow, ci: readonly string[], hasTrain: boolean): { findings: Finding[]; reconciles: boolean } {
+function judge(
+  file: string,
+  workflow: Workflow,
+  ci: readonly string[],
+  hasTrain: boolean,
+): { findings: Finding[]; reconciles: boolean } {
   // A copy of the Action may have any name, so in the file that `init` writes a job's only step counts too.
   const runs = Object.values(workflow.jobs).flatMap((job) =>
     job.steps

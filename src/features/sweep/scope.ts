@@ -1,6 +1,6 @@
-import { isQueueBranch } from '../../platform/git/refs.js';
 import picomatch from 'picomatch';
 import type { Settings } from '../../platform/config/settings.js';
+import { isQueueBranch } from '../../platform/git/refs.js';
 import { BRANCH_SPELLINGS, inBranchForm } from '../../platform/squad/team-names.js';
 import { listOf } from '../../util/text/words.js';
 import type { Federation } from './federation.js';

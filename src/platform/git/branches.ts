@@ -3,7 +3,16 @@ import { groupBy, unique } from '../../util/collections.js';
 import { UsageError } from '../../util/errors.js';
 import { type Git, GitError } from './git.js';
 import { isAncestor, resolveCommit } from './objects.js';
-import { type Branch, branchesUnder, branchName, HEADS, originFirst, REMOTES, type Ref, isQueueBranch } from './refs.js';
+import {
+  type Branch,
+  branchesUnder,
+  branchName,
+  HEADS,
+  isQueueBranch,
+  originFirst,
+  REMOTES,
+  type Ref,
+} from './refs.js';
 
 /** A branch as one place has it: a remote, or the repository itself when `remote` is undefined. */
 export interface Copy extends Branch {

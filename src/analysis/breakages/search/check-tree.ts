@@ -51,19 +51,19 @@ export function checkTree(
 
 /** As `checkTree`, for several trees that share one start of the checkers. */
 export async function verdictOn(checking: Checking, merge: MergedTree): Promise<TreeVerdict> {
-    const changed = await checking.differences(merge.base, merge.tree);
-    const uncovered = changed.filter((path) => !checking.readers.some((reader) => reader.covers(path)));
-    const verdict: TreeVerdict = { errors: [], unchecked: [], uncovered };
-    for (const reader of checking.readers) {
-      const paths = changed.filter((path) => reader.covers(path));
-      try {
-        for (const { path, line, message } of paths.length > 0 ? await errorsOf(checking, reader, merge, paths) : []) {
-          verdict.errors.push({ checker: reader.name, path, line, message });
-        }
-      } catch (error) {
-        if (!(error instanceof Unfinished)) throw error;
-        verdict.unchecked.push({ checker: reader.name, reason: error.message });
+  const changed = await checking.differences(merge.base, merge.tree);
+  const uncovered = changed.filter((path) => !checking.readers.some((reader) => reader.covers(path)));
+  const verdict: TreeVerdict = { errors: [], unchecked: [], uncovered };
+  for (const reader of checking.readers) {
+    const paths = changed.filter((path) => reader.covers(path));
+    try {
+      for (const { path, line, message } of paths.length > 0 ? await errorsOf(checking, reader, merge, paths) : []) {
+        verdict.errors.push({ checker: reader.name, path, line, message });
       }
+    } catch (error) {
+      if (!(error instanceof Unfinished)) throw error;
+      verdict.unchecked.push({ checker: reader.name, reason: error.message });
     }
-    return verdict;
+  }
+  return verdict;
 }

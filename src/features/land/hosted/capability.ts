@@ -18,7 +18,13 @@ function mayBeWanted(pull: OpenPull, { settings }: Snapshot): boolean {
   return hasLabel(pull, LAND_LABEL) || isOfLandingTeam(pull, settings.config);
 }
 
-async function landInto(name: string, pulls: readonly OpenPull[], train: Train | undefined, snapshot: Snapshot, git: Git): Promise<Advice> {
+async function landInto(
+  name: string,
+  pulls: readonly OpenPull[],
+  train: Train | undefined,
+  snapshot: Snapshot,
+  git: Git,
+): Promise<Advice> {
   const { branches, settings, repository, assessment } = snapshot;
   const forge = assessment.hosted?.forge;
   const base = branches.find((branch) => branch.name === name);
@@ -70,7 +76,10 @@ export const landing: Capability = {
     const direct = await readAgain(wanted.get(true) ?? [], snapshot);
     const byBase = groupBy(direct?.pulls.filter((pull) => mayBeWanted(pull, direct)) ?? [], ({ baseRef }) => baseRef);
     for (const [base, pulls] of byBase) {
-      if (direct) advice.push(await landInto(base, pulls, trains.get(base), direct, git).catch(failureOf(`landing into ${base}`)));
+      if (direct)
+        advice.push(
+          await landInto(base, pulls, trains.get(base), direct, git).catch(failureOf(`landing into ${base}`)),
+        );
     }
     const idle = [...trains].flatMap(([base, train]) => (byBase.has(base) ? [] : deletionOf(train)));
     return mergeAdvice([...advice, { effects: idle, failures: direct?.assessment.failures }]);

@@ -13,9 +13,15 @@ export const landCommand: CommentCommand = {
   async run({ item, args, reply }, { pulls }) {
     if (args.length > 0 && !namesOneCommit(args)) {
       const head = pulls.find(({ number }) => number === item.number)?.head.sha;
-      return [reply(`Nothing was asked for: \`/tower land\` takes only a commit's full id. For the latest commit, that is ${code(`/tower land ${head}`)}.`)];
+      return [
+        reply(
+          `Nothing was asked for: \`/tower land\` takes only a commit's full id. For the latest commit, that is ${code(`/tower land ${head}`)}.`,
+        ),
+      ];
     }
     const noted = reply(`Your request to land this is noted. To take it back, remove the label ${code(LAND_LABEL)}.`);
-    return hasLabel(item, LAND_LABEL) ? [noted] : [{ kind: 'add-label', number: item.number, label: LAND_LABEL }, noted];
+    return hasLabel(item, LAND_LABEL)
+      ? [noted]
+      : [{ kind: 'add-label', number: item.number, label: LAND_LABEL }, noted];
   },
 };

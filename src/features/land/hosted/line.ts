@@ -35,15 +35,22 @@ export class Line {
     if (tree === before) return [`It adds nothing to ${ahead}.`];
     if (pull.fromFork && config.landing.train.checks.length > 0) {
       if ((await checking.differences(commit, tree)).some((path) => WORKFLOWS.test(path))) {
-        return ["It comes from a fork and changes `.github/workflows/`, which the merge train would run with this repository's secrets. Merge it yourself."];
+        return [
+          "It comes from a fork and changes `.github/workflows/`, which the merge train would run with this repository's secrets. Merge it yourself.",
+        ];
       }
     }
     if (config.breakages.enabled) {
       const { errors, unchecked } = await verdictOn(checking, { base: commit, tree, heads: [pull.head.sha] });
-      const shown = errors.map(({ path, line, message }) => `${code(`${path}${line ? `:${line}` : ''}`)} (${plain(message)})`);
-      if (errors.length > 0) return [`Merged with ${ahead}, it breaks ${listOf(shown, 3)}. ${remedy} and fix the error.`];
+      const shown = errors.map(
+        ({ path, line, message }) => `${code(`${path}${line ? `:${line}` : ''}`)} (${plain(message)})`,
+      );
+      if (errors.length > 0)
+        return [`Merged with ${ahead}, it breaks ${listOf(shown, 3)}. ${remedy} and fix the error.`];
       if (unchecked.length > 0) {
-        return unchecked.map(({ checker, reason }) => `The ${checker} checker could not check the merge: ${plain(reason)}`);
+        return unchecked.map(
+          ({ checker, reason }) => `The ${checker} checker could not check the merge: ${plain(reason)}`,
+        );
       }
     }
     // Only a merge commit keeps the head as a parent, which decides how the next pull request merges.

@@ -36,7 +36,9 @@ async function mergeOf(queued: Queued, landing: Landing): Promise<MergeEffect> {
 
   async function followUp(commit: string): Promise<Effect[]> {
     await fetchFrom(originOf(git), [commit]).catch((error: unknown) => {
-      throw new TowerError(`#${number} was merged, but the result could not be compared with what was checked: ${messageOf(error)}`);
+      throw new TowerError(
+        `#${number} was merged, but the result could not be compared with what was checked: ${messageOf(error)}`,
+      );
     });
     if ((await treeOf(git, commit)) === after) return write(noticeOn(pull, `**Landed** as ${commit}.`, false));
     const warning = `**This landed as ${commit}, which is not what was checked.** ${code(base.name)} was pushed to in the moment before the merge${method === 'rebase' ? ', or the rebase gave another result than a merge' : ''}. Check that it still builds.`;
@@ -44,14 +46,18 @@ async function mergeOf(queued: Queued, landing: Landing): Promise<MergeEffect> {
   }
 
   function ifRefused(reason: string): Effect[] {
-    const advice = 'It is tried again when its commits, checks or reviews change, when you comment `/tower land`, or in an hour.';
+    const advice =
+      'It is tried again when its commits, checks or reviews change, when you comment `/tower land`, or in an hour.';
     return write(refusal(paragraphs(`**GitHub refused to merge this:** ${plain(reason)}`, advice)));
   }
   return { kind: 'merge', number, sha: pull.head.sha, method, confirm, followUp, ifRefused };
 }
 
 /** The checks and comments of this pass speak of the base from before the merges, so another pass follows. */
-export async function mergeAll(line: readonly Queued[], landing: Landing): Promise<{ effects: Effect[]; again: boolean }> {
+export async function mergeAll(
+  line: readonly Queued[],
+  landing: Landing,
+): Promise<{ effects: Effect[]; again: boolean }> {
   const effects: Effect[] = [];
   for (const queued of line) effects.push(await mergeOf(queued, landing));
   return { effects, again: effects.length > 0 };

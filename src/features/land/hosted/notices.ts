@@ -52,7 +52,11 @@ async function subjectOf(setback: Setback, { pull, request }: Attempt, { forge, 
   return sha256(tried.join(' '), 16);
 }
 
-export async function setbackNotice(setback: Setback, attempt: Attempt, landing: Landing): Promise<(markdown: string) => Notice> {
+export async function setbackNotice(
+  setback: Setback,
+  attempt: Attempt,
+  landing: Landing,
+): Promise<(markdown: string) => Notice> {
   const facts = { setback, of: await subjectOf(setback, attempt, landing), at: landing.snapshot.now.toISOString() };
   return (markdown) => ({ ...noticeOn(attempt.pull, markdown, true), facts });
 }

@@ -21,7 +21,12 @@ const MOST_CHECKING_MS = 120_000;
 const BEHIND = '**This is queued behind a full batch**, and is looked at once that has landed.';
 
 /** The push that clears its way, where all that holds it is a conflict whose resolution is certain. */
-async function updateFor(pull: OpenPull, request: Request, holds: readonly Finding[], landing: Landing): Promise<Advice | undefined> {
+async function updateFor(
+  pull: OpenPull,
+  request: Request,
+  holds: readonly Finding[],
+  landing: Landing,
+): Promise<Advice | undefined> {
   const { git, forge, base, snapshot } = landing;
   const { ref, sha } = pull.head;
   const isLongLived = longLivedTest(snapshot.settings.config, snapshot.repository.defaultBranch);
@@ -32,9 +37,16 @@ async function updateFor(pull: OpenPull, request: Request, holds: readonly Findi
   const write = await commentWriter(forge, pull);
   const refusal = await setbackNotice('refused', { pull, request }, landing);
   const ifRefused = (reason: string) =>
-    write(refusal(`**This waits to land.** It needs ${code(base.name)} merged into it, and that push was refused: ${plain(reason)}`));
+    write(
+      refusal(
+        `**This waits to land.** It needs ${code(base.name)} merged into it, and that push was refused: ${plain(reason)}`,
+      ),
+    );
   const updates = [{ ref: HEADS + ref, from: sha, to: merged.commit }];
-  return { effects: [{ kind: 'push', number: pull.number, summary: `merge ${base.name} into ${ref}`, updates, ifRefused }], again: true };
+  return {
+    effects: [{ kind: 'push', number: pull.number, summary: `merge ${base.name} into ${ref}`, updates, ifRefused }],
+    again: true,
+  };
 }
 
 /** Those on the train keep their order, so that a newcomer does not undo a test that is running. */
@@ -46,7 +58,12 @@ function inOrder(pulls: readonly OpenPull[], train: Train | undefined, { snapsho
 }
 
 /** Puts into the line those that are asked for and ready, and tells the others why they wait. */
-async function fill(line: Line, pulls: readonly OpenPull[], train: Train | undefined, landing: Landing): Promise<Advice[]> {
+async function fill(
+  line: Line,
+  pulls: readonly OpenPull[],
+  train: Train | undefined,
+  landing: Landing,
+): Promise<Advice[]> {
   const { forge, snapshot } = landing;
   const { config } = snapshot.settings;
   const isLongLived = longLivedTest(config, snapshot.repository.defaultBranch);

@@ -78,7 +78,12 @@ async function readRequest(forge: Forge, pull: Pull, config: Config): Promise<Re
 }
 
 /** `undefined` when nothing asks for it. */
-export async function whoAsked(forge: Forge, pull: OpenPull, config: Config, isLongLived: (branch: string) => boolean): Promise<Request | string | undefined> {
+export async function whoAsked(
+  forge: Forge,
+  pull: OpenPull,
+  config: Config,
+  isLongLived: (branch: string) => boolean,
+): Promise<Request | string | undefined> {
   const asked = hasLabel(pull, LAND_LABEL) ? await readRequest(forge, pull, config) : undefined;
   if (asked !== undefined || !isOfLandingTeam(pull, config) || isLongLived(pull.head.ref)) return asked;
   return (await mayAct(forge.people, config, pull.author, 'land')) ? { at: '', pinned: false } : undefined;

@@ -61,7 +61,9 @@ export async function driveTrain(line: Line, train: Train | undefined, landing: 
     notices: queued.map(({ pull }, at) => noticeOn(pull, `**This is number ${at + 1} in the queue.** ${more}`)),
   });
   if (!train && snapshot.branches.some((branch) => branch.name === name)) {
-    return tellAll(`The merge train needs the branch ${code(name)}, which holds someone's own commit. Rename or delete it.`);
+    return tellAll(
+      `The merge train needs the branch ${code(name)}, which holds someone's own commit. Rename or delete it.`,
+    );
   }
 
   const latest = train && (await resultOf(train, landing));
@@ -81,7 +83,9 @@ export async function driveTrain(line: Line, train: Train | undefined, landing: 
   const size = step.next === 'test' ? step.count : queued.length;
   const tree = states[size] ?? line.baseTree;
   if (step.next === 'base-fails' && results.some(({ state }) => state === tree)) {
-    return tellAll(`${code(base.name)} fails ${checks} by itself, so nothing lands until that is fixed. To test it again, delete the branch ${code(name)}.`);
+    return tellAll(
+      `${code(base.name)} fails ${checks} by itself, so nothing lands until that is fixed. To test it again, delete the branch ${code(name)}.`,
+    );
   }
 
   const waiting = `It lands once ${checks} has passed on the branch ${code(name)}.`;
@@ -95,5 +99,8 @@ export async function driveTrain(line: Line, train: Train | undefined, landing: 
   const marker = writeMarker('train', { order: queued.map(({ pull }) => pull.number), results });
   const to = await writeCommit(git, { message: `${subject}\n\n${marker}`, parents: [base.sha], tree, unique: true });
   const updates = [{ ref: HEADS + name, from: train?.sha ?? null, to }];
-  return { ...tellAll(waiting), effects: [{ kind: 'push', summary: `test ${count(size, 'pull request')} on ${name}`, updates }] };
+  return {
+    ...tellAll(waiting),
+    effects: [{ kind: 'push', summary: `test ${count(size, 'pull request')} on ${name}`, updates }],
+  };
 }

@@ -28,7 +28,8 @@ const hasCi = oncePer(async ({ git, forge, base }: Landing): Promise<boolean> =>
   const workflows = (...search: string[]): Promise<string[]> =>
     git.lines(['grep', ...search, base.sha, '--', '.github/workflows'], { okCodes: [0, 1] });
   const triggered = await workflows('-l', '-w', '-e', 'pull_request', '-e', 'push');
-  const ours = triggered.length > 0 ? await workflows('-l', '-i', '-e', 'uses:.*squad-tower', '-e', '^name: Squad Tower') : [];
+  const ours =
+    triggered.length > 0 ? await workflows('-l', '-i', '-e', 'uses:.*squad-tower', '-e', '^name: Squad Tower') : [];
   return triggered.some((file) => !ours.includes(file)) || (await forge.changes.otherChecks(base.sha)).length > 0;
 });
 
@@ -41,16 +42,23 @@ export async function unmetRules(pull: OpenPull, landing: Landing): Promise<stri
   const approvals = rules.approvals > 0 ? (await reviewersWho(forge, pull, 'APPROVED')).length : 0;
   const reasons: string[] = [];
   if (missing.length > 0) {
-    reasons.push(`${code(base.name)} requires ${listOf(missing.map(code), 5)}, of which the latest commit has no result yet.`);
+    reasons.push(
+      `${code(base.name)} requires ${listOf(missing.map(code), 5)}, of which the latest commit has no result yet.`,
+    );
   }
   if (approvals < rules.approvals) {
-    reasons.push(`${code(base.name)} requires ${count(rules.approvals, 'approval')}, and this has ${approvals}. Ask for a review.`);
+    reasons.push(
+      `${code(base.name)} requires ${count(rules.approvals, 'approval')}, and this has ${approvals}. Ask for a review.`,
+    );
   }
   // A moment after a push, and while its workflows await approval, unfinished CI looks like none at all.
   const mayGoUntested =
-    snapshot.settings.config.landing.train.checks.length > 0 || snapshot.assessment.known.get(pull.change)?.waiver === 'override';
+    snapshot.settings.config.landing.train.checks.length > 0 ||
+    snapshot.assessment.known.get(pull.change)?.waiver === 'override';
   if (reported.length + missing.length === 0 && !mayGoUntested && (await hasCi(landing))) {
-    reasons.push(`No check has reported on the latest commit yet. If none will, add the label ${code(OVERRIDE_LABEL)}.`);
+    reasons.push(
+      `No check has reported on the latest commit yet. If none will, add the label ${code(OVERRIDE_LABEL)}.`,
+    );
   }
   return reasons;
 }

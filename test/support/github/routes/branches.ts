@@ -45,7 +45,12 @@ export const branchRoutes = [
           parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
         })),
         ...(params.branch === repo.defaultBranch && repo.merging.approvals.ruleset > 0
-          ? [{ type: 'pull_request', parameters: { ...REVIEW_RULE, required_approving_review_count: repo.merging.approvals.ruleset } }]
+          ? [
+              {
+                type: 'pull_request',
+                parameters: { ...REVIEW_RULE, required_approving_review_count: repo.merging.approvals.ruleset },
+              },
+            ]
           : []),
       ]),
     ),

@@ -1,0 +1,197 @@
+import { expect, test } from 'vitest';
+import { checkWorkflow } from '../../../src/entrypoints/doctor/workflow.js';
+import { workflowProposal } from '../../../src/entrypoints/init/workflow.js';
+import { runAction } from '../../support/action.js';
+import type { FakeRequest } from '../../support/github/index.js';
+import type { Edits } from '../../support/repository.js';
+import { useShop } from '../../support/shop.js';
+
+const LAND = 'tower:land';
+const TRAIN = 'squad-tower/train/main';
+const isMerge = ({ method, path }: FakeRequest) => method === 'PUT' && path.endsWith('/merge');
+
+async function useLanding(config = '', files: Edits = {}) {
+  const shop = await useShop({ '.github/squad-tower.yml': config, ...files });
+  const { hub, repo } = shop;
+  hub.limits.lift();
+  function ask(name: string, edits: Edits = { [`${name}.txt`]: name }, details = {}) {
+    const number = shop.propose(name, edits, details);
+    repo.addLabel(number, LAND, 'writer');
+    return number;
+  }
+  return {
+    ...shop,
+    ask,
+    run: () => shop.run({ thorough: false }),
+    fork: (name: string, edits: Edits = { [`${name}.txt`]: name }) =>
+      repo.openPull({ head: name, fork: { edits } }).number,
+    head: (number: number) => repo.pull(number).head.sha,
+    said: (number: number) => repo.commentsOf(number).find(({ body }) => body.includes('"landing"'))?.body,
+    merged: () => repo.state.pulls().flatMap(({ number, pull }) => (pull.merge ? number : [])),
+  };
+}
+
+test('the Action lands a labelled pull request, and has nothing to say', async () => {
+  const { hub, repo, ask, merged } = await useLanding();
+  const number = ask('work');
+  const { exitCode, stdout } = await runAction(hub, repo, { event: 'push' });
+  expect([exitCode, merged(), repo.commentsOf(number)], stdout).toEqual([0, [number], []]);
+});
+
+test('one run lands what is ready, releases what waited for it, and says why the rest waits', async () => {
+  const { hub, repo, run, ask, propose, head, said, merged, writesOfNextRun } = await useLanding();
+  repo.state.merging.methods = ['squash', 'rebase'];
+  repo.requireCheck('test', 'ruleset');
+  const issue = repo.openIssue().number;
+  const blocked = repo.openIssue({ body: `Depends on #${issue}` }).number;
+  const dependent = ask('dependent', undefined, { body: `Depends on #${issue}` });
+  const first = ask('first', { 'db/001_users.sql': '' }, { body: `Closes #${issue}` });
+  const waits = {
+    'breaks `db/001_': ask('second', { 'db/001_visits.sql': '' }),
+    'is a draft': ask('draft', undefined, { draft: true }),
+    'held by the label': ask('held', undefined, { labels: ['do-not-merge'] }),
+    'failed `lint`': ask('red'),
+    'waits for `lint`': ask('running'),
+    'requested changes': ask('criticised'),
+    '`triager` applied': propose('triaged', { 'triaged.txt': '' }),
+  };
+  const unasked = propose('unasked', { 'unasked.txt': '' });
+  for (const { pull } of repo.state.pulls()) repo.setCheck(pull.headSha, 'test', 'success');
+  const untested = ask('untested');
+  repo.setCheck(head(waits['failed `lint`']), 'lint', 'failure');
+  repo.setCheck(head(waits['waits for `lint`']), 'lint', null);
+  repo.review(waits['requested changes'], 'writer', 'CHANGES_REQUESTED');
+  repo.addLabel(waits['`triager` applied'], LAND, 'triager');
+
+  expect((await run()).failures).toEqual([]);
+  expect(merged()).toEqual([dependent, first]);
+  expect(hub.requests.filter(isMerge).map(({ body }) => body)).toEqual(
+    [first, dependent].map((number) => ({ sha: head(number), merge_method: 'squash' })),
+  );
+  expect(repo.labelsOf(blocked)).not.toContain('status:blocked');
+  for (const [reason, number] of Object.entries(waits)) expect(said(number)).toContain(reason);
+  expect(said(untested)).toContain('`main` requires `test`');
+  expect(said(dependent)).toContain('**Landed**');
+  expect(repo.commentsOf(unasked)).toEqual([]);
+  await run();
+  expect(await writesOfNextRun({ thorough: false })).toEqual([]);
+});
+
+test('a request survives pushes on a branch, and covers one commit of a fork', async () => {
+  const { hub, repo, run, propose, fork, head, said, merged } = await useLanding(
+    'landing: { teams: [ui-team] }\nagents: { trusted: ["helper[bot]"], mayLand: true }',
+  );
+  const [named, approved, moved, stranger, short] = ['a', 'b', 'c', 'd', 'e'].map((name) => fork(name)) as number[];
+  repo.comment(named, `/tower land ${head(named)}`, 'writer');
+  repo.addLabel(approved, LAND, 'writer');
+  repo.review(approved, 'writer');
+  repo.comment(moved, `/tower land ${head(moved)}`, 'writer');
+  repo.review(moved, 'writer');
+  repo.commitToFork(moved, { 'c.txt': 'later' });
+  repo.addLabel(stranger, LAND, 'writer');
+  repo.review(stranger, 'maintainer');
+  repo.comment(stranger, `/tower land ${head(stranger)}`, 'outsider');
+  repo.comment(short, `/tower land ${head(short).slice(0, 7)}`, 'writer');
+  const own = propose('own', { 'own.txt': '' });
+  repo.comment(own, '/tower land', 'helper[bot]');
+  repo.commit('own', { 'own.txt': 'later' });
+  const ofTeam = propose('ui-team/one', { 'ui/one.txt': '' }, { author: 'writer' });
+  const posing = [
+    propose('ui-team/two', { 'ui/two.txt': '' }, { author: 'outsider' }),
+    fork('ui-team/three', { 'ui/3.txt': '' }),
+  ];
+  const withdrawn = propose('withdrawn', { 'withdrawn.txt': '' }, { labels: [LAND] });
+  repo.comment(withdrawn, '/tower land', 'writer');
+  repo.removeLabel(withdrawn, LAND);
+  repo.addLabel(withdrawn, LAND, 'triager');
+  hub.advanceClock(1000);
+
+  await run();
+  expect(merged()).toEqual([named, approved, own, ofTeam]);
+  for (const number of [moved, stranger]) expect(said(number)).toContain(`/tower land ${head(number)}`);
+  expect(repo.commentsOf(short).at(-1)?.body).toContain("a commit's full id");
+  expect(posing.map(said)).toEqual([undefined, undefined]);
+});
+
+test('nothing merges that changed after it was judged, and a push in the gap is reported', async () => {
+  const { hub, repo, run, ask, said, merged } = await useLanding();
+  const number = ask('work');
+  const isLastLook = ({ path }: FakeRequest) => path.endsWith(`/pulls/${number}`);
+  async function runWith(when: typeof isMerge, act: () => unknown) {
+    const stop = hub.intercept((request) => void (when(request) && (stop(), act())));
+    const { outcomes } = await run();
+    return outcomes.find(({ effect }) => effect.kind === 'merge')?.reason;
+  }
+  expect(await runWith(isMerge, () => repo.commit('work', { 'work.txt': 'later' }))).toContain('was pushed to');
+  expect(await runWith(isLastLook, () => repo.commit('main', { 'one.txt': '' }))).toContain('main is not as it was');
+  expect(await runWith(isLastLook, () => repo.removeLabel(number, LAND))).toContain('changed after');
+  expect(merged()).toEqual([]);
+  repo.addLabel(number, LAND);
+  await runWith(isMerge, () => repo.commit('main', { 'two.txt': '' }));
+  expect(said(number)).toContain('which is not what was checked');
+});
+
+test("GitHub's rules hold: seen or unseen approvals, CI that has not begun, and its own queue", async () => {
+  const { hub, repo, run, ask, head, said, merged } = await useLanding('', {
+    '.github/workflows/ci.yml': 'on: pull_request',
+  });
+  const [refused, behind, untested] = ['a', 'b', 'c'].map((name) => ask(name)) as number[];
+  for (const number of [refused, behind]) repo.setCheck(head(number), 'test', 'success');
+  repo.review(behind, 'writer');
+  repo.state.merging.approvals.protection = 1;
+  await run();
+  await run();
+  expect(said(refused)).toContain('GitHub refused to merge this:** At least 1 approving review');
+  expect(said(untested)).toContain('No check has reported');
+  expect(merged()).toEqual([behind]);
+  expect(hub.requests.filter(isMerge).length).toBeLessThanOrEqual(3);
+
+  repo.review(refused, 'writer');
+  repo.state.merging.approvals.ruleset = 2;
+  await run();
+  expect(said(refused)).toContain('requires 2 approvals, and this has 1');
+  repo.addRule('main', 'merge_queue');
+  await run();
+  expect(said(refused)).toContain("has GitHub's own merge queue");
+});
+
+test('a conflict whose resolution is certain is resolved, and then lands', async () => {
+  const { repo, run, ask, merged } = await useLanding();
+  const numbers = ['a', 'b'].map((name) => ask(name, { '.squad/decisions.md': `# Decisions\n${name}\n` }));
+  await run();
+  await run();
+  expect(merged()).toEqual(numbers);
+  expect(repo.state.bare.git(['show', 'main:.squad/decisions.md'])).toMatch(/^# Decisions\n(a\nb|b\na)$/);
+});
+
+test("the train lands on green, tells the culprit, and carries no fork's workflow", async () => {
+  const { repo, run, ask, fork, head, said, merged } = await useLanding('landing: { train: { checks: [test] } }');
+  const [good, bad, last] = ['able', 'bad', 'last'].map((name) => ask(name)) as number[];
+  const workflow = fork('workflow', { '.github/workflows/ci.yml': 'on: push' });
+  repo.comment(workflow, `/tower land ${head(workflow)}`);
+  repo.addLabel(workflow, LAND);
+  repo.addLabel(fork('uncovered'), LAND);
+  const tested: string[] = [];
+  await run();
+  expect(said(bad)).toContain('number 2 in the queue');
+  expect((await run()).outcomes).toEqual([]);
+  for (let round = 0; round < 6 && repo.branches().includes(TRAIN); round++) {
+    const files = repo.state.bare.git(['diff', '--name-only', 'main', TRAIN]).split('\n').join(' ');
+    tested.push(files);
+    repo.setCheck(repo.state.tips.get(TRAIN) ?? '', 'test', files.includes('bad') ? 'failure' : 'success');
+    await run();
+  }
+  expect(tested).toEqual(['able.txt bad.txt last.txt', 'able.txt', 'bad.txt', 'last.txt']);
+  expect(merged()).toEqual([good, last]);
+  expect(said(bad)).toContain('failed in the merge train');
+  expect(said(workflow)).toContain('Merge it yourself');
+});
+
+test('doctor says that a train needs another token than the workflow has', async () => {
+  const { content } = workflowProposal('acme/squad-tower@v1');
+  const source = { place: 'here', namesIn: async () => ['squad-tower.yml'], read: async () => content };
+  expect(await checkWorkflow(source, false, true)).toMatchObject([
+    { status: 'failed', remedy: expect.stringContaining('github-token') },
+  ]);
+  expect(await checkWorkflow(source, false, false)).toMatchObject([{ status: 'ok' }]);
+});
