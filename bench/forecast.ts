@@ -1,63 +1,87 @@
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
-import { basename, join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import type { ScanResult } from '../src/analysis/assessment/json.js';
-import { Git } from '../src/platform/git/git.js';
 import { withScratchFolder } from '../src/util/scratch.js';
-import { merge } from '../test/analysis/forecast/reference.js';
+import { batchedMerges } from '../test/analysis/forecast/batched.js';
+import { percentile, wholeNumber } from './figures.js';
 import { buildMonorepo } from './monorepo.js';
-import { timedScan } from './timed-scan.js';
+import { type Cost, measure, timedScan } from './timed-scan.js';
 
-/** `forecast [--no-baseline] [BUNDLE...]`: a cold scan against one git process for each merge. */
+const BASE_COMMITS = 3;
+
+/** `forecast [--sample PAIRS] [REPOSITORY...]`: `scan` against batched `git merge-tree`, as a table in Markdown. */
 export async function run(args: string[]): Promise<void> {
-  const bundles = args.filter((argument) => argument !== '--no-baseline');
-  for (const bundle of bundles.length > 0 ? bundles : [undefined]) {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { sample: { type: 'string' } } });
+  const sample = values.sample === undefined ? Infinity : wholeNumber('sample', values.sample, 1, 1e9);
+  console.log(
+    '| Repository | Open branches | Pairs | Batched git | Cold | After a commit to the base | Nothing changed |',
+  );
+  console.log('|---|---|---|---|---|---|---|');
+  for (const source of positionals.length > 0 ? positionals : [undefined]) {
     await withScratchFolder(async (folder) => {
       const repository = join(folder, 'repository.git');
-      if (bundle) execFileSync('git', ['clone', '--quiet', '--mirror', '--', bundle, repository]);
+      if (source) execFileSync('git', ['clone', '--quiet', '--mirror', '--shared', '--', resolve(source), repository]);
       else buildMonorepo(repository, 300);
-      const colds = [1, 2, 3].map((turn) => timedScan(repository, join(folder, `cache-${turn}`)));
-      const [, cold] = colds.toSorted((a, b) => a.seconds - b.seconds);
-      if (!cold) return;
-      const warm = timedScan(repository, join(folder, 'cache-1'));
-      deepStrictEqual(warm.result, cold.result);
-      const { changes, pairs } = cold.result;
-      console.log(`${bundle ? basename(bundle) : 'monorepo'}: ${changes.length} branches, ${pairs.length} pairs`);
-      console.log(`  cold scan ${cold.seconds.toFixed(2)} s (median of 3), unchanged ${warm.seconds.toFixed(2)} s`);
-      if (args.includes('--no-baseline')) return;
-      const start = performance.now();
-      const expected = await baseline(repository, cold.result);
-      const seconds = (performance.now() - start) / 1000;
-      const sharing = pairs.filter((pair) => pair.shared.length > 0);
-      deepStrictEqual(new Map(sharing.map(({ a, b, conflicts }) => [`${a} ${b}`, conflicts.toSorted()])), expected);
-      console.log(
-        `  baseline ${seconds.toFixed(2)} s, same answer: ${(seconds / cold.seconds).toFixed(1)} times faster`,
-      );
+      console.log(`| ${[source ?? 'Generated monorepo', ...compare(repository, folder, sample)].join(' | ')} |`);
     });
   }
 }
 
-/** The conflicts of each pair that shares a file, merged in both orders. */
-async function baseline(repository: string, { baseSha, changes }: ScanResult): Promise<Map<string, string[]>> {
-  const isolated = new Git(repository).isolated();
-  const baseTree = await isolated.text(['rev-parse', `${baseSha}^{tree}`]);
-  const open = [];
-  for (const { ref, sha } of changes) {
-    const { tree, conflicts: behind } = merge(repository, baseSha, sha);
-    if (tree === baseTree && behind.length === 0) continue;
-    const landing = await isolated.text(['commit-tree', tree, '-p', baseSha, '-p', sha, '-m', 'Land']);
-    const files = await isolated.fields(['diff', '--name-only', '--no-renames', '-z', `${baseSha}...${sha}`]);
-    open.push({ ref, sha, behind, landing, files });
-  }
-  const conflicts = new Map<string, string[]>();
-  for (const [index, a] of open.entries()) {
-    for (const b of open.slice(index + 1).filter(({ files }) => files.some((path) => a.files.includes(path)))) {
-      const paths = new Set<string>(
-        [merge(repository, a.landing, b.sha), merge(repository, b.landing, a.sha)].flatMap((it) => it.conflicts),
-      );
-      const own = [...paths].filter((path) => !a.behind.includes(path) && !b.behind.includes(path));
-      conflicts.set(`${a.ref} ${b.ref}`, own.toSorted());
-    }
-  }
-  return conflicts;
+function compare(repository: string, folder: string, sample: number): string[] {
+  const cold = timedScan(repository, join(folder, 'cold'));
+  const unchanged = timedScan(repository, join(folder, 'cold'));
+  const moved = replayBase(repository, join(folder, 'moved'));
+  for (const again of [unchanged, ...moved.slice(-1)]) deepStrictEqual(again.result, cold.result);
+  const git = baseline(repository, cold.result, sample);
+
+  const time = ({ seconds, cpuSeconds }: Cost): string => `${seconds.toFixed(1)} s (${cpuSeconds.toFixed(1)} CPU)`;
+  const gain = (cost?: Cost): string => (cost ? `${time(cost)}, ${(git.seconds / cost.seconds).toFixed(1)}×` : '');
+  const median = percentile(
+    moved.map(({ seconds }) => seconds),
+    0.5,
+  );
+  const { changes, pairs } = cold.result;
+  return [
+    changes.filter(({ landed }) => !landed).length.toLocaleString('en-US'),
+    pairs.length.toLocaleString('en-US'),
+    `${pairs.length > sample ? 'about ' : ''}${time(git)}`,
+    gain(cold),
+    gain(moved.find(({ seconds }) => seconds === median)),
+    time(unchanged),
+  ];
+}
+
+/** Winds the default branch back, and scans again after each of its last commits. */
+function replayBase(repository: string, cache: string): ReturnType<typeof timedScan>[] {
+  const git = (...args: string[]): string => execFileSync('git', ['-C', repository, ...args], { encoding: 'utf8' });
+  const commits = git('rev-list', '--first-parent', '--reverse', `-${BASE_COMMITS + 1}`, 'HEAD');
+  const scans = (commits.match(/\w+/g) ?? []).map((commit) => {
+    git('update-ref', 'HEAD', commit);
+    return timedScan(repository, cache);
+  });
+  return scans.slice(1);
+}
+
+/** It is told which branches are open and which pairs to merge, and finds no landing order. It must agree with the scan. */
+function baseline(repository: string, { baseSha, changes, pairs }: ScanResult, sample: number): Cost {
+  const open = changes.filter(({ landed }) => !landed);
+  const stride = Math.max(1, Math.ceil(pairs.length / sample));
+  const chosen = pairs.filter((_, index) => index % stride === 0);
+  const landing = measure(() => batchedMerges(repository, baseSha, open));
+  const pairing = measure(() => landing.result.conflictsOf(chosen));
+  deepStrictEqual(
+    open.map(({ baseConflicts }) => baseConflicts.toSorted()),
+    landing.result.merges.map(({ conflicts }) => conflicts),
+  );
+  deepStrictEqual(
+    chosen.map(({ conflicts }) => conflicts.toSorted()),
+    pairing.result,
+  );
+  const scale = pairs.length / Math.max(1, chosen.length);
+  return {
+    seconds: landing.seconds + pairing.seconds * scale,
+    cpuSeconds: landing.cpuSeconds + pairing.cpuSeconds * scale,
+  };
 }

@@ -91,7 +91,7 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
   if (hopefuls.length < 2 || !baseSha) return hopefuls.flatMap(({ change, after }) => (after.length > 0 ? [] : change));
   const heads = hopefuls.map(({ change: { ref, sha }, after }) => ({ ref, sha, after }));
   return changesOf(
-    await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}\nqueue` }),
+    await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}` }),
   );
 }
 

@@ -11,10 +11,11 @@ export async function inBatches<Question, Answer>(
   questions: readonly Question[],
   largest: number,
   ask: (batch: Question[]) => Promise<Answer[]>,
+  smallest = SMALLEST_BATCH,
 ): Promise<[Question, Answer][]> {
   // Equal shares, so that no core waits for another's last batch.
   const shares = WORKERS * Math.max(1, Math.ceil(questions.length / (largest * WORKERS)));
-  const size = Math.min(largest, Math.max(SMALLEST_BATCH, Math.ceil(questions.length / shares)));
+  const size = Math.min(largest, Math.max(smallest, Math.ceil(questions.length / shares)));
   const batches = Array.from({ length: Math.ceil(questions.length / size) }, (_, index) =>
     questions.slice(index * size, (index + 1) * size),
   );

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
-import { answered } from './batches.js';
+import { answered, inBatches } from './batches.js';
 import type { Table } from './memory.js';
 import type { MergeSession } from './merge-session.js';
+import { mergeAll } from './merges.js';
 import type { Workspace } from './workspace.js';
 
 /** The three blobs of a file that both sides of a merge edit. */
@@ -12,6 +13,8 @@ export interface Versions {
 }
 
 export const FILES_PER_MERGE = 2000;
+/** More files than this are worth a process on each core. */
+const MOST_IN_SESSION = 200;
 
 function keyOf({ ancestor, ours, theirs }: Versions): string {
   return ancestor + ours + theirs;
@@ -41,6 +44,8 @@ export class BlobMerges {
   private readonly recipes = new Map<string, Versions>();
   /** Blobs that exist or have a recipe. A later recipe for one of these could go round in a circle. */
   private readonly accounted = new Set<string>();
+  /** The texts of this run's conflicts. */
+  private readonly marked = new Map<string, string>();
 
   constructor(
     private readonly workspace: Workspace,
@@ -74,19 +79,30 @@ export class BlobMerges {
     await this.run(files);
   }
 
+  /** A look-up of the blob, with its markers, that each of these conflicting files gives. */
+  async withMarkers(files: readonly Versions[]): Promise<(file: Versions) => string> {
+    await this.run(files.filter((file) => !this.marked.has(keyOf(file))));
+    return (file) => answered(this.marked.get(keyOf(file)));
+  }
+
   private async run(files: readonly Versions[]): Promise<void> {
+    const { workspace } = this;
     const distinct = [...new Map(files.map((file) => [keyOf(file), file])).values()];
-    for (let start = 0; start < distinct.length; start += FILES_PER_MERGE) {
-      const batch = distinct.slice(start, start + FILES_PER_MERGE);
-      const merge = await this.session.merge(...sideBySide(this.workspace, batch));
-      const blobs = this.workspace.readTree(answered(merge.tree || undefined));
-      const conflicts = new Set(merge.conflicts.map(Number));
-      for (const [index, file] of batch.entries()) {
-        const blob = answered(blobs[index]);
-        this.results.set(keyOf(file), conflicts.has(index) ? null : blob);
-        this.accounted.add(blob);
-        this.recipes.delete(blob);
-      }
+    const isFew = distinct.length <= MOST_IN_SESSION;
+    const mergeBatch = async (batch: Versions[]): Promise<{ blob: string; clean: boolean }[]> => {
+      const sides = sideBySide(workspace, batch);
+      const { tree, conflicts } = isFew
+        ? await this.session.merge(...sides)
+        : answered((await mergeAll(workspace, [batch], () => sides))[0])[1];
+      const failed = new Set(conflicts.map(Number));
+      return workspace.readTree(answered(tree || undefined)).map((blob, at) => ({ blob, clean: !failed.has(at) }));
+    };
+    const results = await inBatches(distinct, FILES_PER_MERGE, mergeBatch, MOST_IN_SESSION);
+    for (const [file, { blob, clean }] of results) {
+      this.results.set(keyOf(file), clean ? blob : null);
+      if (!clean) this.marked.set(keyOf(file), blob);
+      this.accounted.add(blob);
+      this.recipes.delete(blob);
     }
   }
 }

@@ -1,10 +1,11 @@
 import { addTo } from '../../util/collections.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
-import { readUnsettled } from './change-facts.js';
-import type { MergeCandidate } from './merge-candidates.js';
+import { pairKey, shareCommits } from './carry-over.js';
 import { conflictingVersions } from './file-merges.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import { MERGES_PER_PROCESS, tryAll } from './merges.js';
+import { findSwayed } from './sway.js';
 import type { Entry } from './tree-diffs.js';
 import type { Trials } from './trials.js';
 import type { ForecastOptions } from './types.js';
@@ -24,6 +25,8 @@ export interface Collision extends Meeting {
   pathless?: boolean;
 }
 
+type Swayed = Map<MergeCandidate, MergeCandidate[]>;
+
 interface FileQuestion extends Meeting, Versions {
   path: string;
 }
@@ -37,8 +40,7 @@ export async function findCollisions(
   changes: readonly MergeCandidate[],
   options: ForecastOptions,
 ): Promise<Collision[]> {
-  const tangledBases = changes.flatMap((change) => (change.tangled ? change.mergeBases : []));
-  const index = new MeetingIndex(changes, await readUnsettled(trials, tangledBases));
+  const index = new MeetingIndex(changes, await readSwayed(trials, changes));
   const wholePairs: Meeting[] = [];
   const found: Collision[][] = [];
   let files: FileQuestion[] = [];
@@ -54,10 +56,31 @@ export async function findCollisions(
   return [...found.flat(), ...(await mergeWhole(trials, wholePairs, options))];
 }
 
+/** For each change, the tangled ones whose merge it could alter at paths that it does not touch itself. */
+async function readSwayed(trials: Trials, changes: readonly MergeCandidate[]): Promise<Swayed> {
+  const { base, memory } = trials;
+  const swayed: Swayed = new Map();
+  const questions = changes
+    .filter(({ tangled }) => tangled)
+    .flatMap((change) => {
+      const second = { ...change, conflicts: change.merge.conflicts };
+      return changes.flatMap((first) => {
+        const key = pairKey(base, first, change);
+        const known = change.mergeBases.length > 1 || shareCommits(first, change) || memory.sways.get(key);
+        if (known) addTo(swayed, first, change);
+        return known === undefined ? [{ first, second, change, key }] : [];
+      });
+    });
+  const found = new Set(await findSwayed(trials, base, questions));
+  for (const question of questions) memory.sways.set(question.key, found.has(question));
+  for (const { first, change } of found) addTo(swayed, first, change);
+  return swayed;
+}
+
 async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: ForecastOptions): Promise<Collision[]> {
   const { merges } = trials.memory;
   function keyOf({ first, second }: Meeting): string {
-    return trials.base + first.sha + second.sha;
+    return pairKey(trials.base, first, second);
   }
   const missing = pairs.filter((pair) => !merges.get(keyOf(pair)));
   function report(count: number): void {
@@ -86,18 +109,24 @@ export function isBehind(a: MergeCandidate, b: MergeCandidate, path: string): bo
   return a.merge.conflicts.has(path) || b.merge.conflicts.has(path);
 }
 
+/** An edit of a file that the second adds or deletes, where a conflict with the base already hides the outcome. */
+function isHidden({ first, second }: Meeting, landed: Entry, edit: Entry): boolean {
+  if (landed.action !== 'edited') return false;
+  if (edit.action === 'added') return isBehind(first, second, edit.path);
+  const staysEdited = landed.before !== edit.before && landed.after !== edit.before;
+  return edit.action === 'deleted' && staysEdited && second.merge.conflicts.has(edit.path);
+}
+
 class MeetingIndex {
   private readonly byRoot = new Map<string, MergeCandidate[]>();
   private readonly byFile = new Map<string, { change: MergeCandidate; edit: Entry }[]>();
   private readonly byFolder = new Map<string, MergeCandidate[]>();
   private readonly byDeletedFolder = new Map<string, MergeCandidate[]>();
-  private readonly tangled: MergeCandidate[];
 
   constructor(
     changes: readonly MergeCandidate[],
-    private readonly unsettled: ReadonlyMap<string, (path: string) => boolean>,
+    private readonly swayed: Swayed,
   ) {
-    this.tangled = changes.filter((change) => change.tangled);
     for (const change of changes) {
       for (const root of change.lineage.roots) addTo(this.byRoot, root, change);
       for (const edit of change.edits) {
@@ -111,15 +140,17 @@ class MeetingIndex {
   meetingsAfter(first: MergeCandidate): { whole: Set<MergeCandidate>; files: FileQuestion[] } {
     // Shared commits move the merge base.
     const whole = new Set(first.lineage.roots.flatMap((root) => this.byRoot.get(root) ?? []));
-    for (const second of this.tangled) if (this.canSway(first, second)) whole.add(second);
+    for (const second of this.swayed.get(first) ?? []) whole.add(second);
     const files: FileQuestion[] = [];
-    for (const { path, isFolder, action, after } of first.effect) {
+    for (const landed of first.effect) {
+      const { path, isFolder, action, after } = landed;
       // A folder that either side deleted may have moved, and would take the other side's new files with it.
       const folders = isFolder && action !== 'deleted' ? this.byDeletedFolder : this.byFolder;
       for (const second of folders.get(path) ?? []) whole.add(second);
       for (const { change: second, edit } of this.byFile.get(path) ?? []) {
-        if (isFolder || action !== 'edited' || edit.action !== 'edited') whole.add(second);
-        else if (second !== first && !isBehind(first, second, path)) {
+        if (isFolder || action !== 'edited' || edit.action !== 'edited') {
+          if (isFolder || !isHidden({ first, second }, landed, edit)) whole.add(second);
+        } else if (second !== first && !isBehind(first, second, path)) {
           files.push({ first, second, path, ancestor: edit.before, ours: after, theirs: edit.after });
         }
       }
@@ -127,12 +158,5 @@ class MeetingIndex {
     const undecided = files.filter((file) => !whole.has(file.second));
     whole.delete(first);
     return { whole, files: undecided };
-  }
-
-  /** Git's guess at where the base moved something can turn on any file that comes, goes, or has newly come. */
-  private canSway(first: MergeCandidate, { mergeBases }: MergeCandidate): boolean {
-    if (mergeBases.length > 1) return true;
-    const isUnsettled = answered(this.unsettled.get(answered(mergeBases[0])));
-    return first.effect.some(({ path, action }) => action !== 'edited' || isUnsettled(path));
   }
 }

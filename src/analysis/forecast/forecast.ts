@@ -3,7 +3,7 @@ import { readablePaths } from '../../platform/git/paths.js';
 import { unique } from '../../util/collections.js';
 import { type Collision, findCollisions } from './collisions.js';
 import { findLandingOrder, landInTurn } from './landing-order.js';
-import { withMemory } from './memory.js';
+import { type Memory, withMemory } from './memory.js';
 import { readMergeCandidates } from './merge-candidates.js';
 import { listPairs, listPathless } from './pairs.js';
 import { Trials } from './trials.js';
@@ -19,7 +19,9 @@ export async function forecast(
   options: ForecastOptions = {},
 ): Promise<Forecast> {
   if (heads.length === 0) return { changes: [], pairs: [], pathlessConflicts: [], landingOrder: [] };
-  return withTrials(git, baseSha, options, (trials) => forecastWith(trials, heads, options));
+  return withMemory(git, options, (memory) =>
+    withTrials(git, baseSha, memory, options, (trials) => forecastWith(trials, heads, options)),
+  );
 }
 
 /** Tries each head once, in the given order as far as `after` allows, and returns those that merge in their turn. */
@@ -29,32 +31,28 @@ export function landInOrder(
   heads: readonly Head[],
   options: ForecastOptions = {},
 ): Promise<string[]> {
-  return withTrials(git, baseSha, options, async (trials) => {
+  async function land(trials: Trials): Promise<string[]> {
     const byRef = new Map((await readMergeCandidates(trials, heads)).map((change) => [change.ref, change]));
     return landInTurn(
       trials,
       heads.flatMap(({ ref }) => byRef.get(ref) ?? []),
     );
-  });
+  }
+  return withMemory(git, options, (memory) => withTrials(git, baseSha, memory, options, land), { resume: true });
 }
 
 function withTrials<T>(
   git: Git,
   baseSha: string,
-  options: ForecastOptions,
+  memory: Memory,
+  { onMerge }: ForecastOptions,
   use: (trials: Trials) => Promise<T>,
 ): Promise<T> {
-  return withMemory(git, options, (memory) =>
-    withWorkspace(git, async (workspace) => {
-      workspace.onMerge = options.onMerge;
-      const trials = new Trials(workspace, baseSha, memory);
-      try {
-        return await use(trials);
-      } finally {
-        await trials.session.close();
-      }
-    }),
-  );
+  return withWorkspace(git, (workspace) => {
+    workspace.onMerge = onMerge;
+    const trials = new Trials(workspace, baseSha, memory);
+    return use(trials).finally(() => trials.session.close());
+  });
 }
 
 async function forecastWith(

@@ -1,6 +1,10 @@
-import { readUnsettled } from './change-facts.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { answered, inBatches } from './batches.js';
 import type { MergeCandidate } from './merge-candidates.js';
+import { DRIFTS_PER_PROCESS, diffTrees } from './tree-diffs.js';
 import type { Trials } from './trials.js';
+
+const MOST_UNSETTLED = 2000;
 
 /**
  * The base's blob of each plain file: one that every change leaves where it is. It can be neither end of a rename,
@@ -32,9 +36,16 @@ export async function findLandingParts(trials: Trials, changes: readonly MergeCa
       if (action !== 'edited' || (!isFolder && !own.has(path))) restless.add(path);
     }
   }
-  const mayRename = restless.size > 0 || changes.some((change) => change.tangled);
-  const mergeBases = mayRename ? changes.flatMap((change) => change.mergeBases) : [];
-  const unsettled = [...(await readUnsettled(trials, mergeBases)).values()];
+  // Git looks for renames only where one side has removed something that the other touches.
+  const removed = changes.flatMap((change) =>
+    change.effect.filter(({ action }) => action === 'deleted').map(({ path }) => ({ path, change })),
+  );
+  const removers = groupBy(removed, ({ path }) => path);
+  const seeking = changes.filter(
+    (change) =>
+      change.tangled || change.edits.some(({ path }) => removers.get(path)?.some((other) => other.change !== change)),
+  );
+  const unsettled = await readUnsettled(trials, unique(seeking.flatMap((change) => change.mergeBases)));
   for (const path of new Set(changes.flatMap((change) => change.files))) {
     if (unsettled.some((test) => test(path))) restless.add(path);
   }
@@ -50,4 +61,26 @@ export async function findLandingParts(trials: Trials, changes: readonly MergeCa
       ),
     ),
   };
+}
+
+/**
+ * For each merge base, whether the base has since added, deleted or retyped a file. Git looks for renames among
+ * these, so their text can decide the merge of other paths.
+ */
+async function readUnsettled(
+  { workspace, base, memory }: Trials,
+  commits: readonly string[],
+): Promise<((path: string) => boolean)[]> {
+  const missing = commits.filter((commit) => memory.unsettled.get(base + commit) === undefined);
+  const found = await inBatches(missing, DRIFTS_PER_PROCESS, async (batch) => {
+    const steps = batch.map((commit) => [commit, base] as const);
+    const drifts = await diffTrees(workspace, steps, ['--diff-filter=ADT']);
+    return drifts.map((drift) => (drift.length > MOST_UNSETTLED ? null : drift.map(({ path }) => path)));
+  });
+  for (const [commit, paths] of found) memory.unsettled.set(base + commit, paths);
+  return commits.map((commit) => {
+    const listed = answered(memory.unsettled.get(base + commit));
+    const paths = listed && new Set(listed);
+    return (path) => paths?.has(path) ?? true;
+  });
 }

@@ -1,9 +1,9 @@
 import { answered } from './batches.js';
 import { uncontested, type Versions } from './blob-merges.js';
 import type { CommitChain } from './commit-chain.js';
-import type { MergeCandidate } from './merge-candidates.js';
 import { conflictingVersions } from './file-merges.js';
 import type { LandingParts } from './landing-parts.js';
+import type { MergeCandidate } from './merge-candidates.js';
 import type { Trials } from './trials.js';
 
 /** A plain file's blob, or the merge that will give it. */

@@ -15,7 +15,9 @@ export interface ChangeFacts {
   edits: Entry[];
   /** It has several merge bases, or git must guess where the base moved something of its. */
   tangled: boolean;
-  /** For a change that only edits text in files that the base still has: the base's blob of each of `edits`. */
+  /** The base at which these were read. The base has done nothing since that bears on them. */
+  since: string;
+  /** For a change that merges file by file: the base's id at each of `edits`, or `''` where it has nothing. */
   atBase?: string[];
   /** For any other: its merge into the base, and what that merge alters. */
   whole?: MergeOutcome & { effect: Entry[] };
@@ -25,6 +27,10 @@ export interface ChangeFacts {
 interface Facts {
   /** By base and head. */
   changes: ChangeFacts;
+  /** The base of the last run, under an empty key. */
+  lastBase: string;
+  /** By `pairKey`: whether the first can alter the search for the second's renamed files. */
+  sways: boolean;
   /** By base and merge base. `null` is too many to list. */
   unsettled: string[] | null;
   /** By two blobs. */
@@ -33,7 +39,7 @@ interface Facts {
   fileVerdicts: boolean;
   /** By three blobs: the merged blob, or `null` for a conflict. */
   fileMerges: string | null;
-  /** By the base and the heads that are merged into it, in order. */
+  /** By `pairKey`, or by the base and the heads that are merged into it, in order. */
   merges: MergeOutcome | 'crashed';
   /** By base and path. */
   union: boolean;
@@ -64,6 +70,13 @@ export class Table<Value> {
     return value;
   }
 
+  /** Forgets the value as it returns it. */
+  take(key: string): Value | undefined {
+    const value = this.get(key);
+    this.used.delete(key);
+    return value;
+  }
+
   set(key: string, value: Value): void {
     this.changed = true;
     this.used.set(key, value);
@@ -77,6 +90,8 @@ export class Table<Value> {
 export function newMemory(stored?: Stored): Memory {
   return {
     changes: new Table(stored?.changes),
+    lastBase: new Table(stored?.lastBase),
+    sways: new Table(stored?.sways),
     unsettled: new Table(stored?.unsettled),
     hunks: new Table(stored?.hunks),
     fileVerdicts: new Table(stored?.fileVerdicts),
@@ -97,17 +112,24 @@ export async function cacheGroup(git: Git, name = ''): Promise<string | undefine
 
 const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
 
+/** What the last forecast in each repository knew, by `cacheName`. */
+const latest = new WeakMap<Git, Map<string | undefined, Memory>>();
+
+/** `resume` goes on from the last forecast of that name with the same `git`, which then need not be read again. */
 export async function withMemory<T>(
   git: Git,
   { cacheFolder, cacheName }: ForecastOptions,
   use: (memory: Memory) => Promise<T>,
+  { resume = false } = {},
 ): Promise<T> {
   const group = cacheFolder === undefined ? undefined : await cacheGroup(git, cacheName);
-  if (cacheFolder === undefined || group === undefined) return use(newMemory());
-  const cache = new DiskCache<Stored>({ folder: join(cacheFolder, 'forecast'), version: 2, ...CACHE_BOUNDS });
-  const memory = newMemory(await cache.load(group));
+  const cache = new DiskCache<Stored>({ folder: join(cacheFolder ?? '', 'forecast'), version: 3, ...CACHE_BOUNDS });
+  const resumed = resume ? latest.get(git)?.get(cacheName) : undefined;
+  const memory = resumed ?? newMemory(group === undefined ? undefined : await cache.load(group));
   const result = await use(memory);
-  if (Object.values(memory).some((table) => table.changed)) {
+  latest.set(git, (latest.get(git) ?? new Map<string | undefined, Memory>()).set(cacheName, memory));
+  if (group !== undefined && Object.values(memory).some((table) => table.changed)) {
+    for (const table of Object.values(memory)) table.changed = false;
     const tables = Object.entries(memory).map(([name, table]) => [name, table.worthKeeping()]);
     await cache.save(group, Object.fromEntries(tables));
   }

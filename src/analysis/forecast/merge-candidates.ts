@@ -1,8 +1,7 @@
 import { unique } from '../../util/collections.js';
 import { foldersAbove } from '../../util/paths.js';
 import { answered } from './batches.js';
-import type { Versions } from './blob-merges.js';
-import { readFacts } from './change-facts.js';
+import { filesAtBase, readFacts } from './change-facts.js';
 import { type Lineage, lineages } from './history.js';
 import type { ChangeFacts } from './memory.js';
 import type { Entry } from './tree-diffs.js';
@@ -11,7 +10,7 @@ import type { Head } from './types.js';
 import type { Workspace } from './workspace.js';
 
 /** All that is known of one change on its own. Its merge into the base may be known without having been made. */
-export interface MergeCandidate extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits' | 'tangled'> {
+export interface MergeCandidate extends Head, Pick<ChangeFacts, 'mergeBases' | 'edits' | 'tangled' | 'since'> {
   /** Its place among the changes, which are sorted by ref. */
   rank: number;
   lineage: Lineage;
@@ -44,47 +43,52 @@ export async function readMergeCandidates(trials: Trials, heads: readonly Head[]
     readFacts(trials, shas),
     lineages(trials.workspace, trials.base, shas),
   ]);
-  await trials.blobs.merge(shas.flatMap((sha) => filesAtBase(factsOf(sha))));
   return heads
     .filter(({ sha }) => factsOf(sha).mergeBases.length > 0)
     .map((head) => ({ head, name: Buffer.from(head.ref) }))
     .toSorted((a, b) => Buffer.compare(a.name, b.name))
     .map(({ head: { ref, sha, after, pull } }, rank) => {
       const facts = factsOf(sha);
-      const { mergeBases, edits, tangled } = facts;
+      const { mergeBases, edits, tangled, since } = facts;
       const { merge, effect } = facts.atBase ? mergedByFile(trials, facts) : mergedWhole(trials, sha, facts);
       const files = edits.filter((entry) => !entry.isFolder).map((entry) => entry.path);
       const landed = merge.clean && effect.length === 0;
       const lineage = answered(lineageOf.get(sha));
-      return { ref, sha, after, pull, rank, mergeBases, lineage, edits, files, tangled, merge, effect, landed };
+      return { ref, sha, after, pull, rank, mergeBases, lineage, edits, files, tangled, since, merge, effect, landed };
     });
 }
 
-function filesAtBase({ edits, atBase }: ChangeFacts): (Versions & { path: string })[] {
-  if (!atBase) return [];
-  return edits.flatMap(({ path, isFolder, before, after }, index) =>
-    isFolder ? [] : [{ path, ancestor: before, ours: answered(atBase[index]), theirs: after }],
-  );
-}
-
-function mergedByFile({ blobs }: Trials, facts: ChangeFacts): Outcome {
+function mergedByFile(trials: Trials, facts: ChangeFacts): Outcome {
+  const { edits, atBase = [] } = facts;
   const conflicts = new Set<string>();
-  const files: Entry[] = [];
-  for (const file of filesAtBase(facts)) {
-    const { path, ours, theirs } = file;
-    const result = answered(blobs.known(file));
-    if (result === null) conflicts.add(path);
-    // The text of a file that conflicts with the base is never judged, so any blob stands for it.
-    if (result !== ours) files.push({ path, isFolder: false, action: 'edited', before: ours, after: result ?? theirs });
+  const files = edits.filter(({ isFolder, action }, index) => !isFolder && (action === 'deleted' || !atBase[index]));
+  for (const file of filesAtBase(trials, facts)) {
+    const { edit, ours, theirs } = file;
+    const result = answered(trials.blobs.known(file));
+    if (result === ours) continue;
+    // The lines of a file that conflicts with the base are never judged, so any blob stands for it.
+    const entry: Entry = { ...edit, action: 'edited', oldMode: edit.newMode, before: ours, after: result ?? theirs };
+    files.push(entry);
+    if (result !== null) continue;
+    conflicts.add(edit.path);
+    trials.marked.set(entry, file);
   }
-  const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
-  const effect = [...facts.edits.filter(({ path }) => folders.has(path)), ...files];
-  return { merge: { clean: conflicts.size === 0, conflicts }, effect };
+  const above = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+  const folders = edits.flatMap((edit, index): Entry[] => {
+    if (!edit.isFolder || !above.has(edit.path)) return [];
+    return [edit.action === 'added' && atBase[index] ? { ...edit, action: 'edited' } : edit];
+  });
+  return { merge: { clean: conflicts.size === 0, conflicts }, effect: [...folders, ...files] };
 }
 
-function mergedWhole({ makers }: Trials, sha: string, { edits, whole }: ChangeFacts): Outcome {
+function mergedWhole({ makers, marked, base }: Trials, sha: string, { edits, whole, since }: ChangeFacts): Outcome {
   const { clean, conflicts, effect } = answered(whole);
   const own = new Set(edits.map((edit) => edit.after));
-  for (const { after, isFolder } of effect) if (!isFolder && !own.has(after)) makers.set(after, sha);
-  return { merge: { clean, conflicts: new Set(conflicts) }, effect };
+  const merge = { clean, conflicts: new Set(conflicts) };
+  for (const entry of effect) {
+    if (entry.isFolder || entry.action === 'deleted' || own.has(entry.after)) continue;
+    if (since !== base && merge.conflicts.has(entry.path)) marked.set(entry, sha);
+    else makers.set(entry.after, sha);
+  }
+  return { merge, effect };
 }

@@ -22,6 +22,8 @@ const CHANGED_FILES = ['diff', '--name-only', '--no-renames', '--ignore-submodul
 
 /** Git's memory grows with every merge that one process makes. */
 export const MERGES_PER_PROCESS = 500;
+/** A merge of real commits costs about as much as starting git. */
+const FEWEST_PER_PROCESS = 3;
 
 /** Where a file meets a folder git moves it to `path~SIDE`, and our sides are always commit ids. */
 const SIDE_SUFFIX = /~([0-9a-f]{40}|[0-9a-f]{64})$/;
@@ -36,14 +38,19 @@ export function mergeAll<Item>(
   sides: Sides<Item>,
 ): Promise<[Item, Merge][]> {
   workspace.onMerge?.(items.length);
-  return inBatches(items, MERGES_PER_PROCESS, async (batch) => {
-    const asked = batch.map(sides);
-    const merges: Merge[] = [];
-    for (const [index, merge] of (await tryBatch(workspace, workspace.git, asked)).entries()) {
-      merges.push(merge === 'crashed' ? await unmerged(workspace.git, answered(asked[index])) : merge);
-    }
-    return merges;
-  });
+  return inBatches(
+    items,
+    MERGES_PER_PROCESS,
+    async (batch) => {
+      const asked = batch.map(sides);
+      const merges: Merge[] = [];
+      for (const [index, merge] of (await tryBatch(workspace, workspace.git, asked)).entries()) {
+        merges.push(merge === 'crashed' ? await unmerged(workspace.git, answered(asked[index])) : merge);
+      }
+      return merges;
+    },
+    FEWEST_PER_PROCESS,
+  );
 }
 
 /** What git cannot merge is not known to be clean anywhere. */
@@ -64,12 +71,17 @@ export function tryAll<Item>(
 ): Promise<[Item, MergeOutcome | 'crashed'][]> {
   let count = 0;
   workspace.onMerge?.(items.length);
-  return inBatches(items, MERGES_PER_PROCESS, async (batch) => {
-    const merges = await workspace.forgetting((git) => tryBatch(workspace, git, batch.map(sides)));
-    count += batch.length;
-    onTried?.(count);
-    return merges.map((merge) => (merge === 'crashed' ? merge : { clean: merge.clean, conflicts: merge.conflicts }));
-  });
+  return inBatches(
+    items,
+    MERGES_PER_PROCESS,
+    async (batch) => {
+      const merges = await workspace.forgetting((git) => tryBatch(workspace, git, batch.map(sides)));
+      count += batch.length;
+      onTried?.(count);
+      return merges.map((merge) => (merge === 'crashed' ? merge : { clean: merge.clean, conflicts: merge.conflicts }));
+    },
+    FEWEST_PER_PROCESS,
+  );
 }
 
 /** Git fails its own assertions on some mixes of moved folders and files. One such pair must not end the forecast. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { DiskCache } from '../../util/disk-cache.js';
 import type { Git } from '../../platform/git/git.js';
+import { DiskCache } from '../../util/disk-cache.js';
 import { answered } from './batches.js';
 import { conflictLines, type LinesQuestion } from './conflict-lines.js';
 import { cacheGroup } from './memory.js';

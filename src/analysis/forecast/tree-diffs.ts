@@ -8,10 +8,23 @@ export interface Entry {
   action: 'added' | 'deleted' | 'edited' | 'other';
   before: string;
   after: string;
-  changesMode?: true;
+  oldMode: string;
+  newMode: string;
 }
 
-const FOLDER_MODE = '040000';
+export const FOLDER_MODE = '040000';
+
+/** A stale branch can be a whole repository away from the base, so few such diffs are held at once. */
+export const DRIFTS_PER_PROCESS = 32;
+
+/** A regular file, whose contents git compares and merges. */
+export function isText(mode: string): boolean {
+  return mode.startsWith('100');
+}
+
+export function deletesAny(entries: readonly Entry[]): boolean {
+  return entries.some(({ action }) => action === 'deleted');
+}
 
 /** The differences between each two commits, without rename detection, from one process. */
 export async function diffTrees(
@@ -34,10 +47,9 @@ export async function diffTrees(
 function parseEntry(record: string, path: string): Entry {
   const [oldMode = '', newMode = '', before = '', after = '', status] = record.slice(1).split(' ');
   const isFolder = oldMode === FOLDER_MODE || newMode === FOLDER_MODE;
-  const entry: Entry = { path, isFolder, action: 'other', before, after };
+  const entry: Entry = { path, isFolder, action: 'other', before, after, oldMode, newMode };
   if (status === 'A') entry.action = 'added';
   else if (status === 'D') entry.action = 'deleted';
-  else if (status === 'M' && (isFolder || newMode.startsWith('100'))) entry.action = 'edited';
-  if (status === 'M' && oldMode !== newMode) entry.changesMode = true;
+  else if (status === 'M' && (isFolder || isText(newMode))) entry.action = 'edited';
   return entry;
 }

@@ -1,9 +1,11 @@
 import { unique } from '../../util/collections.js';
 import { answered } from './batches.js';
-import { BlobMerges } from './blob-merges.js';
+import { BlobMerges, type Versions } from './blob-merges.js';
 import { type Memory, newMemory } from './memory.js';
 import { MergeSession } from './merge-session.js';
 import { mergeAll } from './merges.js';
+import type { Text } from './rename-search.js';
+import { diffTrees, type Entry } from './tree-diffs.js';
 import type { Workspace } from './workspace.js';
 
 /** What the steps of one forecast share: the objects that have been made, and the facts that are known. */
@@ -14,6 +16,8 @@ export class Trials {
   readonly landings = new Map<string, string>();
   /** For a blob that exists only once a head has been merged into the base, that head. */
   readonly makers = new Map<string, string>();
+  /** For an entry whose `after` only stands for a text with conflict markers: the file or the head that gives it. */
+  readonly marked = new Map<Entry, Versions | string>();
 
   constructor(
     readonly workspace: Workspace,
@@ -40,5 +44,24 @@ export class Trials {
   async restore(blobs: readonly string[]): Promise<void> {
     await this.land(blobs.flatMap((blob) => this.makers.get(blob) ?? []));
     await this.blobs.restore(blobs);
+  }
+
+  /** A look-up of a blob that git can read for each of the texts, conflict markers included. */
+  async blobsOf(texts: readonly Text[]): Promise<(text: Text) => string> {
+    const made = unique(texts.filter(({ side }) => side === 'after').map(({ entry }) => entry));
+    const origins = made.flatMap((entry) => this.marked.get(entry) ?? []);
+    const heads = unique(origins.filter((origin) => typeof origin === 'string'));
+    await this.land(heads);
+    const steps = heads.map((head) => [this.base, this.landingOf(head)] as const);
+    const effects = heads.length > 0 ? await diffTrees(this.workspace, steps) : [];
+    await this.restore(made.filter((entry) => !this.marked.has(entry)).map(({ after }) => after));
+    const markedBlob = await this.blobs.withMarkers(origins.filter((origin) => typeof origin !== 'string'));
+    return ({ entry, side }) => {
+      const origin = side === 'after' && this.marked.get(entry);
+      if (!origin) return entry[side];
+      if (typeof origin !== 'string') return markedBlob(origin);
+      const effect = answered(effects[heads.indexOf(origin)]);
+      return answered(effect.find(({ path, isFolder }) => path === entry.path && !isFolder)).after;
+    };
   }
 }

@@ -25,6 +25,8 @@ export class Workspace {
   onMerge: ((count: number) => void) | undefined;
   /** Every commit that has been a side of a merge here, and so may have become part of a file's name. */
   readonly sides = new Set<string>();
+  /** The id of an empty file. */
+  readonly emptyBlob: string;
   private readonly written = new Set<string>();
 
   constructor(
@@ -33,6 +35,7 @@ export class Workspace {
   ) {
     this.git = git.isolated();
     this.folder = git.folder;
+    this.emptyBlob = this.write('blob', '');
   }
 
   commit(tree: string, parents: readonly string[] = []): string {

@@ -6,7 +6,7 @@ import type { Git } from '../../platform/git/git.js';
 import { readablePath } from '../../platform/git/paths.js';
 import { DiskCache } from '../../util/disk-cache.js';
 
-export type Edit = Omit<Entry, 'isFolder'>;
+export type Edit = Pick<Entry, 'path' | 'action' | 'before' | 'after'>;
 
 /** Each head's edits since its merge base. One that has landed, or shares no history with the base, has none. */
 export function readOpenEdits(

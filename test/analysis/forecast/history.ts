@@ -15,6 +15,10 @@ export class History {
   private readonly stream: string[] = [];
   private readonly commits = new Map<string, { mark: number; tree: Tree }>();
 
+  has(ref: string) {
+    return this.commits.has(ref);
+  }
+
   treeOf(ref: string) {
     return this.commits.get(ref)?.tree ?? {};
   }

@@ -141,7 +141,7 @@ export function textOf(file: Tree[string] | undefined) {
   return typeof file === 'object' ? file.text : (file ?? '');
 }
 
-function pick<Item>(items: readonly Item[], index: number) {
+export function pick<Item>(items: readonly Item[], index: number) {
   const item = items[index % items.length];
   if (item === undefined) throw new Error('Nothing to pick from');
   return item;

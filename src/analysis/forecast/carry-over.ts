@@ -1,0 +1,74 @@
+import { missingObjects } from '../../platform/git/objects.js';
+import type { Found } from './change-facts.js';
+import type { ChangeFacts } from './memory.js';
+import type { MergeCandidate } from './merge-candidates.js';
+import { findSwayed } from './sway.js';
+import { deletesAny, diffTrees, type Entry } from './tree-diffs.js';
+import type { Trials } from './trials.js';
+
+/**
+ * When the base has moved, gives each change that the move does not disturb its facts from the last base, and
+ * returns the others. Those keep their `edits` if their merge base is the same.
+ */
+export async function carryOver(trials: Trials, changes: readonly Found[]): Promise<Found[]> {
+  const { workspace, base, memory } = trials;
+  const last = memory.lastBase.get('') ?? base;
+  if (memory.lastBase.get('') !== base) memory.lastBase.set('', base);
+  const known = changes.flatMap((change) => {
+    const past = last === base ? undefined : memory.changes.take(last + change.head);
+    return past?.mergeBases.join() === change.facts.mergeBases.join() ? [{ change, past }] : [];
+  });
+  for (const { change, past } of known) change.facts.edits = past.edits;
+  if (known.length === 0 || (await missingObjects(workspace.git, [last])).size > 0) return [...changes];
+
+  const [step = []] = await diffTrees(workspace, [[last, base]]);
+  const isDisturbed = disturbedBy(step);
+  const apart = known.filter(({ past }) => !isDisturbed(past));
+  const questions = apart.flatMap(({ past }) =>
+    past.tangled && past.whole ? [{ past, first: { effect: step }, second: { ...past, ...past.whole } }] : [],
+  );
+  const swayed = new Set((await findSwayed(trials, last, questions, { strict: true })).map(({ past }) => past));
+  const carried = apart.filter(({ past }) => !swayed.has(past));
+  for (const { change, past } of carried) change.facts = past;
+  const done = new Set(carried.map(({ change }) => change));
+  return changes.filter((change) => !done.has(change));
+}
+
+function disturbedBy(step: readonly Entry[]): (facts: ChangeFacts) => boolean {
+  const touched = new Map(step.map((entry) => [entry.path, isEditedFolder(entry)]));
+  const deletes = deletesAny(step);
+  return ({ mergeBases, edits, tangled, whole, since }) => {
+    const entries = [...edits, ...(whole?.effect ?? [])];
+    return (
+      mergeBases.length > 1 ||
+      // Between them they may empty a folder, and a tangled change's renames can turn on any deleted file.
+      (deletes && (tangled || deletesAny(entries))) ||
+      !!whole?.conflicts.some((path) => touched.has(path)) ||
+      entries.some(({ path, isFolder, action }) => {
+        // Where a file met a folder, git has named it after the base.
+        if (path.includes(since)) return true;
+        return touched.has(path) && !(touched.get(path) && isFolder && action !== 'deleted');
+      })
+    );
+  };
+}
+
+function isEditedFolder({ isFolder, action }: Entry): boolean {
+  return isFolder && action === 'edited';
+}
+
+export function shareCommits(a: MergeCandidate, b: MergeCandidate): boolean {
+  return a.lineage.roots.some((root) => b.lineage.roots.includes(root));
+}
+
+/**
+ * What the merge of `second` after `first` is remembered by. It lasts while neither is disturbed, unless the pair
+ * itself can give git a move to look for, or another merge base: anything in the base could then matter.
+ */
+export function pairKey(base: string, first: MergeCandidate, second: MergeCandidate): string {
+  const isOpen =
+    shareCommits(first, second) ||
+    second.edits.some(({ isFolder, action }) => isFolder && action === 'deleted') ||
+    first.effect.some(({ path, action }) => action === 'deleted' && (second.tangled || second.files.includes(path)));
+  return (isOpen ? base : first.since + second.since) + first.sha + second.sha;
+}

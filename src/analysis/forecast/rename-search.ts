@@ -1,0 +1,131 @@
+import { foldersAbove } from '../../util/paths.js';
+import { parentOf } from './folders.js';
+import { deletesAny, type Entry, isText } from './tree-diffs.js';
+
+/** Past this many comparisons git gives up looking for renames. */
+const RENAME_LIMIT = 7000 ** 2;
+
+export interface Tangled {
+  mergeBases: readonly string[];
+  edits: readonly Entry[];
+  /** Of its merge into the base. */
+  effect: readonly Entry[];
+  conflicts: Iterable<string>;
+}
+
+/** One side of a file's entry. */
+export interface Text {
+  entry: Entry;
+  side: 'before' | 'after';
+}
+
+function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** What the base has done since a merge base. */
+export class Drift {
+  readonly files = new Map<string, Entry>();
+  readonly added: Entry[] = [];
+  readonly deleted: Entry[] = [];
+  readonly addedBlobs = new Set<string>();
+  readonly deletedBlobs = new Set<string>();
+  readonly goneFolders = new Set<string>();
+
+  constructor(entries: readonly Entry[]) {
+    for (const entry of entries) {
+      const { path, isFolder, action } = entry;
+      if (isFolder && action === 'deleted') this.goneFolders.add(path);
+      if (isFolder) continue;
+      this.files.set(path, entry);
+      if (action === 'added') {
+        this.added.push(entry);
+        this.addedBlobs.add(entry.after);
+      } else if (action === 'deleted') {
+        this.deleted.push(entry);
+        this.deletedBlobs.add(entry.before);
+      }
+    }
+  }
+}
+
+/**
+ * What git's search for the files that the base took from under a change turns on. Git first pairs deleted and new
+ * files that are identical. For the deleted files that the change needs, it then tries new files of the same name,
+ * guided by where their folder's other files went, and last all new files, by how alike they are.
+ */
+export class RenameSearch {
+  /** The blobs of the files that git looks for. */
+  readonly sought: string[];
+  private readonly soughtNames: Set<string>;
+  /** Blobs whose pairing with an identical file can steer the later steps. */
+  private readonly guides: Set<string>;
+  /** The names of what one side adds to a folder that the other may have moved, and so could arrive anywhere. */
+  private readonly arrivals: Set<string>;
+  private readonly folders: Set<string>;
+  /** Where its merge reaches, beyond its own paths. */
+  private readonly reached: Set<string>;
+
+  constructor(
+    { edits, effect, conflicts }: Tangled,
+    private readonly drift: Drift,
+  ) {
+    const own = new Set(edits.map(({ path }) => path));
+    const gone = new Set([...own].filter((path) => drift.goneFolders.has(path)));
+    const arrivals = edits.filter(({ path, action }) => action === 'added' && isUnder(gone, path));
+    const removed = new Set(edits.filter((it) => it.isFolder && it.action === 'deleted').map(({ path }) => path));
+    const stranded = drift.added.filter(({ path }) => isUnder(removed, path));
+    const followed = new Set(arrivals.filter(({ isFolder }) => !isFolder).map(({ path }) => parentOf(path)));
+    const sought = drift.deleted.filter(({ path }) => own.has(path) || isUnder(followed, path, gone));
+    this.sought = sought.filter(({ oldMode }) => isText(oldMode)).map(({ before }) => before);
+    this.soughtNames = new Set(sought.map(({ path }) => nameOf(path)));
+    const isNamesake = ({ path }: Entry): boolean => this.soughtNames.has(nameOf(path));
+    this.guides = new Set([
+      ...drift.deleted.filter((entry) => isNamesake(entry) || isUnder(gone, entry.path)).map(({ before }) => before),
+      ...[...drift.added.filter(isNamesake), ...stranded].map(({ after }) => after),
+    ]);
+    this.arrivals = new Set([
+      ...arrivals.map(({ path }) => nameOf(path)),
+      ...stranded.flatMap(({ path }) => [...foldersAbove(path), path].filter((it) => isUnder(removed, it)).map(nameOf)),
+    ]);
+    this.folders = new Set([...edits, ...effect].filter(({ isFolder }) => isFolder).map(({ path }) => path));
+    const altered = effect.filter(({ isFolder }) => !isFolder).map(({ path }) => path);
+    this.reached = new Set([...altered, ...conflicts].filter((path) => !own.has(path)));
+  }
+
+  /**
+   * The texts through which `effect`, made to the base first, could alter the search if they were like a sought
+   * file, or nothing if it could in any case. `strict` also refuses what could do so together with another effect.
+   */
+  suspectsIn(effect: readonly Entry[], strict: boolean): Text[] | undefined {
+    const { drift } = this;
+    if (this.sought.length * (drift.added.length + effect.length) > RENAME_LIMIT) return;
+    const suspects: Text[] = [];
+    for (const entry of effect) {
+      const { path, action, isFolder } = entry;
+      if (this.reached.has(path) || this.arrivals.has(nameOf(path))) return;
+      if (action !== 'edited' && this.folders.has(path)) return;
+      if (isFolder) continue;
+      const past = drift.files.get(path);
+      const isNamesake = this.soughtNames.has(nameOf(path));
+      if ((past?.action ?? action) !== 'added') {
+        // A file of the merge base. It counts only when it goes or comes back.
+        const blob = (past ?? entry).before;
+        const counts = action === 'added' || action === 'deleted';
+        if (counts && (strict || isNamesake || drift.addedBlobs.has(blob) || this.guides.has(blob))) return;
+        continue;
+      }
+      const blobs = [entry.before, entry.after];
+      const isIdentical = blobs.some((blob) => drift.deletedBlobs.has(blob));
+      if ((strict && isIdentical) || blobs.some((blob) => this.guides.has(blob))) return;
+      if (isNamesake && (action !== 'edited' || isIdentical || deletesAny(effect))) return;
+      if (isText(entry.oldMode)) suspects.push({ entry, side: 'before' });
+      if (isText(entry.newMode)) suspects.push({ entry, side: 'after' });
+    }
+    return this.sought.length > 0 ? suspects : [];
+  }
+}
+
+function isUnder(folders: ReadonlySet<string>, path: string, among = folders): boolean {
+  return folders.size > 0 && foldersAbove(path).some((folder) => folders.has(folder) && among.has(folder));
+}
