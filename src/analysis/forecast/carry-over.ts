@@ -66,9 +66,10 @@ export function shareCommits(a: MergeCandidate, b: MergeCandidate): boolean {
  * itself can give git a move to look for, or another merge base: anything in the base could then matter.
  */
 export function pairKey(base: string, first: MergeCandidate, second: MergeCandidate): string {
+  const needs = (path: string): boolean => second.tangled || second.edits.some((edit) => edit.path === path);
   const isOpen =
     shareCommits(first, second) ||
     second.edits.some(({ isFolder, action }) => isFolder && action === 'deleted') ||
-    first.effect.some(({ path, action }) => action === 'deleted' && (second.tangled || second.files.includes(path)));
+    first.effect.some(({ path, action }) => action === 'deleted' && needs(path));
   return (isOpen ? base : first.since + second.since) + first.sha + second.sha;
 }
