@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { longLivedTest } from '../analysis/changes/long-lived.js';
 import type { TeamPull } from '../analysis/changes/pulls.js';
 import type { Candidate } from '../analysis/changes/scan.js';
 import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
@@ -95,16 +96,18 @@ export async function readPullTeams(
   forge: Forge,
   pulls: readonly Pull[],
   openItems: readonly Issue[],
-  { teams }: Settings,
+  { teams, config }: Settings,
   onFailure: OnFailure = giveUp,
 ): Promise<PullWithTeam[]> {
   const issues = new Map<number, Issue | undefined>(openItems.map((item) => [item.number, item]));
   const labelsOfIssue = (number: number): string[] | undefined => issues.get(number)?.labels;
   const refOf = nameChanges(pulls);
+  const isLongLived = longLivedTest(config, '');
 
   async function read(pull: Pull): Promise<PullWithTeam> {
     const closes = closedIssues(pull.body, fullName(forge.name));
-    const named = teams.length > 0 ? unique([...closes, ...issuesInBranch(pull.head.ref)]) : [];
+    const isRelease = !pull.fromFork && isLongLived(pull.head.ref);
+    const named = teams.length > 0 && !isRelease ? unique([...closes, ...issuesInBranch(pull.head.ref)]) : [];
     const closed = new Map<number, string[] | undefined>();
     let teamUnknown = false;
     try {
@@ -117,7 +120,7 @@ export async function readPullTeams(
       teamUnknown = true;
     }
     // A weaker clue must not stand in for the one that could not be read.
-    const clues = teamUnknown ? { branch: '' } : { branch: pull.head.ref, closes };
+    const clues = teamUnknown || isRelease ? { branch: '' } : { branch: pull.head.ref, closes };
     const labelsOf = (number: number): string[] | undefined => labelsOfIssue(number) ?? closed.get(number);
     const found = findTeams(teams, { ...clues, labels: pull.labels }, labelsOf);
     const unlabelled = findTeams(teams, clues, labelsOf);
@@ -130,6 +133,7 @@ export async function readPullTeams(
       commentCount: issues.get(number)?.commentCount ?? null,
       closes,
       teamUnknown,
+      isRelease,
       teams: teams.filter((team) => found.teams.includes(team)),
       teamsWithoutLabels: unlabelled.teams,
       teamOrigin: agree ? unlabelled.source : found.source,

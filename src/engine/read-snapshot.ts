@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { conclude } from '../analysis/assessment/assessment.js';
 import { examine } from '../analysis/assessment/examine.js';
 import { longLivedTest } from '../analysis/changes/long-lived.js';
+import { readMergedIssues } from '../analysis/changes/merged-issues.js';
 import type { OpenWork } from '../analysis/changes/pulls.js';
 import { scanChanges } from '../analysis/changes/scan.js';
 import { type Dependencies, readDependencies } from '../analysis/dependencies/dependencies.js';
@@ -89,18 +90,22 @@ export async function readSnapshot(
   const missing = await fetchHeads(mirror, wanted, onFailure);
   if (!hurried) await dropClosedHeads(mirror, listed);
   const isReadable = ({ head, baseRef }: Pull): boolean => !missing.has(head.sha) && tips.has(baseRef);
-  const parents = parentsAmong(listed, longLivedTest(settings.config, repository.defaultBranch));
+  const isLongLived = longLivedTest(settings.config, repository.defaultBranch);
+  const parents = parentsAmong(listed, isLongLived);
   const pulls = (await readPullTeams(forge, wanted.filter(isReadable), openItems, settings, onFailure)).map((pull) => ({
     ...pull,
     stackedOn: parents.get(pull.baseRef),
   }));
   const unread = wanted.filter((pull) => !isReadable(pull));
+  const issues = openItems.filter(({ isPull }) => !isPull);
+  const bases = branches.filter(({ name }) => name !== repository.defaultBranch && isLongLived(name));
   const work: OpenWork = {
     now: new Date(),
     repository,
     settings,
-    issues: openItems.filter(({ isPull }) => !isPull),
+    issues,
     pulls,
+    merged: await readMergedIssues(issues, bases, baseSha, sources),
   };
   const broken = errorsIn(settings.problems).length > 0;
   const dependencies = broken

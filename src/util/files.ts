@@ -8,6 +8,8 @@ import { MEGABYTE } from './limits.js';
 export interface Files {
   /** `undefined` when there is no such file. Throws `UnreadableFile` when it is too large or not text. */
   read(path: string, maxBytes: number): Promise<string | undefined>;
+  /** What messages call a file that has been read, if it may be kept somewhere else than at its path. */
+  nameOf?(path: string): string;
 }
 
 export class UnreadableFile extends UsageError {

@@ -3,6 +3,7 @@ import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
 import { say } from '../../util/text/phrase.js';
 import type { BreakageReport } from '../breakages/search/types.js';
+import { withEarlierAsLanded } from '../changes/landed-earlier.js';
 import { rankPairs } from '../changes/pairs.js';
 import { withPathlessShown } from '../changes/pathless.js';
 import type { Change, Scan } from '../changes/types.js';
@@ -87,7 +88,7 @@ async function examineChange(change: Change, examination: Examination): Promise<
 }
 
 export async function examine(scan: Scan, given: Omit<Context, 'changes' | 'pairs'>): Promise<Examination> {
-  const { changes, pairs } = withPathlessShown(scan);
+  const { changes, pairs } = withPathlessShown(withEarlierAsLanded(scan));
   const ranked = rankPairs(pairs, new Map(changes.map((change) => [change.ref, change])));
   const examination: Examination = { ...given, scan, changes, pairs: ranked, known: new Map(), failures: [] };
   const known = await pMap(changes, async (it) => [it, await examineChange(it, examination)] as const, READS_AT_ONCE);

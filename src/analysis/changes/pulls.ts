@@ -2,6 +2,7 @@ import type { Settings } from '../../platform/config/settings.js';
 import type { Issue, Pull, Repository } from '../../platform/forge/model.js';
 import type { Team } from '../../platform/squad/team.js';
 import type { TeamSource } from '../lanes/change-team.js';
+import type { MergedWork } from './merged-issues.js';
 
 /** An open pull request, with what its labels, body and branch say about it. */
 export interface TeamPull extends Pull {
@@ -18,6 +19,8 @@ export interface TeamPull extends Pull {
   teamUnknown?: boolean;
   /** The open pull request whose branch is its base. */
   stackedOn?: number;
+  /** It is from a long-lived branch, such as `dev`, and so carries the work of every team. */
+  isRelease?: boolean;
 }
 
 /** What is open in a repository on its forge. */
@@ -28,4 +31,6 @@ export interface OpenWork {
   /** Open issues, without pull requests. */
   issues: Issue[];
   pulls: TeamPull[];
+  /** The open issues that a merge into a long-lived branch has finished. */
+  merged?: ReadonlyMap<number, MergedWork[]>;
 }

@@ -1,6 +1,7 @@
 import type { Settings } from '../../platform/config/settings.js';
 import type { Git } from '../../platform/git/git.js';
 import { listFiles } from '../../platform/git/objects.js';
+import { strayTeamFiles } from '../../platform/squad/subfolders.js';
 import type { Team } from '../../platform/squad/team.js';
 import { groupBy } from '../../util/collections.js';
 import { TowerError } from '../../util/errors.js';
@@ -13,6 +14,7 @@ import type { TeamSource } from '../lanes/change-team.js';
 import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
 import { type Foresight, foresee, type Outlook } from '../resolve/foresee.js';
+import { landedEarlierAmong } from './landed-earlier.js';
 import { without } from './pairs.js';
 import type { TeamPull } from './pulls.js';
 import type { Change, Scan, ScannedPair } from './types.js';
@@ -58,9 +60,17 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
   ]);
   const lanes = new Lanes(settings);
   const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
+  const earlier = new Map<string, Set<string>>();
+  for (const [name, { changes: ofBase }] of forecasts) {
+    const cache = { cacheFolder: input.cacheFolder, cacheName: `${repository}\n${name}` };
+    earlier.set(name, await landedEarlierAmong(git, tipOf(tips, name), ofBase, cache));
+  }
   const changes = candidates.flatMap((candidate) => {
     const change = forecastOf.get(candidate.ref);
-    if (change) return [judge(change, candidate, lanes, forecasts.get(candidate.base)?.outlookOf(change))];
+    if (change) {
+      const judged = judge(change, candidate, lanes, forecasts.get(candidate.base)?.outlookOf(change));
+      return [{ ...judged, landedEarlier: !!earlier.get(candidate.base)?.has(change.sha) }];
+    }
     const { ref, sha, open } = candidate;
     const nothing = { ref, sha, files: [], baseConflicts: [], mergesCleanly: false, landed: false };
     return open ? [{ ...judge(nothing, candidate, lanes), unrelated: true }] : [];
@@ -106,6 +116,7 @@ async function forecastEachBase(input: ScanInput): Promise<Map<string, BaseForec
 }
 
 async function problemsAt(git: Git, commit: string, settings: Settings): Promise<Problem[]> {
+  if (!settings.teamFile) return [...settings.problems, ...strayTeamFiles(await listFiles(git, commit))];
   if (settings.teams.length === 0) return settings.problems;
   return [...settings.problems, ...scopeProblems(settings, await listFiles(git, commit))];
 }
@@ -120,6 +131,7 @@ function judge(
   const { violations, unowned } = lanes.judge(teams, ownFiles);
   return {
     ...change,
+    landedEarlier: false,
     base,
     pull,
     open,

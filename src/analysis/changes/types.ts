@@ -9,6 +9,8 @@ import type { TeamPull } from './pulls.js';
 
 /** The facts about a change that `scan --json` prints. */
 export interface ScannedChange extends ChangeForecast {
+  /** It conflicts with its base only because the base took its whole change, as in a squash, and then went on. */
+  landedEarlier: boolean;
   /** The branch that it would merge into. A stacked pull request's is another change's ref. */
   base: string;
   pull: { number: number; title: string; url: string; draft: boolean } | null;
@@ -33,7 +35,7 @@ export interface Change extends ScannedChange {
   empty?: boolean;
   /** A branch without a pull request whose last commit is over 30 days older than the newest of any branch. */
   dormant?: boolean;
-  /** A branch without a pull request that is a base, such as `main` beside `dev`, and so is not work to land. */
+  /** A branch that is a base, such as `main` beside `dev`, and so is not work to land. */
   longLived?: boolean;
   /** What `update` would make of it. */
   outlook?: Outlook;

@@ -17,7 +17,9 @@ export const landed: Detector = {
         changes: [change],
         headline: 'Already landed',
         message: say`${nameOf(change)} has already landed in ${asCode(change.base)}`,
-        action: change.pull ? say`Merging it changes nothing, so it can be closed.` : say`The branch can be deleted.`,
+        action: change.pull
+          ? say`${change.landedEarlier ? say`The base has edited that work since` : say`Merging it changes nothing`}, so it can be closed.`
+          : say`The branch can be deleted.`,
       },
     ];
   },

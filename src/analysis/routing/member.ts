@@ -1,8 +1,9 @@
-import type { Files } from '../../util/files.js';
-import { describeProblem, type Problem } from '../../util/problem.js';
 import { leadOf, type Member, readRoster, takesWork } from '../../platform/squad/roster.js';
 import { memberFinder } from '../../platform/squad/roster-names.js';
 import { type Route, readRouting } from '../../platform/squad/routing.js';
+import { filesOf, type Layout } from '../../platform/squad/squad-files.js';
+import type { Files } from '../../util/files.js';
+import { describeProblem, type Problem } from '../../util/problem.js';
 import { listOf, shorten } from '../../util/text/words.js';
 import { bestMatch } from './match.js';
 
@@ -30,6 +31,12 @@ export async function readCrew(files: Files): Promise<Crew> {
   return { members: roster.members, routes, problems: [...roster.problems, ...problems] };
 }
 
+/** From wherever the squad keeps its files. The problems start with the places that could not be followed. */
+export async function readCrewIn(layout: Layout): Promise<Crew> {
+  const crew = await readCrew(filesOf(layout));
+  return { ...crew, problems: [...layout.problems, ...crew.problems] };
+}
+
 /** By the hint, else by the routes, else to the lead. Each step that was tried gives a reason. */
 export function routeToMember(crew: Crew, request: { text: string; hint?: string }): MemberChoice {
   if (crew.members.length === 0) return { member: null, reasons: [describeNoRoster(crew)] };
@@ -45,7 +52,9 @@ export function routeToMember(crew: Crew, request: { text: string; hint?: string
 }
 
 function describeNoRoster({ problems }: Crew): string {
-  const cause = problems.findLast(({ file }) => file.endsWith('/team.md'));
+  const cause =
+    problems.findLast(({ file }) => file.endsWith('team.md')) ??
+    problems.find(({ file }) => file.endsWith('/config.json'));
   return `There is nobody to route to: ${cause ? describeProblem(cause) : '.squad/team.md is missing'}.`;
 }
 

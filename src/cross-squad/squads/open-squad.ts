@@ -4,24 +4,14 @@ import { lookUpRepository, usualCloneUrl } from '../../engine/open-forge.js';
 import { isRefusal } from '../../platform/forge/errors.js';
 import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
 import { withSparseTrees } from '../../platform/git/sparse.js';
-import { unique } from '../../util/collections.js';
+import { layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from '../../platform/squad/places.js';
+import { filesOf, type Layout, type SquadFiles } from '../../platform/squad/squad-files.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
-import type { Files } from '../../util/files.js';
 import type { Squad } from '../types.js';
 import { remoteAt } from './address.js';
-import { type Layout, layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from './open-squad-places.js';
 
-/** `list` gives every file under a folder, by its path from the root. */
-export interface SquadFiles extends Files {
-  list(folder: string): Promise<string[]>;
-  /** Fetches these files of `.squad/` together, where reading would fetch each alone. */
-  preload(paths: readonly string[]): Promise<void>;
-}
-
-const SQUAD_FOLDER = /^\.squad(?:\/|$)/;
-
-/** Lends a squad's files. Wherever it keeps its state, that appears under `.squad/`. */
+/** Lends a squad's files. */
 export function withSquadFiles<T>(squad: Squad, home: Home, use: (files: SquadFiles) => Promise<T>): Promise<T> {
   return withLayout(squad, home, (layout) => use(filesOf(layout)));
 }
@@ -41,7 +31,7 @@ export function describeMissing({ name, path, a2a }: Squad): string {
 /** From the checkout if there is one, else from the remote. */
 export async function withLayout<T>(squad: Squad, home: Home, use: (layout: Layout) => Promise<T>): Promise<T> {
   const folder = checkoutOf(squad, home);
-  if (folder) return use(await layoutOfFolder(folder, squad.ref));
+  if (folder) return use(await layoutOfFolder(folder, home.env, squad.ref));
   try {
     const remote = await remoteOf(squad, home);
     return await withSparseTrees(remote, [squad.ref ?? 'HEAD', STATE_BRANCH], async ([head, state]) => {
@@ -55,31 +45,6 @@ export async function withLayout<T>(squad: Squad, home: Home, use: (layout: Layo
     const hint = squad.repository && !githubToken(home.env) ? '; for a private repository, set GITHUB_TOKEN' : '';
     throw new RemoteError(`squad "${squad.name}" is unreachable: ${error.message}${hint}`);
   }
-}
-
-export function filesOf({ root, places }: Layout): SquadFiles {
-  const folders = places.flatMap(({ tree, folders }) => folders.map((folder) => ({ tree, folder })));
-  return {
-    async read(path, maxBytes) {
-      if (!SQUAD_FOLDER.test(path)) return root.read(path, maxBytes);
-      for (const { tree, folder } of folders) {
-        const text = await tree.read(folder + path.replace(SQUAD_FOLDER, ''), maxBytes);
-        if (text !== undefined) return text;
-      }
-      return undefined;
-    },
-    async preload(paths) {
-      for (const { tree, folder } of folders)
-        await tree.preload(paths.map((path) => folder + path.replace(SQUAD_FOLDER, '')));
-    },
-    async list(path) {
-      if (!SQUAD_FOLDER.test(path)) return root.list(path);
-      const lists = folders.map(async ({ tree, folder }) =>
-        (await tree.list(folder + path.replace(SQUAD_FOLDER, ''))).map((file) => `.squad/${file.slice(folder.length)}`),
-      );
-      return unique((await Promise.all(lists)).flat());
-    },
-  };
 }
 
 /** The token goes only to the address that GitHub's API gives, never to one from a user's file. */

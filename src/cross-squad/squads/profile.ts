@@ -1,22 +1,23 @@
+import { type Decision, newestFirst, parseDecisions, withoutRepeats } from '../../platform/squad/decisions.js';
+import { readRoster } from '../../platform/squad/roster.js';
+import { readRouting } from '../../platform/squad/routing.js';
+import { filesOf, type Place } from '../../platform/squad/squad-files.js';
+import { readOptionalSquadFile } from '../../platform/squad/squad-folder.js';
+import { stackOf } from '../../platform/squad/stack.js';
+import type { Home } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
 import { UnreadableFile } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
 import { describeProblem, type Problem, warning } from '../../util/problem.js';
-import { type Decision, newestFirst, parseDecisions } from '../../platform/squad/decisions.js';
-import { readRoster } from '../../platform/squad/roster.js';
-import { readRouting } from '../../platform/squad/routing.js';
-import { readOptionalSquadFile } from '../../platform/squad/squad-folder.js';
-import { stackOf } from '../../platform/squad/stack.js';
-import { filesOf, withLayout } from './open-squad.js';
-import type { Place } from './open-squad-places.js';
-import { matching, termsOf } from './search.js';
-import type { Home } from '../../util/environment.js';
 import type { Profile, Squad } from '../types.js';
+import { withLayout } from './open-squad.js';
+import { matching, termsOf } from './search.js';
 
 const CREW_FILES = ['team.md', 'routing.md', 'routing-table.json'];
 /** Oldest first. */
 const LOGS = ['decisions-archive.md', 'decisions.md'];
-const CAST_A_TEAM = 'run `squad init` there, cast a team, and commit .squad/team.md';
+const CAST_A_TEAM =
+  'run `squad init` there, cast a team, and commit .squad/team.md; if `squad externalize` or `squad link` moved it, read a checkout on that machine';
 
 /** With `about`, only the members, routes and decisions that match, best first. Else decisions are newest first. */
 export function readSquad(squad: Squad, home: Home, { about }: { about?: string } = {}): Promise<Profile> {
@@ -57,7 +58,7 @@ export function readSquad(squad: Squad, home: Home, { about }: { about?: string 
 
 /** From every place, since a state branch often has the log while the default branch keeps an old copy. */
 async function readDecisions(places: readonly Place[]): Promise<{ decisions: Decision[]; problems: Problem[] }> {
-  const found = new Map<string, Decision>();
+  const found: Decision[] = [];
   const problems: Problem[] = [];
   for (const { tree, folders, label } of places) {
     const listed = await Promise.all(folders.map((folder) => decisionFiles(tree, folder)));
@@ -71,10 +72,7 @@ async function readDecisions(places: readonly Place[]): Promise<{ decisions: Dec
           hasLog = true;
           const parsed = parseDecisions(label + path, text);
           problems.push(...parsed.problems);
-          for (const decision of parsed.decisions) {
-            const key = `${decision.date}\n${decision.title}\n${decision.text}`;
-            if (!found.has(key)) found.set(key, decision);
-          }
+          for (const decision of parsed.decisions) found.push(decision);
         } catch (error) {
           if (!(error instanceof UnreadableFile)) throw error;
           problems.push(warning(label + path, error.reason));
@@ -84,7 +82,7 @@ async function readDecisions(places: readonly Place[]): Promise<{ decisions: Dec
       if (hasLog) break;
     }
   }
-  return { decisions: newestFirst([...found.values()]), problems };
+  return { decisions: newestFirst(withoutRepeats(found)), problems };
 }
 
 async function decisionFiles(tree: Place['tree'], folder: string): Promise<string[]> {

@@ -1,11 +1,13 @@
+import { readCrewIn, routeToMember } from '../../analysis/routing/member.js';
 import { FileIndex } from '../../features/backlog/evidence.js';
 import { ClueFinder, describeClue, soleTeam, strayKeywords } from '../../features/backlog/team-clues.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { findRoot, listWorkingFiles } from '../../platform/config/working-tree.js';
+import { layoutOfFolder, squadAround } from '../../platform/squad/places.js';
+import { parseRequest } from '../../platform/squad/request-format.js';
+import type { Home } from '../../util/environment.js';
 import { folderFiles } from '../../util/files.js';
 import { describeProblem, refuseErrors } from '../../util/problem.js';
-import { loadSettings } from '../../platform/config/settings.js';
-import { parseRequest } from '../../platform/squad/request-format.js';
-import { readCrew, routeToMember } from '../../analysis/routing/member.js';
-import { findRoot, listWorkingFiles } from '../../platform/config/working-tree.js';
 import { count } from '../../util/text/words.js';
 
 const MOST_CLUES = 10;
@@ -24,13 +26,16 @@ interface RouteQuestion {
 }
 
 /** `undefined` when there is neither a text nor a hint to go by. */
-export async function askRoute(cwd: string, question: RouteQuestion): Promise<RouteAnswer | undefined> {
+export async function askRoute(
+  { cwd, env }: Pick<Home, 'cwd' | 'env'>,
+  question: RouteQuestion,
+): Promise<RouteAnswer | undefined> {
   const request = parseRequest({ title: '', body: question.text });
   const hint = question.hint?.trim() || request.routingHint;
   if (!request.text.trim() && !hint) return undefined;
   const root = findRoot(cwd);
   const { team, reasons: evidence } = await routeToTeam(root, question.text, question.onNote);
-  const crew = await readCrew(folderFiles(root));
+  const crew = await readCrewIn(await layoutOfFolder(squadAround(cwd, root), env));
   const { member, reasons } = routeToMember(crew, { text: request.text, hint });
   if (crew.problems.length > 0) {
     question.onNote(

@@ -35,7 +35,10 @@ export async function askTeamsStatus(
 
 function openWork({ changes }: Scan): Work[] {
   return changes
-    .filter((change) => !change.unrelated && (change.pull !== null || !change.landed))
+    .filter(
+      (change) =>
+        !change.unrelated && (change.pull !== null || !(change.landed || change.landedEarlier || change.longLived)),
+    )
     .map(({ ref, pull, teams, guessedTeam }) => ({ ref, pull, teams, guessedTeam }));
 }
 

@@ -35,7 +35,7 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     );
   }
   function source(): Source {
-    return named ? { ...forge().files, place: 'the default branch' } : folderSource(findRoot(home.cwd));
+    return named ? { ...forge().files, place: 'the default branch' } : folderSource(findRoot(home.cwd), home);
   }
 
   const results = await Promise.all([

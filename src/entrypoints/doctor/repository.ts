@@ -1,5 +1,5 @@
 import { isTrustedAgent } from '../../analysis/people/may-act.js';
-import { readCrew } from '../../analysis/routing/member.js';
+import { readCrew, readCrewIn } from '../../analysis/routing/member.js';
 import { readPullTeams } from '../../engine/read-pulls.js';
 import { strayKeywords } from '../../features/backlog/team-clues.js';
 import type { Settings } from '../../platform/config/settings.js';
@@ -19,7 +19,8 @@ function letsTeamlessPass({ teams, config }: Settings): boolean {
 }
 
 export async function checkConfiguration(settings: Settings, source: Source): Promise<Finding[]> {
-  const problems = [...settings.problems, ...strayKeywords(settings), ...(await readCrew(source)).problems];
+  const crew = await (source.layout ? readCrewIn(await source.layout()) : readCrew(source));
+  const problems = [...settings.problems, ...strayKeywords(settings), ...crew.problems];
   if (problems.length > 0) {
     return problems.map((problem) =>
       (problem.severity === 'error' ? failed : warning)(

@@ -48,7 +48,7 @@ function adviseOn(facts: WorkFacts, snapshot: Snapshot): Advice {
     const unlabel = inProgressLabels(issue).map((label) => ({ kind: 'remove-label', number, label }) as const);
     return { effects: [...effects, ...unlabel], notices: [releaseNotice(facts)] };
   }
-  if (activity.status !== 'running' || isIdle(issue, snapshot.now)) return {};
+  if (activity.status !== 'running' || facts.merged || isIdle(issue, snapshot.now)) return {};
   const markdown = 'This work had stalled, and has been taken up again.';
   return { notices: [{ item: issue, topic: STALLED_TOPIC, markdown, opens: false }] };
 }

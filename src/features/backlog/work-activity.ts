@@ -51,6 +51,8 @@ export async function readActivity(
   snapshot: Snapshot,
   forge: Forge,
 ): Promise<Activity> {
+  const merged = snapshot.merged?.get(issue.number)?.[0];
+  if (merged) return { status: 'running', lastActivity: merged.mergedAt };
   if (claim?.failure) throw new TowerError(claim.failure);
   const isAssigned = isMarkedTaken(issue);
   if (!isAssigned && !claim) return { status: holder ? 'running' : 'unclaimed', lastActivity: latest(issue.updatedAt) };

@@ -1,3 +1,4 @@
+import { describeMerged, type MergedWork } from '../../analysis/changes/merged-issues.js';
 import { stronglyConnected } from '../../analysis/dependencies/components.js';
 import { awaited, type Dependencies } from '../../analysis/dependencies/dependencies.js';
 import { describePath } from '../../analysis/dependencies/wording.js';
@@ -25,6 +26,7 @@ export interface WorkFacts {
   holder: string | undefined;
   activity: Activity;
   parentHold?: string;
+  merged?: MergedWork;
 }
 
 const SLUG_CHARACTERS = 40;
@@ -66,6 +68,7 @@ function describeClaim({ issue, claim, holder, activity }: WorkFacts): string {
 /** A hold comes first, since work that may not go on has not stalled. Reasons give dates, as a comment may quote them. */
 export function stateOf(facts: WorkFacts, home: string): { state: WorkState; reason: string } {
   const { triage, activity } = facts;
+  if (facts.merged) return { state: 'running', reason: describeMerged(facts.merged) };
   const hold = holdOn(facts, home);
   if (hold) return { state: 'blocked', reason: hold };
   if (activity.status === 'running') return { state: 'running', reason: describeClaim(facts) };

@@ -41,6 +41,7 @@ export const readGroundwork = oncePer(
       dependencies: dependencies.get(issue.number),
       claim: claims.get(issue.number),
       holder: holders.get(issue.number),
+      merged: snapshot.merged?.get(issue.number)?.[0],
     }));
     return withParentHolds(all, snapshot);
   },

@@ -11,7 +11,7 @@ export async function readBranchItems(
   stalledAfterMs: number,
   now: Date,
 ): Promise<BoardItem[]> {
-  const open = changes.filter(({ landed }) => !landed);
+  const open = changes.filter(({ landed, landedEarlier }) => !landed && !landedEarlier);
   const commits = await readCommits(
     git,
     open.map(({ sha }) => sha),

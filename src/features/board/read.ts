@@ -73,14 +73,16 @@ async function readPullItems(snapshot: Snapshot, sources: Sources, work: readonl
     }))
     // An issue's row does not say what its pull request waits for.
     .filter(({ pull, item }) => item.state === 'blocked' || !ofIssues.has(pull.number));
-  const old = rows.filter(({ pull, item }) => item.state === 'running' && isQuiet(pull.createdAt, snapshot));
+  const old = rows.filter(
+    ({ pull, item }) => item.state === 'running' && !pull.isRelease && isQuiet(pull.createdAt, snapshot),
+  );
   const commits = await readCommits(
     sources.git,
     old.map(({ pull }) => pull.head.sha),
   );
   async function withState({ pull, item }: (typeof rows)[number]): Promise<BoardItem> {
     const { head, fromFork, change } = pull;
-    const commit = item.state === 'running' && commits.get(head.sha);
+    const commit = item.state === 'running' && !pull.isRelease && commits.get(head.sha);
     if (!commit) return item;
     const resume = { branch: fromFork ? head.label : head.ref, sha: head.sha, ...commit, files: change.files };
     return { ...item, ...(await whenQuiet(pull, resume, snapshot, sources).catch(asFailure)) };

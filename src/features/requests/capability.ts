@@ -1,8 +1,9 @@
-import { type Crew, readCrew } from '../../analysis/routing/member.js';
+import { type Crew, readCrewIn } from '../../analysis/routing/member.js';
 import type { Effect, LabelDefinition } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
-import { commitFiles } from '../../platform/git/objects.js';
+import { commitTree } from '../../platform/git/sparse.js';
+import { layoutOfCommits, STATE_BRANCH } from '../../platform/squad/places.js';
 import { REQUEST_LABEL, REQUEST_LABEL_DEFINITION } from '../../platform/squad/request-format.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
@@ -56,7 +57,9 @@ export const requests: Capability = {
     if (survey.statuses.length === 0 && hasLabel({ labels: await forge.issues.labelNames() }, REQUEST_LABEL)) {
       return { failures: survey.failures };
     }
-    const crew = await readCrew(commitFiles(git, snapshot.baseSha));
+    const state = snapshot.branches.find(({ name }) => name === STATE_BRANCH);
+    const root = await commitTree(git, snapshot.baseSha);
+    const crew = await readCrewIn(await layoutOfCommits(root, state && (await commitTree(git, state.sha))));
     const { addSquadLabel } = snapshot.settings.config.requests;
     const handled = await adviseOnEach(
       survey.statuses,

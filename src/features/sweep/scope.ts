@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { longLivedTest } from '../../analysis/changes/long-lived.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { isQueueBranch } from '../../platform/git/refs.js';
 import { BRANCH_SPELLINGS, inBranchForm } from '../../platform/squad/team-names.js';
@@ -42,6 +43,7 @@ export function exemptions(scope: Scope): (name: string) => string | undefined {
   const spellings = settings.teams.flatMap((team) => BRANCH_SPELLINGS.map((spell) => spell(team)));
   const teamBranches = new Set([...federation.branches.map(inBranchForm), ...spellings.map((team) => `squad/${team}`)]);
   const outside = prefixes.length > 0 ? `it is not under ${listOf(prefixes, 4, 'or')}` : 'sweep.prefixes is empty';
+  const isLongLived = longLivedTest(settings.config, defaultBranch);
 
   return (name) => {
     const lowered = name.toLowerCase();
@@ -55,6 +57,7 @@ export function exemptions(scope: Scope): (name: string) => string | undefined {
     const rule = kept.find(({ pattern, matches }) => pattern === name || matches(name));
     if (rule) return `sweep.keep lists ${rule.pattern}`;
     if (!prefixes.some((prefix) => lowered.startsWith(prefix))) return outside;
+    if (isLongLived(name)) return 'it is a long-lived branch';
     if (garbled.includes(name))
       return 'its name is not valid UTF-8, so it cannot be swept: rename or delete it with git';
     return checkedOut.includes(name) ? 'it is checked out' : undefined;

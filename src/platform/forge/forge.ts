@@ -8,6 +8,7 @@ import type {
   Item,
   ItemEvent,
   MergeRules,
+  MergedPull,
   NativeLinks,
   OtherCheck,
   OwnCheck,
@@ -62,6 +63,8 @@ export interface Changes {
   closed(): Promise<ClosedPull[]>;
   /** The closed and merged pull requests from one branch of this repository. */
   closedFrom(branch: string): Promise<Pull[]>;
+  /** Those merged into a branch and updated since then, among the 300 closed ones that were updated last. */
+  mergedInto(branch: string, since: string): Promise<MergedPull[]>;
   /** For a fork, the open pull requests from its branches in the repository that it was forked from. */
   openUpstream(): Promise<(Pull & { repository: string })[]>;
   /** Without those that only a ruleset covers. */

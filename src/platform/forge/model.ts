@@ -66,6 +66,11 @@ export interface ClosedPull extends Pick<Pull, 'number' | 'head' | 'baseRef' | '
   mergeCommit: string | undefined;
 }
 
+export interface MergedPull extends ClosedPull {
+  body: string;
+  mergedAt: string;
+}
+
 export interface Comment {
   id: number;
   url: string;

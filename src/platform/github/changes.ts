@@ -1,7 +1,7 @@
 import { TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import type { Changes } from '../forge/forge.js';
-import { MERGE_METHODS, type Pull } from '../forge/model.js';
+import { MERGE_METHODS, type MergedPull, type Pull } from '../forge/model.js';
 import { fullName } from '../forge/repo-name.js';
 import { checksOf } from './checks.js';
 import { PAGE_SIZE, type RepoClient } from './client.js';
@@ -12,6 +12,7 @@ import { absentOn } from './errors.js';
 const KEEPING_RULES = ['deletion', 'update', 'pull_request', 'merge_queue'];
 /** GitHub gives the rules for a name whether or not the branch exists. */
 const ANY_BRANCH = 'squad-tower-any-branch';
+const MOST_MERGED_PAGES = 3;
 
 export function changesOf(client: RepoClient, repository: () => Promise<RawRepository>): Changes {
   const { octokit, name, listing, once } = client;
@@ -62,6 +63,20 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
         const query = { ...listing, state: 'closed', head: `${name.owner}:${branch}` } as const;
         const pulls = (await octokit.paginate(octokit.pulls.list, query)).map(toPull);
         return pulls.filter(({ fromFork, head }) => !fromFork && head.ref === branch);
+      }),
+
+    mergedInto: (base, since) =>
+      once(`merged into ${base} ${since}`, async () => {
+        const query = { ...listing, state: 'closed', base, sort: 'updated', direction: 'desc' } as const;
+        const pulls: MergedPull[] = [];
+        let pages = 0;
+        for await (const { data } of octokit.paginate.iterator(octokit.pulls.list, query)) {
+          for (const raw of data) {
+            if (raw.merged_at) pulls.push({ ...toClosedPull(raw), body: raw.body ?? '', mergedAt: raw.merged_at });
+          }
+          if (++pages === MOST_MERGED_PAGES || data.some((raw) => raw.updated_at < since)) break;
+        }
+        return pulls;
       }),
 
     openUpstream: () =>

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { groupBy } from '../../util/collections.js';
 import type { Problem } from '../../util/problem.js';
 import { warning } from '../../util/problem.js';
 import { count } from '../../util/text/words.js';
@@ -28,6 +29,9 @@ const NUMBERED = /^\d+[.)]\s+/;
 const SIGNED = /^\s*(?:[-*] )?\*\*(?:by|author|date|decided by|what):?\*\*/i;
 const PART =
   /^(?:context|background|problem(?: statement)?|(?:the )?decision|rationale|reasoning|why|what|consequences?|impact|implications?|status|summary|details?|outcome|results?|(?:alternatives?|options?)(?: considered)?|trade-?offs?|implementation(?: notes| details)?|next steps|follow-?ups?|action items|notes?|references?|related|risks?|scope|files(?: changed| modified)?)$/i;
+/** The headings of a report, which count as parts only under an entry that follows Squad's template. */
+const REPORT_PART =
+  /^(?:(?:root cause|proposed|required|recommended|open|current|priority|execution|executive|affected|known|key|future|follow-up)(?: [\w-]+){0,2}|validation|verification|testing|recommendations?|findings|conclusion|bottom line|lessons learned|why this matters|what changed)$/i;
 const GROUP =
   /^(?:(?:(?:squad|team|active|archived?|recent|older|past|key|open|superseded) )*decisions(?: log| archive)?|decision (?:log|records?)|archived?|inbox|active)$/i;
 /** What a log says about itself. */
@@ -74,14 +78,14 @@ function entriesOf(sections: readonly Section[], single: boolean): Entry[] {
   for (const [index, section] of sections.entries()) {
     const end = section.end + section.body.length;
     const isPart = PART.test(section.name.replace(NUMBERED, ''));
-    if (open && (isPart || (section.depth > depth && !opensEntry(section)))) {
+    if (open && (isPart || continues(open, depth, section, sections[index + 1]))) {
       open.end = end;
       depth = Math.min(depth, section.depth);
       continue;
     }
     open = undefined;
     if (group && section.depth <= group.depth) group = undefined;
-    if (isPart || !section.name) continue;
+    if (isPart || !section.name || (/^merged: \S+\.md$/i.test(section.name) && !section.body.trim())) continue;
     const isTitle = index === 0 && section.depth === 1 && !opensEntry(section);
     if (isTitle ? !single || GROUP.test(section.name) : isGroup(section, sections[index + 1])) {
       group = section;
@@ -94,6 +98,19 @@ function entriesOf(sections: readonly Section[], single: boolean): Entry[] {
   return entries;
 }
 
+/** An inbox file that was appended as it is keeps its own levels, so its sub-headings may outrank its entry's. */
+function continues({ head }: Entry, depth: number, section: Section, next: Section | undefined): boolean {
+  if (opensEntry(section)) return false;
+  if (section.depth > depth) return true;
+  if (section.depth === 1 || !SIGNED.test(head.body) || TRAILING_DATE.test(section.name)) return false;
+  if (REPORT_PART.test(section.name)) return true;
+  const startsGroup =
+    GROUP.test(section.name) ||
+    PREAMBLE.test(section.name) ||
+    (next && next.depth > section.depth && (opensEntry(next) || !section.body.trim()));
+  return section.depth < head.depth && !startsGroup;
+}
+
 /** Whether it is an entry wherever it stands. */
 function opensEntry({ name, body }: Section): boolean {
   return LEADING_DATE.test(name) || NAMED.test(name) || SIGNED.test(body);
@@ -104,7 +121,8 @@ function isGroup(section: Section, next: Section | undefined): boolean {
   if (!next || next.depth <= section.depth || PART.test(next.name.replace(NUMBERED, ''))) return false;
   const isEmpty = section.body.trim() === '';
   if (opensEntry(section)) return isEmpty && section.name.replace(LEADING_DATE, '') === '';
-  return isEmpty || section.depth <= 2 || opensEntry(next);
+  // A later title with text of its own is an inbox file that was appended.
+  return isEmpty || section.depth === 2 || opensEntry(next);
 }
 
 function decisionOf(heading: string, body: string, file: string, groupDate?: string): Decision {
@@ -123,6 +141,29 @@ function decisionOf(heading: string, body: string, file: string, groupDate?: str
     text: text.endsWith('\n---') ? text.slice(0, -4).trimEnd() : text,
     file,
   };
+}
+
+/**
+ * Union merges, archives and the inbox repeat entries, often with other spacing or a note added to one copy. The
+ * fullest stays. A title alone proves nothing: one day can have several of "User directive".
+ */
+export function withoutRepeats(decisions: readonly Decision[]): Decision[] {
+  const repeats = new Set<Decision>();
+  for (const namesakes of groupBy(decisions, ({ title }) => title.toLowerCase()).values()) {
+    if (namesakes.length === 1) continue;
+    const copies = namesakes
+      .toReversed()
+      .map((decision) => ({ decision, words: `${decision.text} `.replace(/[\s#*_]+/g, ' ').trimStart() }))
+      .sort((a, b) => (a.words < b.words ? -1 : Number(a.words > b.words)));
+    for (const dated of groupBy(copies, ({ decision }) => decision.date).values()) {
+      for (const [index, { decision, words }] of dated.entries()) {
+        if (dated[index + 1]?.words.startsWith(words)) repeats.add(decision);
+      }
+    }
+    const withDate = new Set(copies.filter(({ decision }) => decision.date).map(({ words }) => words));
+    for (const { decision, words } of copies) if (!decision.date && withDate.has(words)) repeats.add(decision);
+  }
+  return decisions.filter((decision) => !repeats.has(decision));
 }
 
 /** Undated ones come last. Among equals, the one that was written later comes first. */

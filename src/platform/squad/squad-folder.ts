@@ -22,7 +22,7 @@ async function readSquadFile(files: Files, name: string, maxBytes: number): Prom
   for (const folder of SQUAD_FOLDERS) {
     const file = `${folder}/${name}`;
     const text = await files.read(file, maxBytes);
-    if (text !== undefined) return { file, text: evenedOut(text) };
+    if (text !== undefined) return { file: files.nameOf?.(file) ?? file, text: evenedOut(text) };
   }
   return undefined;
 }

@@ -30,6 +30,7 @@ const urlOf = ({ folder }: TestRepository) => pathToFileURL(folder).href;
 
 test.each([
   ['.ai-team', squadFiles('.ai-team/')],
+  ['a subfolder', { ...squadFiles('apps/web/.squad/'), ...squadFiles('samples/demo/.squad/') }],
   ['a teamRoot', { ...squadFiles('crew/.squad/'), '.squad/config.json': '{"teamRoot":"crew"}' }],
 ])('follows %s in a checkout, a bare repository and a remote', async (_, files) => {
   const source = repository(files);

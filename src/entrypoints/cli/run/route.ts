@@ -1,7 +1,7 @@
+import { askRoute, type RouteAnswer } from '../../../engine/queries/route.js';
 import { UsageError } from '../../../util/errors.js';
 import { decodeText } from '../../../util/files.js';
 import { limits } from '../../../util/limits.js';
-import { askRoute, type RouteAnswer } from '../../../engine/queries/route.js';
 import { wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
@@ -10,7 +10,7 @@ import { readStandardInput } from '../shared/standard-input.js';
 
 export async function runRoute(context: CliContext, { hint }: { hint?: string }): Promise<void> {
   const text = decodeText('standard input', await readStandardInput(context, limits.dataFileBytes));
-  const decision = await askRoute(context.cwd, { text, hint, onNote: context.note });
+  const decision = await askRoute(context, { text, hint, onNote: context.note });
   if (!decision) {
     throw new UsageError('no text to route; pipe it in, as in: echo "Fix the login form" | squad-tower route');
   }

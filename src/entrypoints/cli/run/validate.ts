@@ -1,11 +1,13 @@
+import { scopeProblems } from '../../../analysis/lanes/scope.js';
+import { readCrewIn } from '../../../analysis/routing/member.js';
 import { strayKeywords } from '../../../features/backlog/team-clues.js';
+import { loadSettings } from '../../../platform/config/settings.js';
+import { findRoot, listWorkingFiles } from '../../../platform/config/working-tree.js';
+import { cloneAround, layoutOfFolder, squadAround } from '../../../platform/squad/places.js';
+import { strayTeamFile, strayTeamFiles } from '../../../platform/squad/subfolders.js';
+import type { Team } from '../../../platform/squad/team.js';
 import { folderFiles } from '../../../util/files.js';
 import { errorsIn, type Problem } from '../../../util/problem.js';
-import { loadSettings } from '../../../platform/config/settings.js';
-import { scopeProblems } from '../../../analysis/lanes/scope.js';
-import { readCrew } from '../../../analysis/routing/member.js';
-import type { Team } from '../../../platform/squad/team.js';
-import { findRoot, listWorkingFiles } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { count } from '../../../util/text/words.js';
 import type { CliContext } from '../shared/context.js';
@@ -19,12 +21,17 @@ interface Validation {
 export async function runValidate(context: CliContext): Promise<void> {
   const root = findRoot(context.cwd);
   const files = folderFiles(root);
-  const [settings, crew] = await Promise.all([loadSettings(files), readCrew(files)]);
-  const paths = settings.teams.length > 0 ? await listWorkingFiles(root) : [];
+  const layout = await layoutOfFolder(squadAround(context.cwd, root), context.env);
+  const [settings, crew] = await Promise.all([loadSettings(files), readCrewIn(layout)]);
+  const clone = cloneAround(root);
+  const paths = settings.teams.length > 0 || clone === root ? await listWorkingFiles(root) : [];
+  const isBelowRoot = clone !== undefined && clone !== root;
   const problems = [
     ...settings.problems,
     ...scopeProblems(settings, paths),
     ...strayKeywords(settings),
+    ...strayTeamFiles(paths),
+    ...(isBelowRoot && settings.teamFile ? [strayTeamFile(settings.teamFile.file)] : []),
     ...crew.problems,
   ];
   context.print({ teams: settings.teams, problems }, render);

@@ -130,7 +130,7 @@ export const route = defineTool({
   }),
   output: z.object({ team: maybeText, member: maybeText, reasons: texts }),
   async run(question, { home, onNote }) {
-    const decision = await (await import('../../../engine/queries/route.js')).askRoute(home.cwd, {
+    const decision = await (await import('../../../engine/queries/route.js')).askRoute(home, {
       ...question,
       onNote,
     });

@@ -12,6 +12,7 @@ const change = z.object({
   baseConflicts: texts,
   mergesCleanly: z.boolean(),
   landed: z.boolean(),
+  landedEarlier: z.boolean().describe('The base took all of it and has edited it since, so its conflicts need no work'),
   empty: z.boolean().describe('It is new, with no commit of its own'),
   uncommitted: z.boolean().describe("It includes another worktree's uncommitted work"),
   ready: z.boolean(),
@@ -95,7 +96,7 @@ export const scan = defineTool({
     const urgent = result.findings.filter(({ severity }) => severity !== 'note').flatMap(({ changes }) => changes);
     const changes = new Set([
       ...urgent.flatMap((ref) => byRef.get(ref) ?? []),
-      ...result.changes.filter(({ landed }) => !landed),
+      ...result.changes.filter(({ landed, landedEarlier }) => !landed && !landedEarlier),
       ...result.changes,
     ]);
     const listed = new Map(result.pairs.map((each) => [`${each.a} ${each.b}`, each]));
