@@ -23,14 +23,14 @@ import type { Git } from '../platform/git/git.js';
 import { type Mirror, withMirror } from '../platform/git/mirror.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { REFS_REFUSED } from '../platform/git/push.js';
-import { type Remote, withoutCredentials } from '../platform/git/remote.js';
 import { unique } from '../util/collections.js';
 import { type Environment, githubToken } from '../util/environment.js';
 import { messageOf, RateLimited, TowerError, UsageError } from '../util/errors.js';
 import { folderFiles } from '../util/files.js';
 import { refuseErrors } from '../util/problem.js';
 import { createExecutor, type Outcome } from './execute.js';
-import { forgeNamed, repoOfRemote, sourcesOf, type Target, withRepository } from './open-forge.js';
+import { forgeNamed, sourcesOf, type Target, withRepository } from './open-forge.js';
+import { repoOfPlace, withToken } from './place-host.js';
 
 export interface SweepGitHubOptions extends Target {
   apply: boolean;
@@ -160,11 +160,8 @@ function gitAlone(git: Git): Sources {
 }
 
 /** The place's repository on GitHub, when there is a token to ask about it. Otherwise, what it would take to ask. */
-async function hostOf(
-  { remote, configuredUrl = '' }: Place,
-  env: Environment = {},
-): Promise<{ forge: Forge; repository: Repository } | string> {
-  const repo = repoOfRemote(remote.url, env) ?? repoOfRemote(configuredUrl, env);
+async function hostOf(place: Place, env: Environment = {}): Promise<{ forge: Forge; repository: Repository } | string> {
+  const repo = repoOfPlace(place, env);
   if (!repo) return 'For a repository on GitHub, use --repo OWNER/NAME.';
   if (!githubToken(env))
     return 'Deleting a branch closes its pull request: set GITHUB_TOKEN or GH_TOKEN to ask GitHub.';
@@ -174,12 +171,6 @@ async function hostOf(
     throw new TowerError(`GitHub could not be asked about pull requests, so nothing was swept: ${messageOf(error)}`);
   });
   return { forge, repository };
-}
-
-/** The token goes only where GitHub itself says that the repository is, and never in place of the clone's own. */
-function withToken(remote: Remote, { url, token }: { url: string; token: string }): Remote {
-  const hasOwn = remote.settings !== undefined || withoutCredentials(remote.url) !== remote.url;
-  return !hasOwn && remote.url.startsWith(`${new URL(url).origin}/`) ? { ...remote, token } : remote;
 }
 
 /** Judges the branches where a clone pushes, as they are now, or those of a repository that is bare or has no remote. */

@@ -65,7 +65,12 @@ export async function withWorktrees(repository: GitRepository, note: Note = () =
 }
 
 async function otherWorktrees(own: string): Promise<Worktree[]> {
-  const listing = await new Git(own).text(['worktree', 'list', '--porcelain', '-z']);
+  return (await listWorktrees(new Git(own))).filter(({ folder }) => realpathSync(folder) !== realpathSync(own));
+}
+
+/** Those that exist and have a commit. */
+export async function listWorktrees(git: Git): Promise<Worktree[]> {
+  const listing = await git.text(['worktree', 'list', '--porcelain', '-z']);
   return listing.split('\0\0').flatMap((record) => {
     const field = (name: string): string | undefined =>
       record
@@ -73,8 +78,7 @@ async function otherWorktrees(own: string): Promise<Worktree[]> {
         .find((line) => line.startsWith(`${name} `))
         ?.slice(name.length + 1);
     const [folder = '', head = ''] = [field('worktree'), field('HEAD')];
-    if (!/[^0]/.test(head) || !existsSync(join(folder, '.git')) || realpathSync(folder) === realpathSync(own))
-      return [];
+    if (!/[^0]/.test(head) || !existsSync(join(folder, '.git'))) return [];
     return [{ folder, head, branch: field('branch')?.slice(HEADS.length) }];
   });
 }
