@@ -1,0 +1,89 @@
+import type { Assessment } from '../../../analysis/assessment/assessment.js';
+import { waitOf } from '../../../analysis/assessment/json.js';
+import type { Change } from '../../../analysis/changes/types.js';
+import type { Finding } from '../../../analysis/findings/finding.js';
+import type { Git } from '../../../platform/git/git.js';
+import { readParents } from '../../../platform/git/objects.js';
+
+/** A branch that was asked to land. */
+export interface Hopeful {
+  ref: string;
+  sha: string;
+  pull?: number;
+  /** Its commits that the base lacks. */
+  commits: ReadonlySet<string>;
+  /** Why it waits, whatever else lands. */
+  held?: string;
+  /** The refs that must be ahead of it. */
+  after: string[];
+  /** Missing where an override or advisory mode lets every path pass. */
+  lane?: { teams: readonly string[]; allowed: readonly string[] };
+}
+
+/** Findings that are about the base as it is now. The merge that lands decides these. */
+const CONFLICT = /base-conflict$/;
+const HELD_BY_A_PERSON = ['draft', 'holding-label', 'changes-requested'];
+
+/** The open pull requests of the repository's own branch. */
+export function pullsOf(pulls: Assessment | undefined, branch: string): Change[] {
+  return pulls?.changes.filter(({ open }) => open && !open.fromFork && open.head.ref === branch) ?? [];
+}
+
+function holdsOn(change: Change, { known }: Assessment): Finding[] {
+  const isDecidedLater = (kind: string): boolean => CONFLICT.test(kind) || (kind === 'out-of-lane' && !change.pull);
+  return known.get(change)?.findings.filter(({ holds, detector }) => holds && !isDecidedLater(detector.kind)) ?? [];
+}
+
+function hopefulOf(branch: Change, commits: Set<string>, scan: Assessment, pulls: Assessment | undefined): Hopeful {
+  const { ref, sha, base } = branch;
+  const own = pullsOf(pulls, ref);
+  const proposed = own.find((each) => each.base === base) ?? own[0];
+  const [change, source] = proposed && pulls ? [proposed, pulls] : [branch, scan];
+  const holds = holdsOn(change, source);
+  const pull = change.pull?.number;
+
+  function whyHeld(): string | undefined {
+    if (change.base !== base) return `Its pull request, #${pull}, is into ${change.base}.`;
+    if (change.sha !== sha) return `Its pull request, #${pull}, is at another commit. Push the branch, or try again.`;
+    const carried = pulls?.changes.filter((other) => other !== change && commits.has(other.sha)) ?? [];
+    const [own, inner] = [
+      holds.find(({ until }) => !until),
+      carried.flatMap((other) => holdsOn(other, pulls ?? scan)).find((it) => HELD_BY_A_PERSON.includes(it.detector.kind)),
+    ];
+    if (own) return waitOf(own).message;
+    return inner && `It contains the commits of a pull request that must wait: ${waitOf(inner).message}`;
+  }
+  const landed = new Set(source.changes.flatMap((each) => (each.landed ? each.ref : [])));
+  return {
+    ref,
+    sha,
+    pull,
+    commits,
+    held: whyHeld(),
+    after: holds.flatMap(({ until = [] }) => until).filter((each) => !landed.has(each)),
+    // A pull request that is out of lane and not held has the owners' consent.
+    lane: source.known.get(change)?.waiver ? undefined : { teams: change.teams, allowed: pull ? change.outOfLane : [] },
+  };
+}
+
+/** In the order given, but with prerequisites first. Where a branch has a pull request, that is what is judged. */
+export async function hopefulsAmong(
+  git: Git,
+  branches: readonly Change[],
+  scan: Assessment,
+  pulls: Assessment | undefined,
+): Promise<Hopeful[]> {
+  const parents = await readParents(git, [...branches.map(({ sha }) => sha), `^${scan.scan.baseSha}`]);
+  const waiting = new Map<string, Hopeful>();
+  for (const branch of branches) {
+    const commits = new Set(parents.has(branch.sha) ? [branch.sha] : []);
+    for (const commit of commits) for (const each of parents.get(commit) ?? []) if (parents.has(each)) commits.add(each);
+    waiting.set(branch.ref, hopefulOf(branch, commits, scan, pulls));
+  }
+  function take(ref: string): Hopeful[] {
+    const hopeful = waiting.get(ref);
+    waiting.delete(ref);
+    return hopeful ? [...hopeful.after.flatMap(take), hopeful] : [];
+  }
+  return branches.flatMap(({ ref }) => take(ref));
+}

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { writeCommit } from '../../../platform/git/commit.js';
+import { Git } from '../../../platform/git/git.js';
+import { resolveCommit } from '../../../platform/git/objects.js';
+import { LeaseLost, pushLeased } from '../../../platform/git/push.js';
+import { HEADS } from '../../../platform/git/refs.js';
+import type { Remote } from '../../../platform/git/remote.js';
+import { withScratchRepository } from '../../../platform/git/scratch-repository.js';
+import { listWorktrees } from '../../../platform/git/worktrees.js';
+import type { Ground, Merged } from './line.js';
+
+export interface Destination {
+  remote: Remote;
+  objectFormat: string;
+  /** Set when the base is a branch of the user's own repository, where it may be checked out. */
+  own?: Git;
+  onNote: (message: string) => void;
+}
+
+/** One merge commit for each change, with exactly the tree that was checked. */
+async function commitLine(git: Git, base: string, line: readonly Merged[]): Promise<string> {
+  let tip = base;
+  const included = new Set<string>();
+  for (const { hopeful, tree } of line) {
+    const { ref, sha, pull, commits } = hopeful;
+    if (included.has(sha)) continue;
+    for (const commit of commits) included.add(commit);
+    // A name such as `fixes#7` would close an issue.
+    const message = `Merge branch '${ref.replaceAll('#', '-')}'${pull ? ` (#${pull})` : ''}`;
+    tip = await writeCommit(git, { message, tree, parents: [tip, sha] });
+  }
+  return tip;
+}
+
+/**
+ * If a branch moved under the folder that has it checked out, that folder's next commit would undo what landed.
+ * So the folder is first detached at the commit that it has, which touches neither its files nor its index.
+ */
+async function withBaseDetached({ own, onNote }: Destination, { name, commit }: Ground['base'], move: () => Promise<void>): Promise<void> {
+  const ref = HEADS + name;
+  const detached: Git[] = [];
+  try {
+    for (const { folder } of own ? (await listWorktrees(own)).filter(({ branch }) => branch === name) : []) {
+      const tree = new Git(folder);
+      if ((await resolveCommit(tree, 'HEAD')) !== commit) throw new LeaseLost(`${ref} changed after we had looked at it`);
+      await tree.run(['update-ref', '--no-deref', '-m', `squad-tower land: leaving ${name}`, 'HEAD', commit, commit]);
+      detached.push(tree);
+    }
+    await move();
+  } finally {
+    for (const tree of detached) {
+      if ((await resolveCommit(tree, 'HEAD')) === (await resolveCommit(tree, ref))) await tree.run(['symbolic-ref', 'HEAD', ref]);
+      else onNote(`${tree.folder} had ${name} checked out. Its files are as they were, on a detached HEAD. Run "git switch ${name}" there to get what landed.`);
+    }
+  }
+}
+
+/** Fast-forwards the base to the end of the line, unless someone else has moved it. */
+export function moveBase({ checking, base }: Ground, line: readonly Merged[], to: Destination): Promise<void> {
+  const { remote, objectFormat } = to;
+  const borrows = [join(checking.workspace.folder, 'objects')];
+  return withScratchRepository({ objectFormat, borrows, remote }, async (git) => {
+    const update = { ref: HEADS + base.name, from: base.commit, to: await commitLine(git, base.commit, line) };
+    await withBaseDetached(to, base, () => pushLeased(git, [update]));
+  });
+}
