@@ -37,7 +37,10 @@ const land: Queue = (origin) => {
 
 export async function run(args: string[]): Promise<void> {
   const option = (fallback: string) => ({ type: 'string', default: fallback }) as const;
-  const { values } = parseArgs({ args, options: { agents: option('12'), changes: option('200'), faults: option('10') } });
+  const { values } = parseArgs({
+    args,
+    options: { agents: option('12'), changes: option('200'), faults: option('10') },
+  });
   const agents = wholeNumber('agents', values.agents, 1, 999);
   const changes = wholeNumber('changes', values.changes, 1, 999);
   const faults = wholeNumber('faults', values.faults, 0, 100);

@@ -12,6 +12,7 @@ const BENCHMARKS = [
   'signals',
   'startup',
   'hook',
+  'landing',
   'parsers',
 ];
 

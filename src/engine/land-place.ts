@@ -8,7 +8,7 @@ import { changeClaims } from '../platform/git/claim-table.js';
 import { TABLE_REF } from '../platform/git/claims-seen.js';
 import { Git, inputOf } from '../platform/git/git.js';
 import { type LocalRepository, readLocal } from '../platform/git/local.js';
-import { inventoryOf } from '../platform/git/open-repository.js';
+import { inventoryOf } from '../platform/git/inventory.js';
 import { type PushRemote, pushRemoteOf } from '../platform/git/push-remote.js';
 import { type Branch, branchesUnder, branchName, HEADS, REMOTES, readRefs } from '../platform/git/refs.js';
 import { fetchFrom, listRefs, originOf, type Remote, runRemote } from '../platform/git/remote.js';
@@ -45,28 +45,37 @@ export async function openPlace(home: Home, scratch: string): Promise<LandingPla
   const pushRemote = bare ? undefined : await pushRemoteOf(local.git, workingTree ?? gitFolder);
   const repo = repoOfPlace(place, home.env);
   let host: LandingPlace['host'] = "The branches are not on the GitHub API's host";
-  if (repo) host = githubToken(home.env) ? targetNamed(home, fullName(repo)) : 'Neither GITHUB_TOKEN nor GH_TOKEN is set';
-  const reachable = typeof host === 'string' ? place.remote : withToken(place.remote, await (await forgeOf(host)).remote());
+  if (repo)
+    host = githubToken(home.env) ? targetNamed(home, fullName(repo)) : 'Neither GITHUB_TOKEN nor GH_TOKEN is set';
+  const reachable =
+    typeof host === 'string' ? place.remote : withToken(place.remote, await (await forgeOf(host)).remote());
   const remote = { ...reachable, pushUrls: pushRemote?.pushUrls };
   // What an incomplete clone has would keep git from fetching what it lacks.
   const borrows = local.shallow || local.partial ? [] : [join(gitFolder, 'objects')];
   // The forecast's cache goes by the folder's name.
   const git = await createBare(join(scratch, basename(workingTree ?? gitFolder)), { objectFormat, borrows, remote });
-  const answer = place.headIsDefault ? await runRemote(git, remote.url, ['ls-remote', '--symref', 'origin', 'HEAD']) : '';
+  const answer = place.headIsDefault
+    ? await runRemote(git, remote.url, ['ls-remote', '--symref', 'origin', 'HEAD'])
+    : '';
   const head = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(answer)?.[1];
   return { name: place.name, local, pushRemote, remote, git, head, host };
 }
 
 /** The place's branches as they are now. */
 export async function fetchBranches({ git, remote }: LandingPlace): Promise<Branch[]> {
-  await fetchFrom(originOf(git, remote.url), [`+${HEADS}*:${FETCHED}*`], { flags: ['--prune', '--no-auto-maintenance'] });
+  await fetchFrom(originOf(git, remote.url), [`+${HEADS}*:${FETCHED}*`], {
+    flags: ['--prune', '--no-auto-maintenance'],
+  });
   return branchesUnder(await readRefs(git), FETCHED);
 }
 
 function find(branches: readonly Branch[], typed: string, where: string): Branch {
   const [found] = [typed, branchName(typed)].flatMap((name) => branches.filter((branch) => branch.name === name));
   if (found) return found;
-  const meant = likelyMeant(typed, branches.map(({ name }) => name));
+  const meant = likelyMeant(
+    typed,
+    branches.map(({ name }) => name),
+  );
   throw new UsageError(`${where} has no branch "${typed}"${meant ? `: did you mean ${meant}?` : ''}`);
 }
 
@@ -99,7 +108,12 @@ export async function chooseBranches(
   if (named.includes(base.name)) throw new UsageError(`${base.name} is the base: name the branches to land on it`);
 
   const copies = [...own.filter((copy) => named.includes(copy.name)), ...theirs];
-  const { branches } = await selectBranches(git, { ...inventory, copies, remotes: ['origin'] }, base.name, asked.onNote);
+  const { branches } = await selectBranches(
+    git,
+    { ...inventory, copies, remotes: ['origin'] },
+    base.name,
+    asked.onNote,
+  );
   const stale = await readRefs(git);
   await git.run(['update-ref', '--stdin'], { input: inputOf(stale.map((ref) => `delete ${ref.name}`)) });
   await git.run(['update-ref', '--stdin'], {

@@ -82,7 +82,9 @@ async function landOnce(place: LandingPlace, options: LandOptions, verification?
   async function isNewlyHeld(landing: readonly Hopeful[]): Promise<boolean> {
     const latest = verification && (await readPulls(place));
     const again = latest ? await hopefulsAmong(git, changes, scan, latest) : [];
-    return again.some((now) => landing.some((it) => it.ref === now.ref && (now.held || now.after.length > it.after.length)));
+    return again.some((now) =>
+      landing.some((it) => it.ref === now.ref && (now.held || now.after.length > it.after.length)),
+    );
   }
   const outcome = await withChecking(git, `${name}\nland`, { cacheFolder }, async (checking) => {
     const ground = { checking, base, onProgress };
@@ -122,12 +124,16 @@ async function landOnce(place: LandingPlace, options: LandOptions, verification?
 /** Lands branches with git alone. Its only write to the base is one leased push, so it can be stopped at any point. */
 export function land(options: LandOptions): Promise<LandReport> {
   const { verify: command, env, apply, onNote } = options;
-  const verification = command ? { verify: { command, env }, results: [], blamed: new Map<string, string>() } : undefined;
+  const verification = command
+    ? { verify: { command, env }, results: [], blamed: new Map<string, string>() }
+    : undefined;
   return withScratchFolder(async (scratch) => {
     const place = await openPlace(options, scratch);
     const report = await retryLostRaces('the base', () => landOnce(place, options, verification));
     if (typeof place.host === 'string') {
-      onNote(`${place.host}, so open pull requests could not be seen: drafts, holding labels and reviews were not considered.`);
+      onNote(
+        `${place.host}, so open pull requests could not be seen: drafts, holding labels and reviews were not considered.`,
+      );
     }
     // Even when nothing landed, as an earlier run may have been stopped just after its push.
     if (apply && !report.failure) {

@@ -10,11 +10,16 @@ import { randomOf } from './random.js';
 const { LANDING_AGENTS = '6', LANDING_CHANGES = '18', LANDING_SEED = '1' } = process.env;
 const [agents, changes] = [Number(LANDING_AGENTS), Number(LANDING_CHANGES)];
 
-test(`${agents} agents land ${changes} changes with git alone, through pushes and kills`, { timeout: 180_000 + changes * 5000 }, async () => {
+test(`${agents} agents land ${changes} changes with git alone, through pushes and kills`, {
+  timeout: 180_000 + changes * 5000,
+}, async () => {
   const [origin, cwd, signs, cache] = [scratchFolder(), scratchFolder(), scratchFolder(), scratchFolder()];
   const random = randomOf(`mishaps ${LANDING_SEED}`);
   const fleet = new Fleet(origin, LANDING_SEED, changes > 50 ? 0.2 : 0.5);
-  const unasked = [fleet.commit('release/1', 'old', ''), fleet.commit('forgotten', 'older', '', undefined, 1_700_000_000)];
+  const unasked = [
+    fleet.commit('release/1', 'old', ''),
+    fleet.commit('forgotten', 'older', '', undefined, 1_700_000_000),
+  ];
   git(cwd, 'clone', '-q', origin, '.');
 
   // Each mishap is a script that runs once, from inside the command: in its tests, or just before or after its push.
@@ -39,7 +44,8 @@ test(`${agents} agents land ${changes} changes with git alone, through pushes an
     () => ['pre-receive', `${kill}; exit 1`],
     () => ['at random'],
   ];
-  const run = () => tower(['land', '--all', '--apply', '--json', '--verify', verify], { cwd, env: { SQUAD_TOWER_CACHE: cache } });
+  const run = () =>
+    tower(['land', '--all', '--apply', '--json', '--verify', verify], { cwd, env: { SQUAD_TOWER_CACHE: cache } });
 
   const waited = [];
   let kills = 0;
@@ -60,7 +66,9 @@ test(`${agents} agents land ${changes} changes with git alone, through pushes an
       const tree = fleet.mergedTree(work);
       const files = tree ? fleet.filesAt(tree) : [];
       expect(!tree || work.kind === 'stray' || failsTests(files) || repeatsMigration(files), work.ref).toBe(true);
-      expect(JSON.parse(result.stdout).changes).toContainEqual(expect.objectContaining({ ref: work.ref, verdict: 'wait' }));
+      expect(JSON.parse(result.stdout).changes).toContainEqual(
+        expect.objectContaining({ ref: work.ref, verdict: 'wait' }),
+      );
       waited.push(work);
     }
     fleet.close(works.filter((work) => waited.includes(work) || random.chance(0.7)));
@@ -73,11 +81,22 @@ test(`${agents} agents land ${changes} changes with git alone, through pushes an
     expect([failsTests(files), repeatsMigration(files), history.includes(commit)]).toEqual([false, false, true]);
   }
   expect(history).toEqual(expect.arrayContaining(outsiders));
-  const merged = git(origin, 'log', '--merges', '--format=%P', 'main').split('\n').map((parents) => parents.split(' ')[1]);
+  const merged = git(origin, 'log', '--merges', '--format=%P', 'main')
+    .split('\n')
+    .map((parents) => parents.split(' ')[1]);
   const landed = fleet.works.filter((work) => !waited.includes(work));
   expect(merged.sort()).toEqual(landed.map(({ sha }) => sha).sort());
   expect(landed.filter(({ kind }) => kind === 'stray' || kind === 'red')).toEqual([]);
   expect(unasked.filter((sha) => history.includes(sha))).toEqual([]);
   expect([kills > 0, outsiders.length > 0, waited.length > 0]).toEqual([true, true, true]);
-  if (process.env.LANDING_CHANGES) console.log({ landed: landed.length, waited: waited.map(({ kind }) => kind).sort().join(), kills, pushes: outsiders.length });
+  if (process.env.LANDING_CHANGES)
+    console.log({
+      landed: landed.length,
+      waited: waited
+        .map(({ kind }) => kind)
+        .sort()
+        .join(),
+      kills,
+      pushes: outsiders.length,
+    });
 });

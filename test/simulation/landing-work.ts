@@ -10,10 +10,13 @@ export interface Work {
 }
 
 /** The project's tests: they fail on a bad file, and on two files that are each fine alone. */
-export const TESTS = 'for f in bad-*; do ! test -e $f || exit 1; done; for f in x-*; do ! test -e y-${f#x-} || exit 1; done';
+export const TESTS =
+  'for f in bad-*; do ! test -e $f || exit 1; done; for f in x-*; do ! test -e y-${f#x-} || exit 1; done';
 
 export function failsTests(files: readonly string[]) {
-  return files.some((file) => file.startsWith('bad-') || (file.startsWith('x-') && files.includes(`y${file.slice(1)}`)));
+  return files.some(
+    (file) => file.startsWith('bad-') || (file.startsWith('x-') && files.includes(`y${file.slice(1)}`)),
+  );
 }
 
 export function repeatsMigration(files: readonly string[]) {
@@ -21,7 +24,9 @@ export function repeatsMigration(files: readonly string[]) {
   return new Set(numbers).size < numbers.length;
 }
 
-const TEAMS = { workstreams: ['ui', 'api'].map((name) => ({ name, labelFilter: `team:${name}`, folderScope: [name] })) };
+const TEAMS = {
+  workstreams: ['ui', 'api'].map((name) => ({ name, labelFilter: `team:${name}`, folderScope: [name] })),
+};
 
 /** A pair's two halves follow each other, so that they meet. */
 const PAIRS: Record<string, (pair: number, id: number) => string> = {

@@ -62,7 +62,11 @@ test('each change is checked on the result of those before it, and only --apply 
     'f-package': 'land: It merges once its conflicts in package.json are resolved.',
     'ui-team/stray': 'wait: It is out of lane in server/notes.md (owned by api-team).',
   });
-  expect(result).toMatchObject({ exitCode: 0, applied: true, leftOut: { longLived: ['release/1'], unpushed: ['mine'] } });
+  expect(result).toMatchObject({
+    exitCode: 0,
+    applied: true,
+    leftOut: { longLived: ['release/1'], unpushed: ['mine'] },
+  });
   expect(result.changes.map(({ done }) => done)).toEqual([true, true, true, true, false, false, false]);
   expect(`${git(origin, 'show', 'main:package.json')}\n`).toBe(manifest({ e: '1', f: '1' }));
   expect(filesOf(origin).filter((file) => /^\w+\.md$/.test(file))).toEqual([]);
@@ -80,11 +84,18 @@ test('a lane is judged by where an edit lands after an earlier rename', async ()
     move: { 'ui/cart.ts': null, 'server/cart.txt': lines(30) },
     'ui-team/edit': { 'ui/cart.ts': lines(30, { 2: 'b' }) },
   });
-  expect((await land(cwd, ['move', 'ui-team/edit'])).reasons['ui-team/edit']).toContain('out of lane in server/cart.txt');
+  expect((await land(cwd, ['move', 'ui-team/edit'])).reasons['ui-team/edit']).toContain(
+    'out of lane in server/cart.txt',
+  );
 });
 
 test('--verify blames the bad change, lets its rival in, and keeps a commit that is pushed meanwhile', async () => {
-  const { clone, origin, cwd } = pushed({ a: { 'a.md': 'a\n' }, bad: { bad: '', x: '1' }, c: { 'c.md': '' }, rival: { x: '2' } });
+  const { clone, origin, cwd } = pushed({
+    a: { 'a.md': 'a\n' },
+    bad: { bad: '', x: '1' },
+    c: { 'c.md': '' },
+    rival: { x: '2' },
+  });
   clone.commit({ 'meanwhile.md': 'm\n' });
   const verify = `git -C '${cwd}' push -q origin main; if test -e bad; then echo it is bad; exit 3; fi`;
   const { reasons } = await land(cwd, ['a', 'bad', 'c', 'rival', '--verify', verify, '--apply']);
@@ -101,7 +112,13 @@ test('a failing base is named, a branch that is deleted meanwhile stays out, and
   writeFileSync(join(origin, 'hooks/pre-receive'), '#!/bin/sh\n! test -e closed\n', { mode: 0o755 });
   const withdraw = `git -C '${origin}' update-ref -d refs/heads/b; touch '${origin}/closed'`;
   const refused = await land(cwd, ['--all', '--verify', withdraw, '--apply']);
-  expect(refused).toMatchObject({ exitCode: 1, changes: [{ ref: 'a', done: false }, { ref: 'c', done: false }] });
+  expect(refused).toMatchObject({
+    exitCode: 1,
+    changes: [
+      { ref: 'a', done: false },
+      { ref: 'c', done: false },
+    ],
+  });
   expect(refused.stderr).toContain('nothing landed, because the remote refused');
   expect(git(origin, 'rev-list', '--count', 'main')).toBe('1');
 });
@@ -124,7 +141,12 @@ test('with no remote and the base checked out, files and index stay as they are,
   expect(readFileSync(join(cwd, '.git/index'))).toEqual(index);
   expect(repository.git('status', '--porcelain')).toBe('M  a.md');
   expect(filesOf(cwd)).toEqual(['a.md', 'work.md']);
-  const table = repository.git('log', '-1', '--format=%s', repository.git('for-each-ref', '--format=%(refname)', 'refs/tower/claims'));
+  const table = repository.git(
+    'log',
+    '-1',
+    '--format=%s',
+    repository.git('for-each-ref', '--format=%(refname)', 'refs/tower/claims'),
+  );
   expect(JSON.parse(table).claims).toMatchObject([{ holder: 'two' }]);
 });
 
@@ -142,7 +164,11 @@ test('with a token, pull requests decide: drafts, labels, prerequisites and what
   const env = { GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor() };
 
   const result = await land(cwd, ['--all', '--apply'], env);
-  expect(Object.entries(result.reasons).slice(0, 2).map(([ref]) => ref)).toEqual(['z-first', 'second']);
+  expect(
+    Object.entries(result.reasons)
+      .slice(0, 2)
+      .map(([ref]) => ref),
+  ).toEqual(['z-first', 'second']);
   expect(result).toMatchObject({
     sawPullRequests: true,
     leftOut: { dormant: ['dormant'] },
@@ -163,6 +189,9 @@ test('bad usage exits with 2 and says what to do', async () => {
     [['main'], 'is the base'],
     [['nope'], 'has no branch "nope"'],
   ]) {
-    expect(await tower(['land', ...args], { cwd })).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
+    expect(await tower(['land', ...args], { cwd })).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(message),
+    });
   }
 });

@@ -48,7 +48,9 @@ function hopefulOf(branch: Change, commits: Set<string>, scan: Assessment, pulls
     const carried = pulls?.changes.filter((other) => other !== change && commits.has(other.sha)) ?? [];
     const [own, inner] = [
       holds.find(({ until }) => !until),
-      carried.flatMap((other) => holdsOn(other, pulls ?? scan)).find((it) => HELD_BY_A_PERSON.includes(it.detector.kind)),
+      carried
+        .flatMap((other) => holdsOn(other, pulls ?? scan))
+        .find((it) => HELD_BY_A_PERSON.includes(it.detector.kind)),
     ];
     if (own) return waitOf(own).message;
     return inner && `It contains the commits of a pull request that must wait: ${waitOf(inner).message}`;
@@ -77,7 +79,8 @@ export async function hopefulsAmong(
   const waiting = new Map<string, Hopeful>();
   for (const branch of branches) {
     const commits = new Set(parents.has(branch.sha) ? [branch.sha] : []);
-    for (const commit of commits) for (const each of parents.get(commit) ?? []) if (parents.has(each)) commits.add(each);
+    for (const commit of commits)
+      for (const each of parents.get(commit) ?? []) if (parents.has(each)) commits.add(each);
     waiting.set(branch.ref, hopefulOf(branch, commits, scan, pulls));
   }
   function take(ref: string): Hopeful[] {

@@ -1,7 +1,7 @@
 import { checkTreeWith } from '../../../analysis/breakages/search/check-tree.js';
 import type { Checking } from '../../../analysis/breakages/search/checking.js';
 import { Lanes } from '../../../analysis/lanes/lanes.js';
-import { type Tip, tryMerge } from '../../../analysis/resolve/merge.js';
+import { mergeBaseInto, type Tip } from '../../../analysis/resolve/merge.js';
 import { SETTINGS_FILES } from '../../../platform/config/file-names.js';
 import { loadSettings, type Settings } from '../../../platform/config/settings.js';
 import { commitFiles } from '../../../platform/git/objects.js';
@@ -52,8 +52,7 @@ async function merge({ checking, base }: Ground, hopeful: Hopeful, ahead: readon
   let { tree } = plain;
   let resolved: string[] = [];
   if (!plain.clean) {
-    const rules = { config: before.settings.config };
-    const result = await tryMerge(workspace, { name: ref, sha }, { name: base.name, sha: before.commit }, rules);
+    const result = await mergeBaseInto(workspace.git, { name: ref, sha }, { name: base.name, sha: before.commit });
     if (result.kind !== 'merged') {
       const conflicts = result.kind === 'conflicts' ? result.conflicts : [];
       const paths = conflicts.map(({ path }) => path);
@@ -61,7 +60,7 @@ async function merge({ checking, base }: Ground, hopeful: Hopeful, ahead: readon
       return `It conflicts with ${whoChanged(paths, ahead, base.name)}${paths.length > 0 ? ` in ${listOf(where, 3)}` : ''}.`;
     }
     tree = await workspace.git.text(['rev-parse', `${result.commit}^{tree}`]);
-    resolved = result.resolved.map(({ path }) => path);
+    resolved = result.unioned;
   }
   const commit = workspace.commit(tree, [before.commit, sha]);
   const paths = await checking.differences(before.tree, tree);
@@ -85,7 +84,9 @@ function ruleBroken({ hopeful: { lane }, paths, settings: next }: Merged, { sett
 async function breakageOf(checking: Checking, merged: Merged, before: State): Promise<string | undefined> {
   const tree = { base: before.commit, tree: merged.tree, heads: [merged.hopeful.sha] };
   const { errors, unchecked } = await checkTreeWith(checking, tree);
-  const found = errors.map(({ path, line, message }) => `${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${message}`);
+  const found = errors.map(
+    ({ path, line, message }) => `${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${message}`,
+  );
   if (found.length > 0) return `It merges cleanly and breaks the result: ${listOf(found, 2)}`;
   return unchecked.map(({ checker, reason }) => `The ${checker} checker could not finish: ${reason}.`)[0];
 }
@@ -104,7 +105,8 @@ export async function lineUp(
     const before = line.merged.at(-1) ?? ground.base;
     const merged = await merge(ground, hopeful, line.merged);
     if (typeof merged === 'string') return merged;
-    const fault = ruleBroken(merged, before) ?? (checkers ? await breakageOf(ground.checking, merged, before) : undefined);
+    const fault =
+      ruleBroken(merged, before) ?? (checkers ? await breakageOf(ground.checking, merged, before) : undefined);
     return fault ?? merged;
   }
   for (const hopeful of hopefuls) {

@@ -36,21 +36,30 @@ async function commitLine(git: Git, base: string, line: readonly Merged[]): Prom
  * If a branch moved under the folder that has it checked out, that folder's next commit would undo what landed.
  * So the folder is first detached at the commit that it has, which touches neither its files nor its index.
  */
-async function withBaseDetached({ own, onNote }: Destination, { name, commit }: Ground['base'], move: () => Promise<void>): Promise<void> {
+async function withBaseDetached(
+  { own, onNote }: Destination,
+  { name, commit }: Ground['base'],
+  move: () => Promise<void>,
+): Promise<void> {
   const ref = HEADS + name;
   const detached: Git[] = [];
   try {
     for (const { folder } of own ? (await listWorktrees(own)).filter(({ branch }) => branch === name) : []) {
       const tree = new Git(folder);
-      if ((await resolveCommit(tree, 'HEAD')) !== commit) throw new LeaseLost(`${ref} changed after we had looked at it`);
+      if ((await resolveCommit(tree, 'HEAD')) !== commit)
+        throw new LeaseLost(`${ref} changed after we had looked at it`);
       await tree.run(['update-ref', '--no-deref', '-m', `squad-tower land: leaving ${name}`, 'HEAD', commit, commit]);
       detached.push(tree);
     }
     await move();
   } finally {
     for (const tree of detached) {
-      if ((await resolveCommit(tree, 'HEAD')) === (await resolveCommit(tree, ref))) await tree.run(['symbolic-ref', 'HEAD', ref]);
-      else onNote(`${tree.folder} had ${name} checked out. Its files are as they were, on a detached HEAD. Run "git switch ${name}" there to get what landed.`);
+      if ((await resolveCommit(tree, 'HEAD')) === (await resolveCommit(tree, ref)))
+        await tree.run(['symbolic-ref', 'HEAD', ref]);
+      else
+        onNote(
+          `${tree.folder} had ${name} checked out. Its files are as they were, on a detached HEAD. Run "git switch ${name}" there to get what landed.`,
+        );
     }
   }
 }

@@ -46,7 +46,10 @@ async function testLine(ground: Ground, line: Line, verification: Verification):
     } else if (!culprit) return line;
     else if (step.next === 'blame') {
       const ahead = step.passed > 0 ? ` and the ${count(step.passed, 'change')} ahead of it` : '';
-      blamed.set(culprit.hopeful.sha, `--verify fails when it is merged with ${base.name}${ahead}: ${failureOf(culprit.tree)}`);
+      blamed.set(
+        culprit.hopeful.sha,
+        `--verify fails when it is merged with ${base.name}${ahead}: ${failureOf(culprit.tree)}`,
+      );
       return 'blamed';
     } else {
       const reason = `${base.name} already fails --verify by itself, so land its fix first: ${failureOf(base.tree)}`;
@@ -56,7 +59,11 @@ async function testLine(ground: Ground, line: Line, verification: Verification):
 }
 
 /** A line of which every step has passed the checkers, and whose end has passed the user's command. */
-export async function planLanding(ground: Ground, hopefuls: readonly Hopeful[], verification?: Verification): Promise<Line> {
+export async function planLanding(
+  ground: Ground,
+  hopefuls: readonly Hopeful[],
+  verification?: Verification,
+): Promise<Line> {
   const blameOf = ({ sha }: Hopeful): string | undefined => verification?.blamed.get(sha);
   for (;;) {
     const checked = await lineUp(ground, hopefuls, { excluded: blameOf, checkers: true });
@@ -87,7 +94,9 @@ export function verdictsOf({ merged, waits }: Line): LandVerdict[] {
   });
   const rest = Array.from(waits, ([hopeful, reason]) => {
     const carrier = merged.find((other) => other.hopeful.commits.has(hopeful.sha))?.hopeful;
-    return carrier ? verdictOf(hopeful, 'land', `Its commits are part of ${carrier.ref}.`) : verdictOf(hopeful, 'wait', reason);
+    return carrier
+      ? verdictOf(hopeful, 'land', `Its commits are part of ${carrier.ref}.`)
+      : verdictOf(hopeful, 'wait', reason);
   });
   return [...landing, ...rest.filter((it) => it.verdict === 'land'), ...rest.filter((it) => it.verdict === 'wait')];
 }
