@@ -7,8 +7,8 @@ import { copiesIn, defaultBranch, selectBranches } from '../platform/git/branche
 import { changeClaims } from '../platform/git/claim-table.js';
 import { TABLE_REF } from '../platform/git/claims-seen.js';
 import { Git, inputOf } from '../platform/git/git.js';
-import { type LocalRepository, readLocal } from '../platform/git/local.js';
 import { inventoryOf } from '../platform/git/inventory.js';
+import { type LocalRepository, readLocal } from '../platform/git/local.js';
 import { type PushRemote, pushRemoteOf } from '../platform/git/push-remote.js';
 import { type Branch, branchesUnder, branchName, HEADS, REMOTES, readRefs } from '../platform/git/refs.js';
 import { fetchFrom, listRefs, originOf, type Remote, runRemote } from '../platform/git/remote.js';

@@ -8,6 +8,7 @@ import { defineDoctor } from './commands/doctor.js';
 import { defineHook } from './commands/hook.js';
 import { defineHost } from './commands/host.js';
 import { defineInit } from './commands/init.js';
+import { defineLand } from './commands/land.js';
 import { defineMcp } from './commands/mcp.js';
 import { defineNext } from './commands/next.js';
 import { defineRead } from './commands/read.js';
@@ -32,7 +33,7 @@ import { repeated } from './shared/options.js';
 const GROUPS = {
   'Get started:': [defineScan, defineInit, defineValidate, defineDoctor],
   'Plan and follow work:': [defineBoard, defineNext, defineClaims, defineWho, defineRoute, defineSubsquads, defineHook],
-  'Keep a repository in order:': [defineReconcile, defineUpdate, defineSweep],
+  'Keep a repository in order:': [defineLand, defineReconcile, defineUpdate, defineSweep],
   'Work with other squads:': [
     defineSquads,
     defineRead,

@@ -74,7 +74,7 @@ test('each change is checked on the result of those before it, and only --apply 
 
   expect((await land(cwd, ['mine', 'origin/a-cart', '--apply'])).reasons).toEqual({
     mine: 'land: It merges cleanly.',
-    'a-cart': 'wait: a-cart has already landed in main.',
+    'a-cart': 'wait: a-cart has already landed in main. The branch can be deleted.',
   });
   expect(filesOf(origin)).toContain('mine.md');
 });
@@ -173,7 +173,7 @@ test('with a token, pull requests decide: drafts, labels, prerequisites and what
     sawPullRequests: true,
     leftOut: { dormant: ['dormant'] },
     reasons: {
-      draft: 'wait: #1 is a draft.',
+      draft: 'wait: #1 is a draft. Mark it ready for review when it is done.',
       'on-draft': expect.stringMatching(/^wait: It contains .* #1 is a draft/),
       held: expect.stringMatching(/^wait: .*do-not-merge/),
     },

@@ -4,6 +4,7 @@ import type { Change } from '../../../analysis/changes/types.js';
 import type { Finding } from '../../../analysis/findings/finding.js';
 import type { Git } from '../../../platform/git/git.js';
 import { readParents } from '../../../platform/git/objects.js';
+import { toText } from '../../../util/text/phrase.js';
 
 /** A branch that was asked to land. */
 export interface Hopeful {
@@ -45,14 +46,12 @@ function hopefulOf(branch: Change, commits: Set<string>, scan: Assessment, pulls
   function whyHeld(): string | undefined {
     if (change.base !== base) return `Its pull request, #${pull}, is into ${change.base}.`;
     if (change.sha !== sha) return `Its pull request, #${pull}, is at another commit. Push the branch, or try again.`;
-    const carried = pulls?.changes.filter((other) => other !== change && commits.has(other.sha)) ?? [];
-    const [own, inner] = [
-      holds.find(({ until }) => !until),
-      carried
-        .flatMap((other) => holdsOn(other, pulls ?? scan))
-        .find((it) => HELD_BY_A_PERSON.includes(it.detector.kind)),
-    ];
-    if (own) return waitOf(own).message;
+    const hold = holds.find(({ until }) => !until);
+    if (hold) return `${waitOf(hold).message} ${toText(hold.action)}`;
+    const inner = pulls?.changes
+      .filter((other) => other !== change && commits.has(other.sha))
+      .flatMap((other) => holdsOn(other, pulls))
+      .find(({ detector }) => HELD_BY_A_PERSON.includes(detector.kind));
     return inner && `It contains the commits of a pull request that must wait: ${waitOf(inner).message}`;
   }
   const landed = new Set(source.changes.flatMap((each) => (each.landed ? each.ref : [])));

@@ -1,7 +1,7 @@
 import { checkTreeWith } from '../../../analysis/breakages/search/check-tree.js';
 import type { Checking } from '../../../analysis/breakages/search/checking.js';
 import { Lanes } from '../../../analysis/lanes/lanes.js';
-import { mergeBaseInto, type Tip } from '../../../analysis/resolve/merge.js';
+import { type Tip, tryMerge } from '../../../analysis/resolve/merge.js';
 import { SETTINGS_FILES } from '../../../platform/config/file-names.js';
 import { loadSettings, type Settings } from '../../../platform/config/settings.js';
 import { commitFiles } from '../../../platform/git/objects.js';
@@ -52,7 +52,8 @@ async function merge({ checking, base }: Ground, hopeful: Hopeful, ahead: readon
   let { tree } = plain;
   let resolved: string[] = [];
   if (!plain.clean) {
-    const result = await mergeBaseInto(workspace.git, { name: ref, sha }, { name: base.name, sha: before.commit });
+    const rules = { config: before.settings.config };
+    const result = await tryMerge(workspace, { name: ref, sha }, { name: base.name, sha: before.commit }, rules);
     if (result.kind !== 'merged') {
       const conflicts = result.kind === 'conflicts' ? result.conflicts : [];
       const paths = conflicts.map(({ path }) => path);
@@ -60,7 +61,7 @@ async function merge({ checking, base }: Ground, hopeful: Hopeful, ahead: readon
       return `It conflicts with ${whoChanged(paths, ahead, base.name)}${paths.length > 0 ? ` in ${listOf(where, 3)}` : ''}.`;
     }
     tree = await workspace.git.text(['rev-parse', `${result.commit}^{tree}`]);
-    resolved = result.unioned;
+    resolved = result.resolved.map(({ path }) => path);
   }
   const commit = workspace.commit(tree, [before.commit, sha]);
   const paths = await checking.differences(before.tree, tree);
