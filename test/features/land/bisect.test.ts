@@ -5,7 +5,7 @@ import { randomOf } from '../../simulation/random.js';
 const numbers = (length) => Array.from({ length }, (_, index) => index);
 
 /** Follows the planner to its end. It is given nothing but the results, so every step is also a resumption. */
-function follow(length, passes, largest = undefined) {
+function follow(length, passes, largest) {
   let line = numbers(length);
   const results = [];
   for (;;) {

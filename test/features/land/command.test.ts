@@ -184,12 +184,12 @@ test('with a token, pull requests decide: drafts, labels, prerequisites and what
 test('bad usage exits with 2 and says what to do', async () => {
   const cwd = TestRepository.create(scratchFolder()).folder;
   for (const [args, message] of [
-    [['--apply'], 'give --all'],
-    [['a', '--all'], 'not both'],
-    [['main'], 'is the base'],
-    [['nope'], 'has no branch "nope"'],
+    ['--apply', 'give --all'],
+    ['a --all', 'not both'],
+    ['main', 'is the base'],
+    ['nope', 'has no branch "nope"'],
   ]) {
-    expect(await tower(['land', ...args], { cwd })).toMatchObject({
+    expect(await tower(['land', ...args.split(' ')], { cwd })).toMatchObject({
       exitCode: 2,
       stderr: expect.stringContaining(message),
     });

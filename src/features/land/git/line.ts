@@ -1,4 +1,4 @@
-import { checkTreeWith } from '../../../analysis/breakages/search/check-tree.js';
+import { verdictOn } from '../../../analysis/breakages/search/check-tree.js';
 import type { Checking } from '../../../analysis/breakages/search/checking.js';
 import { Lanes } from '../../../analysis/lanes/lanes.js';
 import { type Tip, tryMerge } from '../../../analysis/resolve/merge.js';
@@ -84,7 +84,7 @@ function ruleBroken({ hopeful: { lane }, paths, settings: next }: Merged, { sett
 
 async function breakageOf(checking: Checking, merged: Merged, before: State): Promise<string | undefined> {
   const tree = { base: before.commit, tree: merged.tree, heads: [merged.hopeful.sha] };
-  const { errors, unchecked } = await checkTreeWith(checking, tree);
+  const { errors, unchecked } = await verdictOn(checking, tree);
   const found = errors.map(
     ({ path, line, message }) => `${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${message}`,
   );
