@@ -125,5 +125,7 @@ test('a change landed earlier if the base once held all of it and took none of i
   expect(findings.filter((it) => it.changes.includes('edited-after')).map(({ kind }) => kind)).toEqual(['landed']);
   expect(queue).toEqual(['neighbour', 'reverted']);
   expect((await scan('--json')).stdout).toBe(stdout);
+  const who = await tower(['-C', repository.folder, 'who', 'edited-after/a', 'never/a', '--json'], { env });
+  expect(JSON.parse(who.stdout).paths.map((it) => it.changes.length)).toEqual([0, 1]);
   expect((await scan('--check', '--branches', 'edited-after')).stdout).toMatch(/landed/i);
 });
