@@ -57,7 +57,7 @@ export const PARSERS: Parser[] = [
   parser('Markdown', [''], proseOf),
   parser('closing references', ['Fixes #99 ', 'Fixes ', 'Fixes https://'], (text) => closedIssues(text, HOME)),
   parser('one reference', ['', 'a/', 'https://'], (text) => parseReference(`${text}/a/a/pull/1`, HOME)),
-  parser('dependencies', ['Depends on #1', 'Blocked by:\n- ', 'Depends on\n#1 '], (text) =>
+  parser('dependencies', ['Depends on #1', 'Blocked by:\n- ', 'Depends on\n#1 ', '## Dependencies\n#1 '], (text) =>
     statedPrerequisites(text, HOME),
   ),
   parser('duplicates', ['Duplicate of '], (text) => statedOriginal(text, HOME)),
@@ -179,6 +179,8 @@ const KNOWN: Shape[] = [
     '%: a\n',
     '\u0301\u0316',
     '#1 ',
+    'needs #1-#40 ',
+    '画面',
     '@a ',
   ].map((unit): Shape => [unit, '', unit]),
 ];

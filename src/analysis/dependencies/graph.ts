@@ -8,6 +8,7 @@ import { sameName } from '../../util/text/words.js';
 import type { OpenWork, TeamPull } from '../changes/pulls.js';
 import { isOverridden } from '../lanes/override.js';
 import { type Found, lookUp, readOriginal } from './lookup.js';
+import type { Doubt } from './sentences.js';
 import { keyOf, statedPrerequisites } from './text.js';
 
 const MOST_PREREQUISITES = 100;
@@ -29,6 +30,8 @@ export interface Prerequisite {
   stacked?: boolean;
   /** What "blocked by" links under the same number in another repository, which the text may have meant. */
   namesake?: Reference;
+  /** Why the description may not have meant it as a prerequisite. */
+  doubt?: Doubt;
 }
 
 export interface Needs {
@@ -133,7 +136,7 @@ export class DependencyGraph {
   }
 
   private async resolveAll(reference: Reference, item: Item, native: NativeLinks): Promise<Needs> {
-    const stated = statedPrerequisites(item.body, reference.repository);
+    const stated = statedPrerequisites(item.body, reference.repository, reference.number);
     const prerequisites: Prerequisite[] = [];
     let unnamed = native.hidden;
     const isAmong = (list: readonly Reference[], one: Reference): boolean =>
@@ -149,12 +152,12 @@ export class DependencyGraph {
       else if (linked.state !== 'done') unnamed += 1;
     }
     const links = prerequisites.map((each) => each.reference);
-    for (const [index, named] of stated.entries()) {
+    for (const [index, { doubt, ...named }] of stated.entries()) {
       if (isAmong(links, named)) continue;
       const namesake = links.find((link) => link.number === named.number && !isAmong(stated, link));
       const read: Prerequisite =
         index < MOST_PREREQUISITES ? await this.resolve(named, trusted) : { reference: named, state: 'unreadable' };
-      prerequisites.push(namesake ? { ...read, namesake } : read);
+      prerequisites.push({ ...read, ...(namesake && { namesake }), ...(doubt && { doubt }) });
     }
     const isItself = (each: Prerequisite): boolean => !!each.inPlaceOf && keyOf(each.reference) === keyOf(reference);
     return { prerequisites: prerequisites.filter((each) => !isItself(each)), unnamed };

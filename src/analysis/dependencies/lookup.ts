@@ -3,7 +3,7 @@ import type { Forge } from '../../platform/forge/forge.js';
 import type { Issue } from '../../platform/forge/model.js';
 import { type Reference } from '../../platform/forge/references.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import type { Sources } from '../../platform/forge/sources.js';
+import { readerOf, type Sources } from '../../platform/forge/sources.js';
 import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
 import { UsageError } from '../../util/errors.js';
 import { oncePer } from '../../util/once.js';
@@ -24,14 +24,15 @@ const openByNumber = oncePer(
 );
 
 /** `undefined` when it does not exist or is closed to us. Any other failure is thrown. */
-export async function lookUp(reference: Reference, { forge, elsewhere }: Sources): Promise<Found | undefined> {
+export async function lookUp(reference: Reference, sources: Sources): Promise<Found | undefined> {
+  const { forge } = sources;
   if (sameName(reference.repository, fullName(forge.name))) {
     const open = await openByNumber(forge);
     const issue = open.get(reference.number) ?? (await forge.issues.get(reference.number));
     return issue && { issue, reader: forge, confidential: false, foreign: false };
   }
   try {
-    const reader = await elsewhere(reference.repository);
+    const reader = await readerOf(reference.repository, sources);
     if (!reader) return undefined;
     const [there, here] = [await reader.repository(), await forge.repository()];
     const issue = await reader.issues.get(reference.number);

@@ -1,10 +1,11 @@
 import type { Reference } from '../../platform/forge/references.js';
 import { referenceText } from '../../platform/forge/references.js';
-import { OVERRIDE_LABEL } from '../lanes/override.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { count } from '../../util/text/words.js';
+import { OVERRIDE_LABEL } from '../lanes/override.js';
 import { type Cycle, SHORT_CYCLE } from './cycles.js';
 import type { Needs, Prerequisite } from './graph.js';
+import type { Doubt } from './sentences.js';
 
 interface Wait extends Needs {
   cycle: Cycle | null;
@@ -17,6 +18,13 @@ const CLOSED_AS = {
     'was closed as a duplicate, and it is not known of what (a comment there that starts with `Duplicate of` and the number passes the dependency on)',
 } as const;
 
+const READ_FROM: Record<Doubt, string> = {
+  hedged: 'The description says only that it may be needed, which was read as a dependency',
+  either: 'The description joins it to another with "or", and all of them were read as needed',
+  timing: 'The description says what happens after it, which was read as a dependency',
+  range: 'It ends a range that is too long to follow, so only the two ends were read',
+};
+
 export function unfinished({ prerequisites }: Needs): Prerequisite[] {
   return prerequisites.filter(({ state }) => state !== 'done');
 }
@@ -24,7 +32,7 @@ export function unfinished({ prerequisites }: Needs): Prerequisite[] {
 /** Whether the wait may never end unless someone acts here. A long cycle asks for that only where it is named. */
 export function needsDecision(wait: Wait): boolean {
   if (wait.cycle && 'path' in wait.cycle) return true;
-  return wait.unnamed > 0 || unfinished(wait).some((each) => each.state !== 'open' || each.namesake);
+  return wait.unnamed > 0 || unfinished(wait).some((each) => each.state !== 'open' || each.namesake || each.doubt);
 }
 
 /** "#1 → #2 → #1". A long one is shown by its two ends. */
@@ -41,7 +49,7 @@ function describeCycle(cycle: Cycle, home: string): string {
 }
 
 function describe(
-  { reference, state, closedAs, inPlaceOf, through, stacked, namesake }: Prerequisite,
+  { reference, state, closedAs, inPlaceOf, through, stacked, namesake, doubt }: Prerequisite,
   home: string,
 ): string {
   const unread =
@@ -52,6 +60,8 @@ function describe(
     stacked && 'This pull request is based on its branch.',
     inPlaceOf && `It takes the place of its duplicate ${referenceText(inPlaceOf, home)}.`,
     through && `It is a prerequisite of #${through}, which this pull request closes.`,
+    doubt &&
+      `${READ_FROM[doubt]}. Write ${code(`Depends on ${referenceText(reference, home)}`)} if it must come first, or ${code(`Related to ${referenceText(reference, home)}`)} if not.`,
     namesake &&
       `GitHub's "blocked by" links ${referenceText(namesake, home)}: if the description means that one, write it in full.`,
   ]

@@ -11,6 +11,7 @@ export interface CodeownersRule {
   pattern: string;
   /** As written: `@login`, `@org/team` or an address. */
   owners: string[];
+  matches: PathTest;
 }
 
 export async function readCodeowners(files: Files): Promise<CodeownersRule[]> {
@@ -18,7 +19,8 @@ export async function readCodeowners(files: Files): Promise<CodeownersRule[]> {
   for (const location of LOCATIONS) text ??= await files.read(location, limits.markdownBytes);
   return (text ?? '').split('\n').flatMap((line) => {
     const [written, ...owners] = line.replace(/(^|\s)#.*/s, '').match(/(?:\\.|\S)+/g) ?? [];
-    return written ? { pattern: written.replace(/\\(.)/g, '$1'), owners } : [];
+    const pattern = written?.replace(/\\(.)/g, '$1');
+    return pattern ? { pattern, owners, matches: patternTest(pattern) } : [];
   });
 }
 
@@ -34,7 +36,6 @@ function patternTest(pattern: string): PathTest {
 
 /** The logins in the last rule that fits a path. GitHub's teams are left out: we may not ask who is in them. */
 export function codeownerFinder(rules: readonly CodeownersRule[]): (path: string) => string[] {
-  const tests = rules.map(({ pattern, owners }) => ({ fits: patternTest(pattern), owners }));
   return (path) =>
-    tests.findLast(({ fits }) => fits(path))?.owners.flatMap((it) => /^@([\w-]+)$/.exec(it)?.[1] ?? []) ?? [];
+    rules.findLast(({ matches }) => matches(path))?.owners.flatMap((it) => /^@([\w-]+)$/.exec(it)?.[1] ?? []) ?? [];
 }

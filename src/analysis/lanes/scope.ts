@@ -1,14 +1,17 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import type { Settings } from '../../platform/config/settings.js';
+import { TEAM_FILE } from '../../platform/squad/team.js';
 import { unique } from '../../util/collections.js';
+import { MOST_SUGGESTIONS } from '../../util/limits.js';
 import { foldersAbove } from '../../util/paths.js';
 import type { Problem } from '../../util/problem.js';
-import type { Settings } from '../../platform/config/settings.js';
 import { nearest, sameName } from '../../util/text/words.js';
-import { TEAM_FILE } from '../../platform/squad/team.js';
-import { MOST_SUGGESTIONS } from '../../util/limits.js';
 
 const GLOB = /[*?[{]/;
+/** `[id]`, `[...slug]` and `[[lang]]`, as web frameworks name folders and files, but not `[Dd]ocs` or `*.[ch]`. */
+const ROUTE_PARAMETER = /(?<![\w.*?\]])\[{1,2}((?:\.{3})?[a-z_][\w=-]*)\]{1,2}(?![\w*?[])/gi;
+const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 
 export type PathTest = (path: string) => boolean;
 
@@ -57,6 +60,11 @@ function cleanEntry(entry: string): string {
   return path && posix.normalize(`./${path}`).replace(/(\/\*\*)?\/?$/, '');
 }
 
+/** `[a-z]`, `[abc]` and `[Rr]` are choices of one character, wherever they stand. */
+function isCharacterClass(inside: string): boolean {
+  return /^(?:\w-\w|_)+$|^(.)\1$/i.test(inside) || ALPHABET.includes(inside.toLowerCase());
+}
+
 function entryTest(entry: string): PathTest {
   const pattern = cleanEntry(entry);
   if (pattern === '.') return () => true;
@@ -65,10 +73,13 @@ function entryTest(entry: string): PathTest {
   if (!GLOB.test(pattern)) return literally;
 
   // Folders such as `app/(shop)` are common, and picomatch would read these characters as a regular expression's.
-  const glob = pattern.replace(/[()|+"]/g, '\\$&');
-  const options = { dot: true, nonegate: true, noextglob: true, windows: false, flags: 's' };
-  // In `app/[...slug]/*.tsx` the brackets are a folder's name.
-  const matches = picomatch(unique([glob, glob.replace(/[[\]]/g, '\\$&')]), options);
+  const glob = pattern
+    .replace(/[()|+"]/g, '\\$&')
+    .replace(ROUTE_PARAMETER, (name, inside: string) =>
+      isCharacterClass(inside) ? name : name.replace(/[[\]]/g, '\\$&'),
+    );
+  const options = { dot: true, nonegate: true, noextglob: true, posix: true, windows: false, flags: 's' };
+  const matches = picomatch(glob, options);
   // Every match holds the glob's plain parts, and looking for those rules out most paths at a fraction of the cost.
   const parts = pattern
     .split(/[[{](?:.*[\]}])?|[*?/]/s)

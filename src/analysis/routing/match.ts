@@ -1,6 +1,9 @@
 import type { Route } from '../../platform/squad/routing.js';
 import { coversAny, looksLikePath, pathsIn, wordsOf } from './terms.js';
 
+/** A word or a path, which may hold `{a,b}` or a folder such as `(shop)`. */
+const PIECE = /(?:\{[^{}]*\}|(?<=\/)\([\w.-]+\)|[^\s,;()、，])+/g;
+
 export interface Match {
   route: Route;
   /** The path, or the words, that it shares with the text. */
@@ -30,7 +33,7 @@ function pathMatches(routes: readonly Route[], text: string): Scored[] {
 }
 
 function pathsOf({ topic, examples, module }: Route): string[] {
-  const pieces = (text: string): string[] => text.match(/(?:\{[^{}]*\}|[^\s,;()])+/g) ?? [];
+  const pieces = (text: string): string[] => text.match(PIECE) ?? [];
   return [
     ...pieces(topic).filter((piece) => module || looksLikePath(piece)),
     ...examples.flatMap(pieces).filter(looksLikePath),
@@ -68,6 +71,6 @@ function wordMatches(routes: readonly Route[], text: string): Scored[] {
 function phrasesOf({ topic, examples, module }: Route): string[] {
   const isPath = (piece: string): boolean => looksLikePath(piece) || (module && piece.includes('/'));
   return [topic, ...examples]
-    .map((phrase) => phrase.replace(/[^\s,;()]+/g, (piece) => (isPath(piece) ? ',' : piece)))
-    .flatMap((phrase) => phrase.split(/[,;&/()]| and | or /));
+    .map((phrase) => phrase.replace(PIECE, (piece) => (isPath(piece) ? ',' : piece)))
+    .flatMap((phrase) => phrase.split(/[,;&/()、，；・（）]| and | or /));
 }

@@ -1,6 +1,7 @@
-import picomatch from 'picomatch';
 import { unique } from '../../util/collections.js';
+import { withoutUnspaced, withSpaces } from '../../util/text/unspaced.js';
 import { normalized } from '../../util/text/words.js';
+import { scopeTest } from '../lanes/scope.js';
 
 /** Words that any request may hold, whatever it is about. */
 const STOP_WORDS = new Set(
@@ -11,8 +12,14 @@ const STOP_WORDS = new Set(
   which who why will with work would you your`.split(/\s+/),
 );
 
+/** The particles and endings of Japanese, Chinese and Korean. */
+const PARTICLE = /^(?:\p{sc=Hiragana}{1,3}|[的了是在和与不有及或]|에서|으로|[이가은는을를의에와과])$/u;
+
 /** Keeps `c++`, `c#` and `node.js` whole. */
 const WORD = /[\p{L}\p{M}\p{N}_]+(?:\.[\p{L}\p{N}_]+)*(?:\+\+|#(?!\d))?/gu;
+
+/** Brackets count where web frameworks put them: `app/(shop)/[id]/page.tsx`. */
+const PATH = /(?:[\p{L}\p{N}_@.*/-]|(?<=\/)(?:\[{1,2}[\w.=-]{1,50}\]{1,2}|\([\w.-]{1,50}\))){1,500}/gu;
 
 /** picomatch throws on a huge pattern, and one odd row must not stop routing. */
 const LONGEST_PATH = 500;
@@ -25,8 +32,8 @@ export interface Word {
 
 /** The words that carry weight, in order. */
 export function wordsOf(text: string): Word[] {
-  return (normalized(text, 'NFKC').toLowerCase().match(WORD) ?? [])
-    .filter((word) => !STOP_WORDS.has(word) && /\p{L}/u.test(word))
+  return (withSpaces(normalized(text, 'NFKC')).toLowerCase().match(WORD) ?? [])
+    .filter((word) => !STOP_WORDS.has(word) && !PARTICLE.test(word) && /\p{L}/u.test(word))
     .map((written) => ({ written, key: stemOf(written) }));
 }
 
@@ -42,11 +49,8 @@ function stemOf(word: string): string {
 
 /** Runs of characters that could be a path, in lower case. A link to a file on GitHub gives the file's path. */
 export function pathsIn(text: string): string[] {
-  const runs =
-    text
-      .toLowerCase()
-      .replaceAll('\\', '/')
-      .match(/[\p{L}\p{N}_@.*/-]{1,500}/gu) ?? [];
+  const slashed = text.toLowerCase().replaceAll('\\', '/');
+  const runs = unique([slashed, withoutUnspaced(slashed)]).flatMap((it) => it.match(PATH) ?? []);
   return unique(
     runs.map((run) =>
       run.replace(/^\/\/[^/]+\/[^/]+\/[^/]+\/(?:blob|tree)\/[^/]+|(?<!\.)\.+$/g, '').replace(/^\.?\//, ''),
@@ -56,7 +60,7 @@ export function pathsIn(text: string): string[] {
 
 /** Tells `src/api/`, `*.css` and `apps/web/main.ts` from "CI/CD" and "Node.js". */
 export function looksLikePath(text: string): boolean {
-  return !/\s/.test(text) && (/\*|\/$|\/.*[./]/.test(text) || /^[a-z.][a-z\d._-]*\/[a-z]/.test(text));
+  return !/\s/.test(text) && (/\*|\/$|\/.*[./]/.test(text) || /^[a-z.][a-z\d._-]*\/[a-z[(]/.test(text));
 }
 
 /** Whether `pattern`, a folder, file or glob, covers one of `paths`. Only whole segments match. */
@@ -65,7 +69,7 @@ export function coversAny(pattern: string, paths: readonly string[]): boolean {
   const whole = pattern.toLowerCase().replace(/^\.?\//, '');
   if (/[*{]/.test(whole)) {
     const glob = whole.replace(/\/$/, '');
-    const matches = picomatch([glob, `${glob}/**`, ...(glob.includes('/') ? [] : [`**/${glob}`])], { dot: true });
+    const matches = scopeTest([glob.includes('/') ? glob : `**/${glob}`]);
     return paths.some((path) => /[./]/.test(path) && matches(path));
   }
   const base = whole.replace(/\/$/, '');

@@ -4,6 +4,7 @@ import { listFiles } from '../../platform/git/objects.js';
 import { addTo, groupBy, unique } from '../../util/collections.js';
 import { oncePer } from '../../util/once.js';
 import { foldersAbove } from '../../util/paths.js';
+import { withoutUnspaced } from '../../util/text/unspaced.js';
 import { normalized, sameName } from '../../util/text/words.js';
 import type { Snapshot } from '../shared/snapshot.js';
 
@@ -72,7 +73,9 @@ export function mentionsIn(text: string, index: FileIndex): Mention[] {
   const visible = visibleText(text);
   const rest = visible.replace(ADDRESS, ' ');
   const spans = [...rest.matchAll(/`([^`\n]+)`/g)].map(([, span = '']) => span.trim());
-  const words = (rest.match(PATH) ?? []).filter((word) => word.length <= LONGEST_PATH);
+  const words = unique([rest, withoutUnspaced(rest)])
+    .flatMap((it) => it.match(PATH) ?? [])
+    .filter((word) => word.length <= LONGEST_PATH);
   const found = [
     ...spans.filter((span) => span.length <= LONGEST_PATH).map((span) => resolve(span, index, true)),
     ...unique(words).map((word) => resolveWord(word, index)),

@@ -1,14 +1,15 @@
 import escapeRegExp from 'escape-string-regexp';
-import { groupBy, unique } from '../../util/collections.js';
-import type { Problem } from '../../util/problem.js';
+import { Lanes } from '../../analysis/lanes/lanes.js';
 import { CONFIG_FILE } from '../../platform/config/schema.js';
 import type { Settings } from '../../platform/config/settings.js';
-import { Lanes } from '../../analysis/lanes/lanes.js';
 import type { Team } from '../../platform/squad/team.js';
 import { teamFinder } from '../../platform/squad/team-names.js';
-import { nearest } from '../../util/text/words.js';
-import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
+import { groupBy, unique } from '../../util/collections.js';
 import { MOST_SUGGESTIONS } from '../../util/limits.js';
+import type { Problem } from '../../util/problem.js';
+import { piecesOf, withSpaces } from '../../util/text/unspaced.js';
+import { nearest, normalized } from '../../util/text/words.js';
+import { type FileIndex, type Mention, mentionsIn, visibleText } from './evidence.js';
 
 /** One piece of evidence, and the teams that it speaks for: several where lanes overlap, never none. */
 export interface Clue {
@@ -49,8 +50,9 @@ export function describeClue({ text, source, teams }: Clue, show: (text: string)
 }
 
 function wholeWords(phrase: string): RegExp {
-  const escaped = escapeRegExp(phrase.normalize());
-  return new RegExp(String.raw`(?<![\p{L}\p{N}_])${escaped.replace(/\s+/g, '\\s+')}(?![\p{L}\p{N}_])`, 'iu');
+  const words = normalized(phrase, 'NFKC').split(/\s+/);
+  const source = words.map((word) => piecesOf(word).map(escapeRegExp).join(' {0,2}')).join('\\s+');
+  return new RegExp(String.raw`(?<![\p{L}\p{N}_])${source}(?![\p{L}\p{N}_])`, 'iu');
 }
 
 /** Finds the evidence for a team. Shared and unowned paths are none. */
@@ -78,7 +80,7 @@ export class ClueFinder {
   }
 
   inText(text: string): Clue[] {
-    const visible = visibleText(text);
+    const visible = this.keywords.length > 0 ? withSpaces(normalized(visibleText(text), 'NFKC')) : '';
     const paths = mentionsIn(text, this.index).map(
       (mention): Clue => ({
         text: mention.kind === 'folder' ? `${mention.path}/` : mention.path,

@@ -1,11 +1,8 @@
 import { join } from 'node:path';
 import { CONFIG_FILE, configSchema } from '../../platform/config/schema.js';
 import { parseYaml, readDataFile } from '../../platform/data-files/data-file.js';
-import { absentIf } from '../../platform/forge/errors.js';
-import type { Forge } from '../../platform/forge/forge.js';
 import type { Repository } from '../../platform/forge/model.js';
-import { parseRepoName } from '../../platform/forge/repo-name.js';
-import type { Sources } from '../../platform/forge/sources.js';
+import { readerOf, type Sources } from '../../platform/forge/sources.js';
 import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
 import type { Git } from '../../platform/git/git.js';
 import { withMirror } from '../../platform/git/mirror.js';
@@ -40,13 +37,6 @@ export async function sharesWith({ git, sha }: Pick<Source, 'git' | 'sha'>, subs
   return file?.value?.subscriptions.shareWith.some((name) => sameName(name, subscriber)) ?? false;
 }
 
-async function locate(name: string, { forge, elsewhere }: Sources): Promise<Forge | undefined> {
-  // Any token may read what is public, so credentials are asked for only where they are needed.
-  const sibling = forge.sibling(parseRepoName(name));
-  const seen = await sibling.repository().catch(absentIf('forbidden', 'missing'));
-  return seen?.visibility === 'public' ? sibling : elsewhere(name);
-}
-
 /**
  * Lends the default branch of `repository`, if its content may flow into the snapshot's. A source that should be
  * readable and is not throws. `use` must not call this again.
@@ -62,7 +52,7 @@ export async function withSource(
     return use({ git: sources.git, sha: snapshot.baseSha, repository: subscriber });
   }
   if (cacheFolder === undefined) throw new TowerError(`there is no cache folder for a copy of ${repository}`);
-  const found = await locate(repository, sources);
+  const found = await readerOf(repository, sources);
   // For whoever runs us. It holds nothing of the source's but its name.
   const unavailable = (why: string): Advice => ({
     hints: [`Subscriptions to ${repository} are unavailable, since ${why}.`],

@@ -1,5 +1,7 @@
 import type { Git } from '../git/git.js';
+import { absentIf } from './errors.js';
 import type { Forge } from './forge.js';
+import { parseRepoName } from './repo-name.js';
 
 /** Where a capability reads what only it needs, before it calls its pure rules. */
 export interface Sources {
@@ -14,3 +16,10 @@ export interface Sources {
 
 /** How many reads one capability has under way at once. */
 export const READS_AT_ONCE = { concurrency: 8 } as const;
+
+/** Another repository, to read from. Any token may read what is public, so credentials are asked for only if needed. */
+export async function readerOf(repository: string, { forge, elsewhere }: Sources): Promise<Forge | undefined> {
+  const sibling = forge.sibling(parseRepoName(repository));
+  const seen = await sibling.repository().catch(absentIf('forbidden', 'missing'));
+  return seen?.visibility === 'public' ? sibling : elsewhere(repository);
+}

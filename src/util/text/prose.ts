@@ -7,7 +7,7 @@ const NOT_OWN = new Set(['fence', 'code_block', 'code_inline', 'blockquote_open'
 
 /** A block, with what its author says in it. */
 export interface Passage {
-  kind: 'paragraph' | 'list' | 'item' | 'other';
+  kind: 'paragraph' | 'list' | 'item' | 'heading' | 'table' | 'other';
   words: string;
   children: Passage[];
 }
@@ -17,6 +17,8 @@ const KINDS: Record<string, Passage['kind']> = {
   bullet_list_open: 'list',
   ordered_list_open: 'list',
   list_item_open: 'item',
+  heading_open: 'heading',
+  table_open: 'table',
 };
 
 function wordsIn(tokens: readonly Token[]): string {

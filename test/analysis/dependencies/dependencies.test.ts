@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { withGitHubScan } from '../../../src/engine/queries/scan-github.js';
+import { runAction } from '../../support/action.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { useShop } from '../../support/shop.js';
 
@@ -190,4 +191,16 @@ test('a long cycle holds every issue, and is named once, at the oldest active on
   expect(active.filter(said)).toEqual([2]);
   expect(said(2)).toMatch(/#2 → #1 → #25 → .* → 6 others → .* → #3 → #2\./);
   expect(await writesOfNextRun()).toEqual([]);
+});
+
+test("a workflow's own token reads a public prerequisite, and a doubtful text is explained", async () => {
+  const { hub, repo, open, held, said } = await useBacklog();
+  const other = hub.createRepository('acme/other');
+  other.closeIssue(other.openIssue().number);
+  other.openIssue();
+  const [free, waiting] = [open('Requires acme/other#1'), open('May depend on acme/other#2')];
+  const { stdout } = await runAction(hub, repo);
+  expect([held(free), held(waiting)]).toEqual([false, true]);
+  expect(said(waiting)).toMatch(/is open.*may be needed.*`Depends on acme\/other#2`/);
+  expect(stdout).not.toContain('cross-repo-token');
 });

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { configSchema } from '../../../src/platform/config/schema.js';
 import { findTeams, issuesInBranch } from '../../../src/analysis/lanes/change-team.js';
 import { isRoutine, Lanes } from '../../../src/analysis/lanes/lanes.js';
 import { scopeProblems, scopeTest } from '../../../src/analysis/lanes/scope.js';
+import { configSchema } from '../../../src/platform/config/schema.js';
 import type { Team } from '../../../src/platform/squad/team.js';
 
 const team = (name: string, ...folders: string[]) => ({
@@ -37,6 +37,19 @@ describe('a scope', () => {
     ['app/(shop)/**/*.ts', 'app/(shop)/a.ts', true],
     ['app/(shop)/**/*.ts', 'app/shop/a.ts', false],
     ['app/[id]', 'app/[id]/page.ts', true],
+    ['app/[id]', 'app/i/page.ts', false],
+    ['app/[id]/*.ts', 'app/d/page.ts', false],
+    ['pages/[id].tsx', 'pages/i.tsx', false],
+    ['app/[[lang]]/**', 'app/[[lang]]/a.ts', true],
+    ['app/[id=uuid]/*.ts', 'app/[id=uuid]/a.ts', true],
+    ['app/[x]/*.ts', 'app/[x]/a.ts', true],
+    ['src/[a-c]/*.ts', 'src/b/a.ts', true],
+    ['src/[ab]', 'src/b/a.ts', true],
+    ['[Dd]ocs', 'docs/a.md', true],
+    ['src/*.[ch]', 'src/a.h', true],
+    ['src/[!_]*', 'src/a.ts', true],
+    ['src/[!_]*', 'src/_a.ts', false],
+    ['v[[:digit:]]', 'v1/a.ts', true],
     ['c++/*.h', 'c++/a.h', true],
     ['caf\u00e9', 'cafe\u0301/a', true],
     ['./', 'a', true],
@@ -135,6 +148,48 @@ describe("a change's team", () => {
     ['ui/issue-12', [12]],
     ['release/2-0', []],
     ['squad/2fa', []],
+    ['squad/999-3-column-layout', [999]],
+    ['squad/3-column-layout', [3]],
+    ['codex/12-paths', [12]],
+    ['12-add-login', [12]],
+    ['feature/12_login', [12]],
+    ['fix/12', [12]],
+    ['copilot/fix-12', [12]],
+    ['claude/issue-12-20260115-1030', [12]],
+    ['claude/fix-issue-12-aB3', [12]],
+    ['openhands-fix-issue-12-try2', [12]],
+    ['Issue_12', [12]],
+    ['issues/12', [12]],
+    ['feature/#12-cart', [12]],
+    ['me/GH-12/cart', [12]],
+    ['agent/bugfix-12-cart', [12]],
+    ['squad/ui-team/12-cart', [12]],
+    ['squad/12-3-column-layout', [12]],
+    ['squad/12-15-minute-timeout', [12]],
+    ['12-404-page', [12]],
+    ['12-bump-to-v2.0', [12]],
+    ['12-ログイン', [12]],
+    ['ui/3-column-layout', []],
+    ['fix/404-page', []],
+    ['2.5.1', []],
+    ['8-0-stable', []],
+    ['18-x', []],
+    ['hotfix/1.2.3', []],
+    ['release/12-hardening', []],
+    ['node/20', []],
+    ['2026-01-15-notes', []],
+    ['me/20260115-notes', []],
+    ['me/11-24-add_cart', []],
+    ['001-first-spec', []],
+    ['devin/1767225600-cart', []],
+    ['copilot/fix-12345678-aaaa-bbbb', []],
+    ['me-patch-1', []],
+    ['me/eng-12-cart', []],
+    ['cve-2021-3156', []],
+    ['claude/pr-12-20260115', []],
+    ['dependabot/npm_and_yarn/issue-12-1.0.0', []],
+    ['renovate/12-x', []],
+    ['revert-14-squad/12-cart', []],
   ])('finds the issues in %s', (branch, issues) => {
     expect(issuesInBranch(branch)).toEqual(issues);
   });

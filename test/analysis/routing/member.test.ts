@@ -43,3 +43,15 @@ test.each(['Scribe', 'Ralph', 'Rai', 'Fact Checker', '翡翠'])('%s is listed bu
   expect(crew.members).toMatchObject([{ name }]);
   expect(routeToMember(crew, { text: 'Forms', hint: name }).member).toBeNull();
 });
+
+test.each([
+  ['ログイン画面が表示されない', 'Blue Jay'],
+  ['データベースの接続が遅い', 'Flint'],
+  ['これは何のためですか', 'Onyx'],
+  ['今朝からapp/(shop)/[id]/page.tsが遅い', 'Quartz'],
+  ['See app/(shop)/i/page.ts', 'Onyx'],
+])('"%s" goes to %s, by words without spaces and folders in brackets', async (text, name) => {
+  const routes = ['ログイン画面、ボタンの色|Blue Jay', 'データベース|Flint', '`app/(shop)/[id]/*.ts`|Quartz'];
+  const crew = await crewOf({ ...CREW_FILES, '.squad/routing.md': table('Work Type|Route To', ...routes) });
+  expect(routeToMember(crew, { text }).member?.name).toBe(name);
+});

@@ -43,6 +43,14 @@ it('proposes owners from CODEOWNERS, where the last rule wins', async () => {
   });
 });
 
+it('keeps docs/* in CODEOWNERS from the subfolders', async () => {
+  const files = { 'docs/a.md': '', 'docs/api/b.md': '', 'docs/old/c.md': '' };
+  expect(await proposed({ ...files, CODEOWNERS: 'docs/* @acme/docs' })).toEqual({ docs: ['docs/*', '!docs/*/*'] });
+  expect(await proposed({ ...files, CODEOWNERS: 'docs/* @acme/docs\ndocs/api/ @acme/docs' })).toEqual({
+    docs: ['docs/*', 'docs/api', '!docs/old'],
+  });
+});
+
 it('prefers GitHub teams in CODEOWNERS to workspaces, and workspaces to people in CODEOWNERS', async () => {
   const files = { ...members, 'package.json': '{"workspaces":["apps/web"]}' };
   expect(await proposed({ ...files, CODEOWNERS: '/apps/old/ @acme/legacy' })).toEqual({ legacy: ['apps/old'] });

@@ -27,7 +27,13 @@ const settings = {
   ],
   config: configSchema.parse({
     lanes: { shared: ['server/types.ts'] },
-    triage: { keywords: { UI: ['css', 'c++'], api: ['rate limit'], apl: ['stray'] } },
+    triage: {
+      keywords: {
+        UI: ['css', 'c++', 'ログイン画面', '登录', '화면', 'หน้าจอ'],
+        api: ['rate limit', 'ログ'],
+        apl: ['stray'],
+      },
+    },
   }),
   problems: [],
   present: true,
@@ -35,6 +41,13 @@ const settings = {
 
 test.each([
   ['See server/a.ts.', 'api'],
+  ['ログイン画面が表示されない', 'ui'],
+  ['ログが出ない', 'api'],
+  ['このＣＳＳが崩れる', 'ui'],
+  ['用户无法登录系统', 'ui'],
+  ['화면이 깨집니다', 'ui'],
+  ['หน้าจอไม่แสดงผล', 'ui'],
+  ['昨日からserver/a.tsが遅い', 'api'],
   ['(`server/a.ts:12`), **please**', 'api'],
   ['_server/a.ts_', 'api'],
   ['server\\a.ts', 'api'],
