@@ -1,7 +1,7 @@
 import { REFERENCE } from '../../platform/forge/references.js';
 
 /** Why a text that was read as a dependency may not be one. */
-export type Doubt = 'hedged' | 'either' | 'timing' | 'range';
+export type Doubt = 'hedged' | 'subject' | 'either' | 'timing' | 'range';
 
 /** References that stand together, such as "#1, #2 and #5-#7". */
 export interface Run {
@@ -58,6 +58,7 @@ const COMES_FIRST = pattern(
   String.raw`^ (?:blocks this|(?:must|should|needs? to|ha(?:s|ve) to) (?:be )?(?:land|merge|go in|done|complete|finish|close|fix|resolve)\w{0,2} (?:first|before this)|(?:is|are) (?:an? |the )?(?:hard )?(?:prerequisite|blocker)s?(?: (?:for|of|to) this|[.;]|$))`,
 );
 
+const SENTENCE_BREAK = /(?<=[^.][.!?]|;(?= \p{L}+ \p{L})) (?![^()]{0,200}\))/u;
 const CLAUSE_BREAK = /.*(?:[,;:|(·•]| [-–—] |—|\b(?:and|but|because|since|as|so)\b)/is;
 const DENIED =
   /(?:\b(?:not|never|no|nor|neither|nothing|without|was|were|had|previously|formerly|originally|initially|used to|if|unless|whether|soft(?:ly)?|optional(?:ly)?|ideally|preferably)|n't|cannot)(?:[ -]\S+){0,3}[ -]$/i;
@@ -70,7 +71,7 @@ const ANOTHERS =
 const RELATION =
   /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|implements?|addresses|refs?|see|parent|epic|related|blocks|unblocks|follows|supersedes|replaces|requires|needs|after|like|unlike|of|to|from|for|in|on|by|with)(?: issue| pr| epic)?[: (]{1,3}$/i;
 export const NOT_NEEDED =
-  /\b(?:optional|soft|nice to have|non-?blocking|independent|in parallel|alongside|(?:not|no longer|n't) (?:an? )?(?:hard |strict(?:ly)? )?(?:block|requir|need|depend|prereq|wait))/i;
+  /\b(?:optional|soft|nice to have|non-?blocking|independent|in parallel|alongside|(?:depends on|builds on|blocked by|consumes|after) this\b|(?:not|no longer|n't) (?:an? )?(?:hard |strict(?:ly)? )?(?:block|requir|need|depend|prereq|wait))/i;
 const NO_PREREQUISITE =
   /^\P{L}*(?:none|n\/a|no|nothing)\b|[.!?] |\b(?:not|relate[sd]|see|blocks|blocking|unblocks|enables|parent|epic|part of|closes|fixes|resolves|supersedes|before|follow-?up|followed|downstream|dependents|bumps?|(?:required|needed|used|depended on) by|(?:prerequisite|dependency|blocker) (?:for|of)|was|previously|coordinate|overlaps?|conflicts?)\b/iu;
 const IS_THE_SUBJECT = pattern(
@@ -116,17 +117,23 @@ function inSentence(sentence: string, isSelf: IsSelf): Run[] {
     const rest = sentence.slice(index + whole.length, index + whole.length + 40);
     if (DENIED.test(clause) || ANOTHERS.test(clause) || (gap && NO_PREREQUISITE.test(gap))) continue;
     if (/#\d+ (?:(?:is|are|also) )?$/.test(clause) && otherSubjectAt(clause, isSelf) < Infinity) continue;
-    if ((!firm || gap) && !ITSELF.test(clause)) continue;
+    const isItself = ITSELF.test(clause);
+    if (!isItself && (gap || !(firm || (label && whole.startsWith(`${label}:`))))) continue;
     if (gap && !firm && !label) continue;
-    if (timing && (index > 0 || !/^ (?:lands?|merges?|(?:is|are) (?:merged|done|in)\b)/i.test(rest))) continue;
-    runs.push(runOf(run, rest, timing ? 'timing' : HEDGED.test(clause) ? 'hedged' : undefined));
+    if (
+      timing &&
+      (index > 0 || !/^ (?:lands?|merges?|(?:is|are) (?:merged|done|complete|completed|finished|in)\b)/i.test(rest))
+    )
+      continue;
+    const subject = isItself || label || /\b(?:this|it|we)\b/i.test(clause) ? undefined : 'subject';
+    runs.push(runOf(run, rest, timing ? 'timing' : HEDGED.test(clause) ? 'hedged' : subject));
   }
   return runs;
 }
 
 /** What a line of prose says that the item waits for. */
 export function inProse(line: string, isSelf: IsSelf): Run[] {
-  return line.split(/(?<=[^.][.!?]) (?![^()]{0,200}\))/).flatMap((sentence) => inSentence(sentence, isSelf));
+  return line.split(SENTENCE_BREAK).flatMap((sentence) => inSentence(sentence, isSelf));
 }
 
 /** The same for a line under "Blocked by". What follows its first references describes them, and may mention others. */

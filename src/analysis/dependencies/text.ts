@@ -17,6 +17,7 @@ export interface Stated extends Reference {
   doubt?: Doubt;
 }
 
+const MAY_REFER = /(?:#|gh-|\/(?:issues|pull)\/)\d/i;
 const LONGEST_RANGE = 50;
 /** Past this many, ranges give only their ends, so that a short text cannot name a million items. */
 const MOST_FROM_RANGES = 200;
@@ -24,6 +25,8 @@ const ADDRESS =
   /https?:\/\/([^\s/]+)\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(\d{1,9})\b(?:[/?#](?:[\w/?#=&%.-]*\w)?)?/gi;
 /** Dependency bots quote other projects' release notes, and link through these hosts. */
 const QUOTED_HOST = /^(?:redirect\.github|togithub|github-redirect\.dependabot)\.com$/i;
+/** GitHub links `owner/name#3` and not `name#3`, which must not end the list that it stands in. */
+const WITHOUT_OWNER = /(?<![\w./-])[a-z](?:[\w.-]{0,99}\w)?#\d+/gi;
 const ITEMS = new RegExp(`(${REFERENCE})(?:${RANGE_END})?(${REMARK})?`, 'gi');
 const STARTS_WITH_REFERENCE = new RegExp(String.raw`^[^\w#]{0,8}(?:(?:issue|pr|task) )?${REFERENCE}`, 'i');
 
@@ -38,6 +41,8 @@ function linesOf(words: string): string[] {
       QUOTED_HOST.test(host) ? '' : `${name}#${number}`,
     )
     .replace(/\bGH-(?=\d)/gi, '#')
+    .replace(/\b(issue|pr|on|by)#/gi, '$1 #')
+    .replace(WITHOUT_OWNER, '\ufffc')
     .replaceAll('’', "'")
     .replace(/[^\S\n]+/g, ' ')
     .replace(/(?<=,|\b(?:and|not|longer|depends))\n/gi, ' ')
@@ -70,7 +75,8 @@ function isAboutAnother(line: string, isSelf: IsSelf): boolean {
   return STARTS_WITH_REFERENCE.test(line) && otherSubjectAt(line, isSelf) < Infinity;
 }
 
-function inItem({ children }: Passage, listed: boolean, isSelf: IsSelf): Run[] {
+function inItem({ words, children }: Passage, listed: boolean, isSelf: IsSelf): Run[] {
+  if (!MAY_REFER.test(words)) return [];
   const [line = ''] = linesOf(children[0]?.words ?? '');
   if (listed && !announces(line)) {
     // Under a mere title, such as "Backend", the list goes on.
@@ -103,7 +109,7 @@ function inPassages(passages: readonly Passage[], isSelf: IsSelf, listed = false
       const runs = isEntry ? inEntry(line, isSelf) : inProse(line, isSelf);
       const announced = announces(line) && otherSubjectAt(line, isSelf) === Infinity;
       if (kind === 'heading') inSection = announced;
-      else if (!announced && !isEntry && endsSection(line, isSelf)) inSection = false;
+      else if (inSection && !announced && !isEntry && endsSection(line, isSelf)) inSection = false;
       listed = announced || isEntry || inSection;
       return runs;
     });
@@ -120,7 +126,7 @@ function endsSection(line: string, isSelf: IsSelf): boolean {
  * the number of the item whose body it is.
  */
 export function statedPrerequisites(body: string, home: string, self = 0): Stated[] {
-  if (!/(?:#|gh-|\/(?:issues|pull)\/)\d/i.test(body)) return [];
+  if (!MAY_REFER.test(body)) return [];
   const isSelf: IsSelf = (text) => {
     const reference = parseReference(text, home);
     return !!reference && keyOf(reference) === keyOf({ repository: home, number: self });

@@ -20,6 +20,7 @@ const CLOSED_AS = {
 
 const READ_FROM: Record<Doubt, string> = {
   hedged: 'The description says only that it may be needed, which was read as a dependency',
+  subject: 'The description says that something needs it, which was taken to mean this work',
   either: 'The description joins it to another with "or", and all of them were read as needed',
   timing: 'The description says what happens after it, which was read as a dependency',
   range: 'It ends a range that is too long to follow, so only the two ends were read',

@@ -23,7 +23,7 @@ const NOT_FOR_AN_ISSUE =
   /^(?:dependabot|renovate|depfu|snyk|greenkeeper|mergify|revert-\d+|backport|cherry-pick|gh-readonly-queue)[/_-]/i;
 const COUNTS_SOMETHING_ELSE =
   /(?:^|\/)(?:releases?|rel|stable|support|v|versions?|tags?|deps|bump|upgrade|prs?|pull|sprint|phase|step|week|day|chapter|lesson)\/$/i;
-const KIND = '(?:fix(?:es)?|bug(?:fix)?|hotfix|feat(?:ure)?|task|chore|docs)';
+const KIND = '(?:fix(?:es)?|bug(?:fix)?|hotfix|feat(?:ure)?|task|chore|docs|squad)';
 const NUMBERS = String.raw`(\d{1,9}(?:-\d{1,9})*)(?=$|[-_/])`;
 const SURELY_AN_ISSUE = new RegExp(String.raw`(?:^squad\/|(?:^|[/_-])(?:issues?[/_-]?#?|gh-?|#))${NUMBERS}`, 'i');
 /** A number starts a part of the name. It needs a title after it, or a kind of work before it. */
