@@ -53,7 +53,7 @@ export function passagesOf(markdown: string): Passage[] {
   return blocks.map((block) => passageOf(block, inline));
 }
 
-export function wordsOf(passages: readonly Passage[]): string {
+function wordsOf(passages: readonly Passage[]): string {
   return passages.map(({ words }) => words).join('\n');
 }
 
