@@ -1,4 +1,6 @@
 import { missingObjects } from '../../platform/git/objects.js';
+import { groupBy } from '../../util/collections.js';
+import { answered } from './batches.js';
 import type { Found } from './change-facts.js';
 import type { ChangeFacts } from './memory.js';
 import type { MergeCandidate } from './merge-candidates.js';
@@ -12,26 +14,31 @@ import type { Trials } from './trials.js';
  */
 export async function carryOver(trials: Trials, changes: readonly Found[]): Promise<Found[]> {
   const { workspace, base, memory } = trials;
-  const last = memory.lastBase.get('') ?? base;
-  if (memory.lastBase.get('') !== base) memory.lastBase.set('', base);
   const known = changes.flatMap((change) => {
-    const past = last === base ? undefined : memory.changes.take(last + change.head);
+    const past = memory.changes.get(change.head);
     return past?.mergeBases.join() === change.facts.mergeBases.join() ? [{ change, past }] : [];
   });
   for (const { change, past } of known) change.facts.edits = past.edits;
-  if (known.length === 0 || (await missingObjects(workspace.git, [last])).size > 0) return [...changes];
+  const byLastBase = groupBy(known, ({ past }) => past.base);
+  // A base that was pushed over by force may be gone.
+  for (const last of await missingObjects(workspace.git, [...byLastBase.keys()])) byLastBase.delete(last);
 
-  const [step = []] = await diffTrees(workspace, [[last, base]]);
-  const isDisturbed = disturbedBy(step);
-  const apart = known.filter(({ past }) => !isDisturbed(past));
-  const questions = apart.flatMap(({ past }) =>
-    past.tangled && past.whole ? [{ past, first: { effect: step }, second: { ...past, ...past.whole } }] : [],
-  );
-  const swayed = new Set((await findSwayed(trials, last, questions, { strict: true })).map(({ past }) => past));
-  const carried = apart.filter(({ past }) => !swayed.has(past));
-  for (const { change, past } of carried) change.facts = past;
-  const done = new Set(carried.map(({ change }) => change));
-  return changes.filter((change) => !done.has(change));
+  const unknown = new Set(changes);
+  for (const [last, group] of byLastBase) {
+    const step = answered((await diffTrees(workspace, [[last, base]]))[0]);
+    const isDisturbed = disturbedBy(step);
+    const apart = group.filter(({ past }) => !isDisturbed(past));
+    const questions = apart.flatMap(({ past }) =>
+      past.tangled && past.whole ? [{ past, first: { effect: step }, second: { ...past, ...past.whole } }] : [],
+    );
+    const swayed = new Set((await findSwayed(trials, last, questions, { strict: true })).map(({ past }) => past));
+    for (const { change, past } of apart) {
+      if (swayed.has(past)) continue;
+      change.facts = { ...past, base };
+      unknown.delete(change);
+    }
+  }
+  return [...unknown];
 }
 
 function disturbedBy(step: readonly Entry[]): (facts: ChangeFacts) => boolean {

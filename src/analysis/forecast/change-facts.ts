@@ -15,12 +15,11 @@ export interface Found {
   facts: ChangeFacts;
 }
 
-/** Afterwards every one of the heads' `filesAtBase` is `known`. */
 export async function readFacts(trials: Trials, heads: readonly string[]): Promise<(head: string) => ChangeFacts> {
   const { workspace, base, memory } = trials;
-  const missing = heads.filter((head) => !memory.changes.get(base + head));
+  const missing = heads.filter((head) => memory.changes.get(head)?.base !== base);
   const found = [...(await mergeBases(workspace, base, missing))].map(([head, bases]): Found => {
-    return { head, facts: { mergeBases: bases, edits: [], tangled: bases.length > 1, since: base } };
+    return { head, facts: { mergeBases: bases, edits: [], tangled: bases.length > 1, base, since: base } };
   });
   const related = found.filter(({ facts }) => facts.mergeBases.length > 0);
   const unknown = await carryOver(trials, related);
@@ -29,12 +28,12 @@ export async function readFacts(trials: Trials, heads: readonly string[]): Promi
   for (const [{ facts }, entries] of edits) facts.edits = entries;
   await compareWithBase(trials, unknown);
 
-  for (const { head, facts } of found) memory.changes.set(base + head, facts);
-  const factsOf = (head: string): ChangeFacts => answered(memory.changes.get(base + head));
-  const others = unknown.filter(({ facts }) => !facts.atBase);
-  await mergeWhole(trials, others);
-  await trials.blobs.merge(heads.flatMap((head) => filesAtBase(trials, factsOf(head))));
-  return factsOf;
+  await mergeWhole(
+    trials,
+    unknown.filter(({ facts }) => !facts.atBase),
+  );
+  for (const { head, facts } of found) memory.changes.set(head, facts);
+  return (head) => answered(memory.changes.get(head));
 }
 
 /** The files of a change with `atBase` that it and the base both have. */

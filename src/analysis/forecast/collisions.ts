@@ -11,7 +11,7 @@ import type { Trials } from './trials.js';
 import type { ForecastOptions } from './types.js';
 
 /** Bounds the memory that questions take: there are several for each pair. */
-const FILES_AT_ONCE = 100_000;
+const FILES_AT_ONCE = 50_000;
 
 interface Meeting {
   first: MergeCandidate;
@@ -25,6 +25,7 @@ export interface Collision extends Meeting {
   pathless?: boolean;
 }
 
+type Focus = ForecastOptions['focus'];
 type Swayed = Map<MergeCandidate, MergeCandidate[]>;
 
 interface FileQuestion extends Meeting, Versions {
@@ -40,14 +41,14 @@ export async function findCollisions(
   changes: readonly MergeCandidate[],
   options: ForecastOptions,
 ): Promise<Collision[]> {
-  const index = new MeetingIndex(changes, await readSwayed(trials, changes));
+  const index = new MeetingIndex(changes, await readSwayed(trials, changes, options.focus));
   const wholePairs: Meeting[] = [];
   const found: Collision[][] = [];
   let files: FileQuestion[] = [];
   for (const first of changes) {
     const meetings = index.meetingsAfter(first);
-    for (const second of meetings.whole) wholePairs.push({ first, second });
-    for (const file of meetings.files) files.push(file);
+    for (const second of meetings.whole) if (isWanted(first, second, options.focus)) wholePairs.push({ first, second });
+    for (const file of meetings.files) if (isWanted(first, file.second, options.focus)) files.push(file);
     if (files.length < FILES_AT_ONCE && first !== changes.at(-1)) continue;
     const conflicting = await conflictingVersions(trials, files);
     found.push(conflicting.map((file) => ({ first: file.first, second: file.second, paths: [file.path] })));
@@ -57,7 +58,7 @@ export async function findCollisions(
 }
 
 /** For each change, the tangled ones whose merge it could alter at paths that it does not touch itself. */
-async function readSwayed(trials: Trials, changes: readonly MergeCandidate[]): Promise<Swayed> {
+async function readSwayed(trials: Trials, changes: readonly MergeCandidate[], focus: Focus): Promise<Swayed> {
   const { base, memory } = trials;
   const swayed: Swayed = new Map();
   const questions = changes
@@ -65,6 +66,7 @@ async function readSwayed(trials: Trials, changes: readonly MergeCandidate[]): P
     .flatMap((change) => {
       const second = { ...change, conflicts: change.merge.conflicts };
       return changes.flatMap((first) => {
+        if (!isWanted(first, change, focus)) return [];
         const key = pairKey(base, first, change);
         const known = change.mergeBases.length > 1 || shareCommits(first, change) || memory.sways.get(key);
         if (known) addTo(swayed, first, change);
@@ -102,6 +104,10 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
     const pathless = paths.length === 0 && first.merge.clean && second.merge.clean;
     return [{ first, second, pathless, paths: paths.filter((path) => !isBehind(first, second, path)) }];
   });
+}
+
+export function isWanted(a: MergeCandidate, b: MergeCandidate, focus: Focus): boolean {
+  return !focus || focus.has(a.ref) || focus.has(b.ref);
 }
 
 /** Whether either change already conflicts with the base there. */

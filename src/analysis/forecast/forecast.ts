@@ -58,19 +58,19 @@ function withTrials<T>(
 async function forecastWith(
   trials: Trials,
   heads: readonly Head[],
-  { onProgress }: ForecastOptions,
+  { onProgress, focus }: ForecastOptions,
 ): Promise<Forecast> {
   onProgress?.('Merging each change into the base');
-  const changes = await readMergeCandidates(trials, heads);
+  const changes = await readMergeCandidates(trials, heads, focus);
   const open = changes.filter((change) => !change.landed);
 
   onProgress?.('Comparing the changes with each other');
-  const collisions = await findCollisions(trials, open, { onProgress });
+  const collisions = await findCollisions(trials, open, { onProgress, focus });
 
   onProgress?.('Finding a landing order');
   const [landingOrder, pairs] = await Promise.all([
-    findLandingOrder(trials, changes, collisions),
-    unionAmong(trials, collisions).then((union) => listPairs(open, collisions, union)),
+    focus ? [] : findLandingOrder(trials, changes, collisions),
+    unionAmong(trials, collisions).then((union) => listPairs(open, collisions, union, focus)),
   ]);
   return {
     changes: changes.map(({ ref, sha, files, merge, landed }) => ({

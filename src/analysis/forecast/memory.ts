@@ -15,7 +15,9 @@ export interface ChangeFacts {
   edits: Entry[];
   /** It has several merge bases, or git must guess where the base moved something of its. */
   tangled: boolean;
-  /** The base at which these were read. The base has done nothing since that bears on them. */
+  /** The base at which these hold. */
+  base: string;
+  /** The base at which they were read. It has done nothing since that bears on them. */
   since: string;
   /** For a change that merges file by file: the base's id at each of `edits`, or `''` where it has nothing. */
   atBase?: string[];
@@ -23,12 +25,10 @@ export interface ChangeFacts {
   whole?: MergeOutcome & { effect: Entry[] };
 }
 
-/** Each key is made of the object ids that decide its value, so nothing here can go stale. */
+/** Each entry names the object ids that decide its value, so nothing here can go stale. */
 interface Facts {
-  /** By base and head. */
+  /** By head, at the last base with which it was compared. */
   changes: ChangeFacts;
-  /** The base of the last run, under an empty key. */
-  lastBase: string;
   /** By `pairKey`: whether the first can alter the search for the second's renamed files. */
   sways: boolean;
   /** By base and merge base. `null` is too many to list. */
@@ -51,14 +51,17 @@ export type Memory = { [Name in keyof Facts]: Table<Facts[Name]> };
 
 const MOST_ENTRIES = 250_000;
 /** Entries that a run did not use are kept for a while, for callers that take turns with different branches. */
-const FEWEST_SPARES = 1000;
+const SPARES = 5000;
 
 export class Table<Value> {
   changed = false;
   private readonly spare: Map<string, Value>;
   private readonly used = new Map<string, Value>();
 
-  constructor(entries: readonly [string, Value][] = []) {
+  constructor(
+    entries: readonly [string, Value][] = [],
+    private readonly spares = SPARES,
+  ) {
     this.spare = new Map(entries);
   }
 
@@ -70,29 +73,22 @@ export class Table<Value> {
     return value;
   }
 
-  /** Forgets the value as it returns it. */
-  take(key: string): Value | undefined {
-    const value = this.get(key);
-    this.used.delete(key);
-    return value;
-  }
-
   set(key: string, value: Value): void {
     this.changed = true;
     this.used.set(key, value);
   }
 
-  worthKeeping(): [string, Value][] {
-    return [...[...this.spare].slice(-FEWEST_SPARES), ...this.used].slice(-MOST_ENTRIES);
+  /** `all` is for a run that asked only a part of the usual questions. */
+  worthKeeping(all = false): [string, Value][] {
+    return [...[...this.spare].slice(all ? 0 : -this.spares), ...this.used].slice(-MOST_ENTRIES);
   }
 }
 
 export function newMemory(stored?: Stored): Memory {
   return {
-    changes: new Table(stored?.changes),
-    lastBase: new Table(stored?.lastBase),
+    changes: new Table(stored?.changes, 1000),
     sways: new Table(stored?.sways),
-    unsettled: new Table(stored?.unsettled),
+    unsettled: new Table(stored?.unsettled, 50),
     hunks: new Table(stored?.hunks),
     fileVerdicts: new Table(stored?.fileVerdicts),
     fileMerges: new Table(stored?.fileMerges),
@@ -118,19 +114,19 @@ const latest = new WeakMap<Git, Map<string | undefined, Memory>>();
 /** `resume` goes on from the last forecast of that name with the same `git`, which then need not be read again. */
 export async function withMemory<T>(
   git: Git,
-  { cacheFolder, cacheName }: ForecastOptions,
+  { cacheFolder, cacheName, focus }: ForecastOptions,
   use: (memory: Memory) => Promise<T>,
   { resume = false } = {},
 ): Promise<T> {
   const group = cacheFolder === undefined ? undefined : await cacheGroup(git, cacheName);
-  const cache = new DiskCache<Stored>({ folder: join(cacheFolder ?? '', 'forecast'), version: 3, ...CACHE_BOUNDS });
+  const cache = new DiskCache<Stored>({ folder: join(cacheFolder ?? '', 'forecast'), version: 4, ...CACHE_BOUNDS });
   const resumed = resume ? latest.get(git)?.get(cacheName) : undefined;
   const memory = resumed ?? newMemory(group === undefined ? undefined : await cache.load(group));
   const result = await use(memory);
   latest.set(git, (latest.get(git) ?? new Map<string | undefined, Memory>()).set(cacheName, memory));
   if (group !== undefined && Object.values(memory).some((table) => table.changed)) {
     for (const table of Object.values(memory)) table.changed = false;
-    const tables = Object.entries(memory).map(([name, table]) => [name, table.worthKeeping()]);
+    const tables = Object.entries(memory).map(([name, table]) => [name, table.worthKeeping(!!focus)]);
     await cache.save(group, Object.fromEntries(tables));
   }
   return result;

@@ -37,14 +37,24 @@ export async function readChanges(
 }
 
 /** Sorted by ref, without those that share no history with the base. */
-export async function readMergeCandidates(trials: Trials, heads: readonly Head[]): Promise<MergeCandidate[]> {
+export async function readMergeCandidates(
+  trials: Trials,
+  heads: readonly Head[],
+  focus?: ReadonlySet<string>,
+): Promise<MergeCandidate[]> {
   const shas = unique(heads.map((head) => head.sha));
   const [factsOf, lineageOf] = await Promise.all([
     readFacts(trials, shas),
     lineages(trials.workspace, trials.base, shas),
   ]);
-  return heads
-    .filter(({ sha }) => factsOf(sha).mergeBases.length > 0)
+  let wanted = heads.filter(({ sha }) => factsOf(sha).mergeBases.length > 0);
+  if (focus) {
+    const sideOf = ({ sha }: Head): Side => ({ ...factsOf(sha), roots: answered(lineageOf.get(sha)).roots });
+    const mayMeet = mayMeetAny(wanted.filter(({ ref }) => focus.has(ref)).map(sideOf));
+    wanted = wanted.filter((head) => focus.has(head.ref) || mayMeet(sideOf(head)));
+  }
+  await trials.blobs.merge(wanted.flatMap(({ sha }) => filesAtBase(trials, factsOf(sha))));
+  return wanted
     .map((head) => ({ head, name: Buffer.from(head.ref) }))
     .toSorted((a, b) => Buffer.compare(a.name, b.name))
     .map(({ head: { ref, sha, after, pull } }, rank) => {
@@ -56,6 +66,22 @@ export async function readMergeCandidates(trials: Trials, heads: readonly Head[]
       const lineage = answered(lineageOf.get(sha));
       return { ref, sha, after, pull, rank, mergeBases, lineage, edits, files, tangled, since, merge, effect, landed };
     });
+}
+
+type Side = ChangeFacts & Pick<Lineage, 'roots'>;
+
+/** Rules out, before their files are merged, changes that only work beside these in the same folders. */
+function mayMeetAny(sides: readonly Side[]): (other: Side) => boolean {
+  if (sides.some(({ tangled }) => tangled)) return () => true;
+  const isShareable = ({ isFolder, action }: Entry): boolean => isFolder && action !== 'deleted';
+  const entries = sides.flatMap(({ edits, whole }) => [...edits, ...(whole?.effect ?? [])]);
+  const touched = new Set(entries.map(({ path }) => path));
+  const taken = new Set(entries.filter((entry) => !isShareable(entry)).map(({ path }) => path));
+  const roots = new Set(sides.flatMap((side) => side.roots));
+  return (other) =>
+    !other.atBase ||
+    other.roots.some((root) => roots.has(root)) ||
+    other.edits.some((edit) => (isShareable(edit) ? taken : touched).has(edit.path));
 }
 
 function mergedByFile(trials: Trials, facts: ChangeFacts): Outcome {

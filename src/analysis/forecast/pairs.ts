@@ -1,6 +1,6 @@
 import { readablePaths } from '../../platform/git/paths.js';
 import { addTo } from '../../util/collections.js';
-import { type Collision, isBehind } from './collisions.js';
+import { type Collision, isBehind, isWanted } from './collisions.js';
 import type { MergeCandidate } from './merge-candidates.js';
 import type { Forecast, PairForecast } from './types.js';
 
@@ -14,7 +14,28 @@ export function listPairs(
   changes: readonly MergeCandidate[],
   collisions: readonly Collision[],
   union: ReadonlySet<string>,
+  focus?: ReadonlySet<string>,
 ): PairForecast[] {
+  const lists = new Map<string, string[]>();
+  /** Thousands of changes make hundreds of thousands of pairs, which meet in the same few files. */
+  function listOf(paths: string[]): string[] {
+    const key = paths.join('\0');
+    let list = lists.get(key);
+    if (!list) lists.set(key, (list = readablePaths(new Set(paths))));
+    return list;
+  }
+  function describe(a: MergeCandidate, b: MergeCandidate, { shared, conflicts }: Overlap): PairForecast {
+    return {
+      a: a.ref,
+      b: b.ref,
+      shared: listOf(shared),
+      conflicts: listOf(conflicts),
+      undecided: listOf(shared.filter((path) => isBehind(a, b, path))),
+      unionResolves: listOf(conflicts.filter((path) => union.has(path))),
+      contains: container(a, b)?.ref ?? null,
+    };
+  }
+
   const byFile = new Map<string, MergeCandidate[]>();
   for (const change of changes) for (const path of change.files) addTo(byFile, path, change);
   const byEarlier = new Map<MergeCandidate, Collision[]>();
@@ -31,12 +52,12 @@ export function listPairs(
       overlap[kind].push(path);
     }
     for (const path of a.files) {
-      for (const b of byFile.get(path) ?? []) if (b.rank > a.rank) note(b, 'shared', path);
+      for (const b of byFile.get(path) ?? []) if (b.rank > a.rank && isWanted(a, b, focus)) note(b, 'shared', path);
     }
     for (const { first, second, paths } of byEarlier.get(a) ?? []) {
       for (const path of paths) note(first === a ? second : first, 'conflicts', path);
     }
-    return [...overlaps].sort((x, y) => x[0].rank - y[0].rank).map(([b, overlap]) => describe(a, b, overlap, union));
+    return [...overlaps].sort((x, y) => x[0].rank - y[0].rank).map(([b, overlap]) => describe(a, b, overlap));
   });
 }
 
@@ -49,24 +70,6 @@ export function listPathless(collisions: readonly Collision[]): Forecast['pathle
   return pairs
     .filter(({ a, b }, index) => a !== pairs[index - 1]?.a || b !== pairs[index - 1]?.b)
     .map(({ a, b }) => ({ a: a.ref, b: b.ref }));
-}
-
-function describe(
-  a: MergeCandidate,
-  b: MergeCandidate,
-  { shared, conflicts }: Overlap,
-  union: ReadonlySet<string>,
-): PairForecast {
-  const distinct = conflicts.length > 1 ? [...new Set(conflicts)] : conflicts;
-  return {
-    a: a.ref,
-    b: b.ref,
-    shared: readablePaths(shared),
-    conflicts: readablePaths(distinct),
-    undecided: readablePaths(shared.filter((path) => isBehind(a, b, path))),
-    unionResolves: readablePaths(distinct.filter((path) => union.has(path))),
-    contains: container(a, b)?.ref ?? null,
-  };
 }
 
 function container(a: MergeCandidate, b: MergeCandidate): MergeCandidate | undefined {

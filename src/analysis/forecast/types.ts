@@ -23,6 +23,7 @@ export interface ChangeForecast {
   landed: boolean;
 }
 
+/** Pairs share their lists with each other, to save memory: never alter one. */
 export interface PairForecast {
   a: string;
   b: string;
@@ -52,6 +53,11 @@ export interface ForecastOptions {
   cacheFolder?: string;
   /** Keeps one repository's and base's results apart from others', so that they do not push each other out. */
   cacheName?: string;
+  /**
+   * Refs whose pairs alone are wanted, with the same answers. There is then no landing order, and changes that cannot
+   * meet any of them may be left out.
+   */
+  focus?: ReadonlySet<string>;
   /** Told how many merges, of commits or of single files, git is given. */
   onMerge?: (count: number) => void;
   onProgress?: (step: string) => void;

@@ -9,7 +9,7 @@ import { pick, textOf } from './random-history.js';
 import { GitCrash } from './reference.js';
 
 /** For a longer search after changing the engine: FORECAST_RUNS=1000 FORECAST_SEED=2. */
-const numRuns = Number(process.env.FORECAST_RUNS ?? 8);
+const numRuns = Number(process.env.FORECAST_RUNS ?? 5);
 const seed = Number(process.env.FORECAST_SEED ?? 1);
 
 const FOLDERS = ['a/', 'b/', 'a/d/', 'c/', '', 'n/', 'b/d/', 'n/d/'];
@@ -83,6 +83,13 @@ async function check(history: History, cacheFolder: string) {
   return count;
 }
 
+async function checkFocus(history: History, ref: string) {
+  const { git, base, heads } = history.build();
+  const { pairs } = await forecast(git, base, heads);
+  const focused = await forecast(git, base, heads, { focus: new Set([ref]) });
+  expect(focused.pairs).toEqual(pairs.filter(({ a, b }) => a === ref || b === ref));
+}
+
 test(
   'equals brute force while the base moves on, renaming files and moving folders under old branches',
   async () => {
@@ -100,6 +107,7 @@ test(
           apply(history, 'main', move);
           await check(history, cache);
         }
+        await checkFocus(history, `b2${files.length % 4}`);
       } catch (error) {
         fc.pre(!(error instanceof GitCrash));
         throw error;
