@@ -20,6 +20,8 @@ test('the demo finds each planted problem and shows what the App would post, wit
   for (const sign of ['conflicts with #2', '/tower team web', 'status:blocked', 'resume api/', 'Would delete (1)']) {
     expect(stdout).toContain(sign);
   }
+  expect(stdout).toMatch(/Landed: #2, #5, #7\n[^]*waits to land[^]*Landed: #1, #2, #3, #4, #5, #6, #7\n/);
+  expect(stdout).toContain('is free to start [team:web]');
 
   const page = new URL(/file:\S+/.exec(stdout)?.[0] ?? '');
   expect(readFileSync(page, 'utf8')).toContain('Conflict matrix');

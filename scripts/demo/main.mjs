@@ -8,6 +8,7 @@ import { execaNode } from 'execa';
 import pc from 'picocolors';
 import { register } from 'tsx/esm/api';
 import { stageShop } from './backlog.mjs';
+import { fixes, pulls } from './shop.mjs';
 
 const REPOSITORY = 'acme/shop';
 const cli = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
@@ -78,6 +79,29 @@ try {
   await show('board', '--deep', '--html', 'board.html');
   chapter('6. Branches were left behind');
   await show('sweep');
+
+  const numbers = pulls.map((_, index) => index + 1);
+  async function land() {
+    await run(['reconcile']);
+    const landed = numbers.filter((number) => shop.pull(number).merged);
+    console.log(`${pc.bold(`Landed: ${landed.map((number) => `#${number}`).join(', ')}`)}\n`);
+    for (const number of numbers.filter((each) => !landed.includes(each))) {
+      const sections = shop.commentsOf(number)[0]?.body.split('\n\n---\n');
+      showPosted(
+        `#${number} "${shop.issue(number).title}"`,
+        sections?.find((text) => text.includes('"landing"')),
+      );
+    }
+  }
+  chapter('7. A maintainer labels every pull request tower:land');
+  for (const number of numbers) shop.addLabel(number, 'tower:land');
+  await land();
+  chapter('8. The agents push their fixes, and the rest lands');
+  for (const [branch, edits] of Object.entries(fixes)) shop.commit(branch, edits, { from: 'main' });
+  await land();
+  showPosted(
+    `#${dependent} "${shop.issue(dependent).title}" is free to start [${shop.labelsOf(dependent).join(', ')}]`,
+  );
 
   for (const page of ['scan.html', 'board.html']) console.log(`Open ${pathToFileURL(join(folder, page)).href}`);
   console.log('Scan a repository of your own: node dist/cli/main.js scan PATH');

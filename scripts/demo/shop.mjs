@@ -96,3 +96,17 @@ export const pulls = [
 
 /** Lands after the pull requests were opened. */
 export const laterOnMain = edit(CLUSTER, 'replicas: 2', 'replicas: 3');
+
+const editsOf = (name) => pulls.find(({ branch }) => branch === name).edits;
+const amend = (branch, path, before, after) => ({ [path]: editsOf(branch)[path].replace(before, after) });
+
+/** What the agents of the pull requests that wait push, on top of what has landed. */
+export const fixes = {
+  'web/coupons': { ...editsOf('web/coupons'), ...amend('api/currencies', TYPES, '};', '};\n  coupon?: string;') },
+  'web/order-history': { 'apps/web/history.ts': editsOf('web/order-history')['apps/web/history.ts'] },
+  'web/dark-mode': {
+    ...amend('cloud/image-cdn', FLAGS, 'darkMode: false', 'darkMode: true'),
+    ...amend('web/dark-mode', 'apps/web/badge.ts', '500', "500, 'en'"),
+  },
+  'cloud/autoscale': editsOf('cloud/autoscale'),
+};

@@ -156,12 +156,12 @@ test("GitHub's rules hold: seen or unseen approvals, CI that has not begun, and 
 });
 
 test('a conflict whose resolution is certain is resolved, and then lands', async () => {
-  const { repo, run, ask, merged } = await useLanding();
-  const numbers = ['a', 'b'].map((name) => ask(name, { '.squad/decisions.md': `# Decisions\n${name}\n` }));
+  const { repo, run, ask, merged } = await useLanding('', { 'package.json': '{\n  "name": "shop"\n}\n' });
+  const numbers = ['a', 'b'].map((name) => ask(name, { 'package.json': `{\n  "name": "shop",\n  "${name}": 1\n}\n` }));
   await run();
   await run();
   expect(merged()).toEqual(numbers);
-  expect(repo.state.bare.git(['show', 'main:.squad/decisions.md'])).toMatch(/^# Decisions\n(a\nb|b\na)$/);
+  expect(JSON.parse(repo.state.bare.git(['show', 'main:package.json']))).toEqual({ name: 'shop', a: 1, b: 1 });
 });
 
 test("the train lands on green, tells the culprit, and carries no fork's workflow", async () => {

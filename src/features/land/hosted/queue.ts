@@ -1,6 +1,5 @@
 import { withChecking } from '../../../analysis/breakages/search/checking.js';
 import { longLivedTest } from '../../../analysis/changes/long-lived.js';
-import { unionBaseConflict } from '../../../analysis/findings/base.js';
 import type { Finding } from '../../../analysis/findings/finding.js';
 import { mergeBaseInto } from '../../../analysis/resolve/merge.js';
 import { HEADS } from '../../../platform/git/refs.js';
@@ -31,8 +30,13 @@ async function updateFor(
   const { ref, sha } = pull.head;
   const isLongLived = longLivedTest(snapshot.settings.config, snapshot.repository.defaultBranch);
   if (request.pinned || request.at === '' || isLongLived(ref)) return undefined;
-  if (!holds.every(({ detector }) => detector === unionBaseConflict)) return undefined;
-  const merged = await mergeBaseInto(git, { name: ref, sha }, base);
+  if (!holds.every(({ detector }) => detector.clearedByUpdate)) return undefined;
+  const rules = { config: snapshot.settings.config, others: snapshot.branches.map((branch) => branch.sha) };
+  const merged = await mergeBaseInto(git, { name: ref, sha }, base, { rules, cacheFolder: snapshot.cacheFolder });
+  if (merged.kind === 'conflicts' && merged.conflicts.length > 0) {
+    const faults = merged.conflicts.map(({ path, reason }) => `${code(path)}: ${plain(reason)}`);
+    return { notices: [waitNotice(pull, [`Merge ${code(base.name)} into the branch yourself.`, ...faults])] };
+  }
   if (merged.kind !== 'merged') return undefined;
   const write = await commentWriter(forge, pull);
   const refusal = await setbackNotice('refused', { pull, request }, landing);
