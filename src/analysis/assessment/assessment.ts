@@ -3,6 +3,7 @@ import type { Change } from '../changes/types.js';
 import { DETECTORS } from '../findings/detectors.js';
 import type { Detector, Finding, Readiness } from '../findings/finding.js';
 import { asFinding, type Examination, unread } from './examine.js';
+import type { Places } from './places.js';
 import { findQueues, type Queues } from './queue.js';
 
 /** Findings, readiness and the queue. Every view shows this, and decides nothing. */
@@ -11,6 +12,10 @@ export interface Assessment extends Examination, Readiness {
   findings: readonly Finding[];
   /** The queue of the scan's base. */
   queue: readonly Change[];
+  /** Where the conflicts are, if that was asked for. */
+  places?: Places;
+  /** The team to which it has been narrowed. */
+  team?: string;
   /** The findings that name the change, and the requirements that it meets. */
   about: (change: Change) => readonly Finding[];
 }

@@ -1,11 +1,13 @@
 import { toText } from '../../util/text/phrase.js';
 import type { BreakageReport } from '../breakages/search/types.js';
 import { isRealPath } from '../changes/pathless.js';
-import type { Scan, ScannedChange } from '../changes/types.js';
+import type { Scan, ScannedChange, ScannedPair } from '../changes/types.js';
 import type { Finding, Severity } from '../findings/finding.js';
 import { sentenceOf } from '../findings/wording.js';
+import type { LineRange } from '../forecast/types.js';
 import type { Assessment } from './assessment.js';
 import { describeCoverage } from './coverage.js';
+import { placeKey } from './places.js';
 
 export interface FindingResult {
   kind: string;
@@ -24,7 +26,7 @@ export interface Wait {
 
 /** What `scan --json` prints. */
 export interface ScanResult
-  extends Omit<Scan, 'changes' | 'landingOrders'>,
+  extends Omit<Scan, 'changes' | 'pairs' | 'landingOrders'>,
     Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
   changes: (ScannedChange & {
     dormant: boolean;
@@ -34,6 +36,8 @@ export interface ScanResult
     ready: boolean;
     waitsFor: Wait[];
   })[];
+  /** `hunks` are lines of `a`'s version, or of `b`'s where only that has the path. */
+  pairs: (ScannedPair & { hunks: (LineRange & { path: string })[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
@@ -51,6 +55,13 @@ export function findingResult(finding: Finding): FindingResult {
   const { severity, changes, paths, action } = finding;
   const refs = changes.map(({ ref }) => ref);
   return { kind, severity, changes: refs, paths: paths.filter(isRealPath), message, action: toText(action) };
+}
+
+function hunksOf({ a, b, conflicts }: ScannedPair, { places }: Assessment): ScanResult['pairs'][number]['hunks'] {
+  if (conflicts.length === 0) return [];
+  return (places?.get(placeKey([a, b])) ?? []).flatMap(({ path, sides }) =>
+    (sides.find(({ blob }) => blob)?.ranges ?? []).map((range) => ({ path, ...range })),
+  );
 }
 
 export function scanResult(assessment: Assessment): ScanResult {
@@ -86,6 +97,7 @@ export function scanResult(assessment: Assessment): ScanResult {
           };
         },
       ),
+    pairs: scan.pairs.map((pair) => ({ ...pair, hunks: hunksOf(pair, assessment) })),
     landingOrder: landingOrders.get(scan.base) ?? [],
     queue: assessment.queue.map(({ ref }) => ref),
     findings: assessment.findings.map(findingResult),

@@ -19,6 +19,8 @@ const MOST_FOREIGN_ITEMS = 25;
 export interface Prerequisite {
   reference: Reference;
   state: 'open' | 'done' | 'abandoned' | 'unreadable';
+  /** Only of an unfinished one that may be named here. */
+  title?: string;
   /** How an abandoned one was closed. */
   closedAs?: 'not planned' | 'unmerged' | 'duplicate';
   closedAt?: string | null;
@@ -171,15 +173,20 @@ export class DependencyGraph {
     const found = await lookUp(reference, this.sources);
     if (!found || ((found.confidential || found.foreign) && !(await trusted(found))))
       return { reference, state: 'unreadable' };
-    const { state, isPull, mergedAt, stateReason, closedAt } = found.issue;
+    const { state, isPull, mergedAt, stateReason, closedAt, title } = found.issue;
     const done =
       state === 'closed' && (isPull ? !!mergedAt : !['not_planned', 'duplicate'].includes(stateReason ?? ''));
     if (done) return { reference, state: 'done', closedAt };
     if (found.confidential) return { reference, state: 'unreadable' };
-    if (state === 'open') return { reference, state: 'open' };
-    if (isPull) return { reference, state: 'abandoned', closedAs: 'unmerged' };
+    if (state === 'open') return { reference, title, state: 'open' };
+    if (isPull) return { reference, title, state: 'abandoned', closedAs: 'unmerged' };
     const original = hops < MOST_DUPLICATE_HOPS ? await readOriginal(found) : undefined;
     if (original) return { ...(await this.resolve(original, trusted, hops + 1)), inPlaceOf: reference };
-    return { reference, state: 'abandoned', closedAs: stateReason === 'duplicate' ? 'duplicate' : 'not planned' };
+    return {
+      reference,
+      title,
+      state: 'abandoned',
+      closedAs: stateReason === 'duplicate' ? 'duplicate' : 'not planned',
+    };
   }
 }

@@ -61,7 +61,7 @@ interface Trial extends Sides {
 }
 
 /** Merges, keeps my side of every conflict, and follows those lines back to my own version of the file. */
-async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: string): Promise<void> {
+export async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: string): Promise<void> {
   const tried = await mergeAll(workspace, trials, ({ ours, theirs }) => [ours, theirs]);
   const merges = tried.filter(([, merge]) => !merge.crashed);
   if (merges.length === 0) return;

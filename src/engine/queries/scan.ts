@@ -1,6 +1,7 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import type { DeepOptions } from '../../analysis/assessment/deep.js';
 import type { Examination } from '../../analysis/assessment/examine.js';
+import type { LeftOut } from '../../analysis/changes/types.js';
 import { branchName } from '../../platform/git/refs.js';
 import type { Home } from '../../util/environment.js';
 import { assessAsAsked } from './assess.js';
@@ -14,6 +15,10 @@ interface ScanQuestion {
   /** Given, even empty, to look for breakages. */
   deep?: DeepOptions;
   worktrees?: boolean;
+  leaveOut?: readonly (keyof LeftOut)[];
+  team?: string;
+  /** What to find out about conflicts: their lines, or both sides' text too. */
+  detail?: 'lines' | 'text';
   onProgress: (step: string) => void;
   onNote: (message: string) => void;
 }
@@ -25,11 +30,11 @@ export async function withScan<T>(
   use: (examination: Examination) => Promise<T>,
 ): Promise<T> {
   const { cwd, cacheFolder } = home;
-  const { target, repo, worktrees, onProgress, onNote } = question;
+  const { target, repo, worktrees, leaveOut, onProgress, onNote } = question;
   const branches = question.branches && (await import('./branch-filter.js')).branchFilter(question.branches);
   const options = { cacheFolder, base: question.base, branches, onProgress };
   if (repo === undefined)
-    return (await import('./scan-git.js')).withGitScan({ ...options, target, worktrees, cwd, onNote }, use);
+    return (await import('./scan-git.js')).withGitScan({ ...options, target, worktrees, leaveOut, cwd, onNote }, use);
   const { withGitHubScan } = await import('./scan-github.js');
   return withGitHubScan(
     { ...options, ...targetNamed(home, repo), base: question.base && branchName(question.base) },
@@ -37,9 +42,20 @@ export async function withScan<T>(
   );
 }
 
+async function withPlaces(assessment: Assessment, detail: ScanQuestion['detail']): Promise<Assessment> {
+  if (!detail) return assessment;
+  const { collidingPairs, findPlaces, quote } = await import('../../analysis/assessment/places.js');
+  const withBase = assessment.findings.filter(({ detector }) => detail === 'text' && detector.kind === 'base-conflict');
+  const places = await findPlaces(assessment, [...collidingPairs(assessment), ...withBase]);
+  if (detail === 'text') await quote(assessment, places);
+  return { ...assessment, places };
+}
+
 export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {
-  const { deep, onProgress } = question;
-  return withScan(home, { ...question, worktrees: true }, (examination) =>
-    assessAsAsked(examination, deep && { ...deep, onProgress }),
-  );
+  const { deep, team, detail, onProgress } = question;
+  return withScan(home, { ...question, worktrees: true }, async (examination) => {
+    const whole = await assessAsAsked(examination, deep && { ...deep, onProgress });
+    if (team === undefined) return withPlaces(whole, detail);
+    return withPlaces((await import('../../analysis/assessment/of-team.js')).ofTeam(whole, team), detail);
+  });
 }

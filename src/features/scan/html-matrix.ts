@@ -80,7 +80,7 @@ function omissions({ groups, cells }: Matrix, { assessment }: View): Content {
   const pairs = assessment.pairs.length - cells.size;
   const changes = assessment.changes.filter(({ landed }) => !landed).length - rows;
   if (pairs > 0) {
-    return html`<p class="muted">Left out: ${count(pairs, 'less urgent pair')}, so an empty cell may hide one. <code>--json</code> lists them all.</p>`;
+    return html`<p class="muted">Left out: ${count(pairs, 'less urgent pair')}, so an empty cell may hide one. Every conflict is listed below.</p>`;
   }
   return (
     changes > 0 && html`<p class="muted">Left out: ${count(changes, 'change')} with nothing in common with another.</p>`
@@ -104,7 +104,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
     const teamHead = html`<th class="team ${hueOf(team, view)}" scope="rowgroup" rowspan="${changes.length}" style="--rows: ${changes.length}" title="${teamName(team)}"><span>${teamName(team)}</span></th>`;
     const lines = changes.map(
       (change, index) =>
-        html`<tr>${index === 0 && teamHead}<th scope="row" title="${longNameOf(change)}">${longNameOf(change)}</th>${groups.map((group) => stretch(change, group.changes, rows.get(change)))}</tr>\n`,
+        html`<tr data-change="${view.panels.get(change.ref)}">${index === 0 && teamHead}<th scope="row" title="${longNameOf(change)}">${longNameOf(change)}</th>${groups.map((group) => stretch(change, group.changes, rows.get(change)))}</tr>\n`,
     );
     return html`<tbody>${lines}</tbody>`;
   });

@@ -1,37 +1,46 @@
+import { placesOf } from '../../analysis/assessment/places.js';
 import { containment, type RankedPair, without, workFirst } from '../../analysis/changes/pairs.js';
 import type { Change } from '../../analysis/changes/types.js';
 import { type Content, type Html, html, link } from '../../util/text/html.js';
-import { listItems, pathCode } from '../../util/text/html-lists.js';
+import { foldedItems, pathCode } from '../../util/text/html-lists.js';
 import { printable } from '../../util/text/terminal.js';
-import { findingHtml } from './html-findings.js';
 import { changeButton, PAIR_MARKS, phraseHtml, teamTag, type View } from './html-parts.js';
+import { sidesHtml } from './html-sides.js';
 import { longNameOf, shortNameOf } from './wording.js';
 
-const MOST_FINDINGS = 10;
+const PATHS_SHOWN = 10;
 
-/** A popover, so the browser opens it, closes it on Escape and returns the focus, with no script of ours. */
+/** A popover, so the browser opens it and closes it on Escape even where scripts are off. */
 function panel(id: string | undefined, name: string, content: Html): Html {
-  return html`<div class="panel card" id="${id}" popover role="dialog" aria-label="${name}"><button class="close" popovertarget="${id}" popovertargetaction="hide">Close</button>${content}</div>\n`;
+  return html`<div class="panel card" id="${id}" popover tabindex="-1" role="dialog" aria-label="${name}"><button class="close" popovertarget="${id}" popovertargetaction="hide">Close</button>${content}</div>\n`;
 }
 
-function pathList(heading: string, paths: readonly string[], most: number): Content {
-  return paths.length > 0 && html`<h3>${heading}</h3><ul>${listItems(workFirst(paths), most, pathCode)}</ul>`;
+function pathList(heading: string, paths: readonly string[]): Content {
+  return paths.length > 0 && html`<h3>${heading}</h3>${foldedItems(workFirst(paths), PATHS_SHOWN, pathCode)}`;
 }
 
-export function pairPanel(id: string, ranked: RankedPair, mostPaths: number, view: View): Html {
+export function pairPanel(id: string, ranked: RankedPair, view: View): Html {
   const { pair, kind, a, b, conflicts } = ranked;
   const { style, meaning } = PAIR_MARKS[kind];
   const nested = containment(ranked);
   const conflict = view.assessment.about(a).find((it) => it.detector.kind === 'conflict' && it.changes.includes(b));
+  const places = placesOf(view.assessment.places, [a, b]).filter(({ path }) => conflicts.includes(path));
   const content = [
     html`<h2 class="${style}">${meaning}</h2><p>${changeButton(a, view)}<br>${changeButton(b, view)}</p>`,
     conflict && html`<p>${phraseHtml(conflict.action, view)}</p>`,
     nested && html`<p>${shortNameOf(nested.outer)} contains the commits of ${shortNameOf(nested.inner)}.</p>`,
-    pathList('Conflicting', conflicts, mostPaths),
-    pathList('Cleared by squad-tower update', without(pair.resolves, pair.unionResolves), mostPaths),
-    pathList('Blocked on GitHub, cleared by a local merge (merge=union)', pair.unionResolves, mostPaths),
-    pathList('Undecided until one side is updated from its base', pair.undecided, mostPaths),
-    pathList('Changed by both, merging cleanly', without(pair.shared, pair.conflicts, pair.undecided), mostPaths),
+    sidesHtml(places, view),
+    pathList(
+      'Conflicting',
+      without(
+        conflicts,
+        places.map(({ path }) => path),
+      ),
+    ),
+    pathList('Cleared by squad-tower update', without(pair.resolves, pair.unionResolves)),
+    pathList('Blocked on GitHub, cleared by a local merge (merge=union)', pair.unionResolves),
+    pathList('Undecided until one side is updated from its base', pair.undecided),
+    pathList('Changed by both, merging cleanly', without(pair.shared, pair.conflicts, pair.undecided)),
   ];
   return panel(id, `${shortNameOf(a)} and ${shortNameOf(b)}`, html`${content}`);
 }
@@ -43,17 +52,15 @@ function teamReason({ teamSource: source, guessedTeam }: Change): string {
   return `Team from issue #${source.issue}, which ${source.kind === 'closes' ? 'it closes' : 'its branch names'}.`;
 }
 
-export function changePanel(change: Change, mostPaths: number, view: View): Html {
+export function changePanel(change: Change, view: View): Html {
   const { pull, files, unowned } = change;
-  const findings = view.assessment.about(change).filter(({ passed }) => !passed);
   const content = [
     html`<h2>${longNameOf(change)}${teamTag(change, view)}</h2>`,
     pull && html`<p>${link(pull.url, printable(pull.title))}</p>`,
     html`<p class="muted">${change.empty ? 'New, with no commit beyond' : change.landed ? 'Already in' : 'Merges into'} ${printable(change.base)}. ${teamReason(change)}</p>`,
-    findings.length > 0 &&
-      html`<h3>Findings</h3><ul>${listItems(findings, MOST_FINDINGS, (finding) => findingHtml(finding, view))}</ul>`,
-    pathList('In no lane', unowned, mostPaths),
-    pathList('Changed', without(files, unowned), mostPaths),
+    html`<ul class="rows about"></ul>`,
+    pathList('In no lane', unowned),
+    pathList('Changed', without(files, unowned)),
   ];
   return panel(view.panels.get(change.ref), longNameOf(change), html`${content}`);
 }

@@ -1,38 +1,49 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import { describeCoverage } from '../../analysis/assessment/coverage.js';
+import type { Change } from '../../analysis/changes/types.js';
 import { errorsIn } from '../../util/problem.js';
-import { type Html, html, renderPage } from '../../util/text/html.js';
+import { type Content, type Html, html, renderPage } from '../../util/text/html.js';
+import { FILTER_SCRIPT, FILTER_STYLES, filterBar, filteredList, pageHeader } from '../../util/text/html-filter.js';
 import { printable } from '../../util/text/terminal.js';
-import { SCAN_SCRIPT, SCAN_STYLES } from './html-assets.js';
-import { findingCards, problemsCard } from './html-findings.js';
+import { count } from '../../util/text/words.js';
+import { describeLeftOut } from '../shared/left-out.js';
+import { card, findingCards, problemsCard } from './html-findings.js';
 import { planMatrix, renderMatrix } from './html-matrix.js';
 import { changePanel, pairPanel } from './html-panels.js';
 import { changeButton, type View } from './html-parts.js';
+import { SCAN_SCRIPT } from './html-script.js';
+import { SCAN_STYLES } from './html-styles.js';
 import { foldedPairs, overview, uncheckedLanes } from './wording.js';
 
-/** Shared among the panels, so that a small scan lists every path and a huge one still opens. */
-const PATHS_IN_PANELS = 60_000;
-
 /** One self-contained page: the conflict matrix, the queue, and what to do. */
-export function renderScanPage(assessment: Assessment): string {
+export function renderScanPage(assessment: Assessment, madeAt = new Date()): string {
   const { scan, changes } = assessment;
   const view = { assessment, panels: new Map(changes.map(({ ref }, index) => [ref, `change-${index}`])) };
   const matrix = planMatrix(view);
-  const mostPaths = Math.max(10, Math.floor(PATHS_IN_PANELS / (matrix.cells.size + changes.length)));
   const repository = printable(scan.repository);
   const folded = foldedPairs(assessment);
   const broken = errorsIn(scan.problems).length > 0;
-  const body = html`<header><p class="brand">Squad Tower</p><h1>${repository}</h1><p class="muted">${overview(assessment)}</p></header>
+  const body = html`${pageHeader(repository, [`${overview(assessment)}.`, ...describeLeftOut(scan.leftOut)].join(' '), madeAt)}
 <main>
 ${broken && problemsCard(view)}
 <nav class="tiles" aria-label="Summary">${tiles(assessment)}</nav>
+${filterBar(
+  scan.teams.map(({ name }) => name),
+  'Search by branch, path or title',
+)}
 <div class="top"><section class="card"><h2>Conflict matrix</h2>${renderMatrix(matrix, view)}</section>${queueCard(view)}</div>
 <div class="findings">${findingCards(view)}${!broken && problemsCard(view)}</div>
+${changesCard(view)}
 </main>
 <footer><p>${uncheckedLanes(assessment)}</p><p>${folded.length > 0 && `Also: ${folded.join('; ')}.`}</p></footer>
-${Array.from(matrix.cells, ([ranked, id]) => pairPanel(id, ranked, mostPaths, view))}
-${changes.map((change) => changePanel(change, mostPaths, view))}`;
-  return renderPage({ title: `${repository} · Squad Tower`, body, styles: SCAN_STYLES, script: SCAN_SCRIPT });
+${Array.from(matrix.cells, ([ranked, id]) => pairPanel(id, ranked, view))}
+${changes.map((change) => changePanel(change, view))}`;
+  return renderPage({
+    title: `${repository} · Squad Tower`,
+    body,
+    styles: FILTER_STYLES + SCAN_STYLES,
+    script: FILTER_SCRIPT + SCAN_SCRIPT,
+  });
 }
 
 function tile(id: string, tone: string, { length }: readonly unknown[], noun: string, rest: string): Html {
@@ -65,9 +76,44 @@ function queueCard(view: View): Html {
   const base = printable(scan.base);
   const steps = queue.map((change) => {
     const title = change.pull && html`<p class="muted">${printable(change.pull.title)}</p>`;
-    return html`<li>${changeButton(change, view)}${title}</li>`;
+    return { teams: change.teams, find: change.files, content: [changeButton(change, view), title] };
   });
   const hint =
     queue.length > 0 ? `Each is ready, and merges cleanly into ${base} in turn.` : `Nothing can land in ${base} yet.`;
-  return html`<section class="card good" id="queue"><h2>Queue</h2><p class="muted">${hint} ${describeCoverage(view.assessment)}</p><ol class="rows list">${steps}</ol></section>`;
+  return card(
+    'queue',
+    'good',
+    'Queue',
+    `${hint} ${describeCoverage(view.assessment)}`,
+    filteredList(steps, { numbered: true }),
+  );
+}
+
+function standingOf(change: Change, { about, placeOf, waitsFor }: Assessment): Html[] {
+  const conflicts = about(change).filter(({ detector }) => detector.kind === 'conflict').length;
+  const tags = [
+    conflicts > 0 && ['bad', count(conflicts, 'conflict')],
+    change.dormant && ['quiet', 'dormant'],
+    placeOf(change) !== undefined && ['good', 'in the queue'],
+    !change.landed && waitsFor(change).length > 0 && ['warn', 'not ready'],
+    change.landed && ['quiet', change.empty ? 'new' : 'landed'],
+  ];
+  return tags.flatMap((tag) => (tag ? html`<span class="tag ${tag[0]}">${tag[1]}</span>` : []));
+}
+
+/** The way to each change's panel, whether or not it is in the matrix, the queue or a finding. */
+function changesCard(view: View): Content {
+  const { assessment, panels } = view;
+  const rows = assessment.changes
+    .toSorted((a, b) => Number(a.landed) - Number(b.landed) || (a.pull?.number ?? 0) - (b.pull?.number ?? 0))
+    .map((change) => ({
+      teams: change.teams,
+      find: change.files,
+      about: [panels.get(change.ref)],
+      content: html`${changeButton(change, view)} <span class="muted">${printable(change.pull?.title ?? count(change.files.length, 'file'))}</span> ${standingOf(change, assessment)}`,
+    }));
+  return (
+    rows.length > 0 &&
+    card('changes', 'quiet', 'All changes', 'Choose one to see its findings and files.', filteredList(rows))
+  );
 }

@@ -68,7 +68,9 @@ function findings(
   };
 }
 
-function queue({ queue: changes }: Assessment, { colors, columns }: Screen): Block {
+function queue(assessment: Assessment, { colors, columns }: Screen): Block {
+  // `--check` judges long-lived branches too.
+  const changes = assessment.queue.filter(({ longLived }) => !longLived);
   const action = colors.bold(colors.green(`Land ${count(changes.length, 'change')}`));
   return {
     heading: changes.length > 1 ? `${action} in this order: each is ready` : `${action} that is ready`,

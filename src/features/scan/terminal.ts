@@ -7,18 +7,27 @@ import type { Screen } from '../../util/text/screen.js';
 import { SCREEN_LINES } from '../../util/text/screen.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf } from '../../util/text/words.js';
+import { describeLeftOut } from '../shared/left-out.js';
+import { renderConflictLines } from './terminal-lines.js';
 import { type Block, blocksOf } from './terminal-sections.js';
-import { foldedPairs, overview, shortNameOf, uncheckedLanes } from './wording.js';
+import { foldedPairs, overview, quotesLines, shortNameOf, uncheckedLanes } from './wording.js';
 
 /** One screen that says what to do, the most urgent first, with counts of what did not fit. */
-export function renderScan(assessment: Assessment, screen: Screen): string {
+export function renderScan(assessment: Assessment, screen: Screen, { lines = false } = {}): string {
   const { colors, columns } = screen;
   const title = `${colors.bold(printable(assessment.scan.repository))}: ${overview(assessment)}`;
   const top = [title, ...allClear(assessment).map(colors.green)].flatMap((line) => wrap(line, columns));
-  const notes = closingNotes(assessment).flatMap((note) => wrap(colors.dim(note), columns));
+  const notes = [...describeLeftOut(assessment.scan.leftOut), ...closingNotes(assessment, lines)].flatMap((note) =>
+    wrap(colors.dim(note), columns),
+  );
   const bottom = notes.length > 0 ? ['', ...notes] : [];
   const room = SCREEN_LINES - top.length - bottom.length;
-  return [...top, ...shareOut(blocksOf(assessment, screen), room, screen), ...bottom].join('\n');
+  return [
+    ...top,
+    ...shareOut(blocksOf(assessment, screen), room, screen),
+    ...(lines ? renderConflictLines(assessment, screen) : []),
+    ...bottom,
+  ].join('\n');
 }
 
 function allClear({ changes, findings, scan }: Assessment): string[] {
@@ -29,7 +38,7 @@ function allClear({ changes, findings, scan }: Assessment): string[] {
   return [judged ? 'No conflicts, and nothing is out of lane.' : 'No conflicts.'];
 }
 
-function closingNotes(assessment: Assessment): string[] {
+function closingNotes(assessment: Assessment, withLines: boolean): string[] {
   const { changes, scan } = assessment;
   if (changes.length === 0) return [];
   const [folded, landed] = [foldedPairs(assessment), changes.filter((change) => change.landed && !change.empty)];
@@ -41,7 +50,7 @@ function closingNotes(assessment: Assessment): string[] {
     uncheckedLanes(assessment),
     describeCoverage(assessment),
     scan.teams.length === 0 && scan.problems.length === 0 && 'To check lanes too, run: squad-tower init',
-    'See everything with --html FILE or --json.',
+    `See ${!withLines && assessment.findings.some(quotesLines) ? 'the conflicting lines with --lines, and ' : ''}everything with --html FILE or --json.`,
   ].filter((note) => note !== false);
 }
 

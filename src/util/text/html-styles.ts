@@ -18,6 +18,8 @@ export const PAGE_STYLES = `
   }
 }
 * { box-sizing: border-box; }
+[hidden] { display: none !important; }
+html { scroll-padding-top: 4rem; }
 body {
   max-width: 84rem; margin: 0 auto; padding: 2rem clamp(.75rem, 3vw, 2rem); background: var(--page); color: var(--text);
   font: 15px/1.5 system-ui, -apple-system, "Segoe UI", sans-serif; overflow-wrap: anywhere;
@@ -48,6 +50,9 @@ ${HUES.map((hue, index) => `.hue-${index} { --tone: oklch(var(--ink) .12 ${hue})
   display: inline-block; padding: 0 .5rem; border-radius: 1rem; background: var(--wash); color: var(--tone);
   font-size: .75rem; font-weight: 600;
 }
+.more { color: var(--accent); font-size: .875rem; }
+.paths, .blockers { list-style: none; }
+.blockers { margin: .25rem 0; padding-left: .6rem; border-left: 2px solid var(--warn); font-size: .875rem; }
 .rows { margin-top: .5rem; list-style: none; }
 .rows > li { padding: .5rem 0; border-top: 1px solid var(--faint); }
 `;

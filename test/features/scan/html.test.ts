@@ -74,4 +74,49 @@ describe.skipIf(!chromiumPath)('the scan page in Chromium', () => {
     await page.locator('#next').click();
     expect(await page.locator(':popover-open').innerText()).toContain('packages/core/src/module-');
   });
+
+  test('a team and a search narrow every list and the matrix, and stay in the address', async () => {
+    const { page, faults } = await open(renderScanPage(await mixedResult(), new Date('2026-03-04T05:06:07Z')));
+    const names = () => page.locator('#changes li:visible .change').allInnerTexts();
+    expect(await page.locator('header').innerText()).toContain('Made 2026-03-04 05:06 UTC');
+    await page.getByLabel('Team', { exact: true }).selectOption('ui');
+    expect(await names()).toEqual(['ui/cart', 'ui/cart-2']);
+    expect(await page.locator('[scope=row]:visible').allInnerTexts()).toEqual(['ui/cart', 'ui/cart-2']);
+    const cell = await page.getByRole('button', { name: 'Conflict: ui/cart and api/orders' }).boundingBox();
+    const column = await page.locator('[scope=col][title="api/orders"]').boundingBox();
+    expect(cell!.x + cell!.width / 2).toBeCloseTo(column!.x + column!.width / 2, 0);
+    await page.getByLabel('Search').fill('CART-2');
+    await page.locator('a[href="#queue"]').click();
+    await page.reload();
+    expect(page.url()).toMatch(/#team=ui&q=CART-2$/);
+    expect(await names()).toEqual(['ui/cart-2']);
+    await page.getByRole('button', { name: 'Clear' }).click();
+    await page.getByLabel('Search').fill('main.tf');
+    expect(await page.locator('.findings section:visible h2').allInnerTexts()).toEqual([
+      'Update 1 change in conflict with main',
+    ]);
+    expect(faults).toEqual([]);
+  });
+
+  test("a change's panel has its conflicts, and closing panels returns the focus", async () => {
+    const { page } = await open(renderScanPage(await mixedResult()));
+    await page.locator('#queue').getByRole('button', { name: 'ui/cart', exact: true }).click();
+    const first = page.getByRole('dialog', { name: 'ui/cart', exact: true });
+    expect(await first.innerText()).toMatch(/conflicts with[^]*types\.ts[^]*Land ui\/cart first/);
+    await first.getByRole('button', { name: 'api/orders' }).first().click();
+    await page.getByRole('dialog', { name: 'api/orders', exact: true }).getByText('Close').click();
+    await page.locator('.panel .change:focus', { hasText: 'api/orders' }).waitFor();
+    await page.keyboard.press('Escape');
+    await page.locator('#queue :focus').waitFor();
+  });
+
+  test('the last of a long list can be reached', async () => {
+    const changes = Array.from({ length: 230 }, (_, index) => change(`ui/${index}`, { files: [`ui/f${index}.ts`] }));
+    const { page } = await open(renderScanPage(await result({ changes })));
+    const rows = page.locator('#changes li:visible');
+    for (const name of ['Show 200 more of 210', 'Show 10 more']) await page.getByText(name).click();
+    expect(await rows.count()).toBe(230);
+    await page.getByLabel('Search').fill('f229.ts');
+    expect(await rows.locator('.change').allInnerTexts()).toEqual(['ui/229']);
+  });
 });

@@ -9,6 +9,7 @@ export function defineScan(program: Command): void {
     examples: [
       'squad-tower scan',
       'squad-tower scan ../shop --branches "squad/*" --check',
+      'squad-tower scan --team ui-team --lines',
       'squad-tower scan --deep',
       'squad-tower scan --verify "npm ci && npm test"',
       'squad-tower scan --repo acme/shop --html tower.html',
@@ -18,6 +19,10 @@ export function defineScan(program: Command): void {
     .option('--repo <owner/name>', 'scan the open pull requests of a repository on GitHub')
     .option('--base <ref>', 'the branch that changes land on (default: the default branch)')
     .option('--branches <glob>', 'only these branches; may be repeated, and "!glob" leaves some out', repeated)
+    .option('--team <name>', "only this team's changes, and those that they meet")
+    .option('--all', 'show dormant branches too, as --json and --check do')
+    .option('--active', 'leave dormant branches out of --json and --check too')
+    .option('--lines', "also print each conflict's lines, as both sides have them")
     .option('--deep', 'also find changes that merge cleanly and break together; runs none of their code')
     .option('--verify <command>', "as --deep, and run this command on the merged files; it runs the changes' code")
     .option(

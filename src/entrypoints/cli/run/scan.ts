@@ -1,13 +1,17 @@
 import { resolve } from 'node:path';
+import type { Assessment } from '../../../analysis/assessment/assessment.js';
 import { failsScan, scanResult } from '../../../analysis/assessment/json.js';
 import { askScan } from '../../../engine/queries/scan.js';
 import { UsageError } from '../../../util/errors.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
+import { type DormantFlags, leftOutFor } from '../shared/leave-out.js';
 import { startProgress } from '../shared/progress.js';
 import { writePage } from '../shared/write-page.js';
 
-interface ScanFlags {
+interface ScanFlags extends DormantFlags {
+  team?: string;
+  lines?: boolean;
   repo?: string;
   base?: string;
   branches?: string[];
@@ -25,29 +29,44 @@ export async function runScan(context: CliContext, target: string | undefined, f
   if (command?.trim() === '') throw new UsageError('--verify needs a command, such as "npm test"');
   if (forks && (!command || !flags.repo)) throw new UsageError('--verify-fork needs --verify and --repo');
   const verify = command ? { command, env: context.env } : undefined;
-  const progress = startProgress(context.note, 'Reading the repository');
-  const [assessment, terminal] = await Promise.all([
-    askScan(homeOf(context), {
+  const reader = context.json || flags.check ? 'program' : 'people';
+  const withText = flags.lines || flags.html !== undefined;
+  function ask(readBy: typeof reader, onNote: CliContext['note']): Promise<Assessment> {
+    const leaveOut = leftOutFor(readBy, flags);
+    const progress = startProgress(context.note, 'Reading the repository');
+    return askScan(homeOf(context), {
       ...flags,
       target,
+      leaveOut,
+      detail: withText ? 'text' : context.json ? 'lines' : undefined,
       deep: flags.deep || verify ? { verify, forks } : undefined,
       onProgress: (step) => progress.step(step),
-      onNote: context.note,
-    }),
+      onNote,
+    }).finally(() => progress.stop());
+  }
+  const [assessment, terminal] = await Promise.all([
+    ask(reader, context.note),
     context.json ? undefined : import('../../../features/scan/terminal.js'),
-  ]).finally(() => progress.stop());
+  ]);
 
   if (assessment.failures.length > 0) context.fail();
   for (const failure of assessment.failures) context.note(`Could not read the ${failure}`);
-  if (flags.branches && assessment.changes.length === 0) {
+  if (
+    flags.branches &&
+    assessment.changes.length === 0 &&
+    !Object.values(assessment.scan.leftOut ?? {}).flat().length
+  ) {
     context.note(`No change matches --branches ${flags.branches.join(' ')}.`);
   }
   if (flags.check && assessment.findings.some(failsScan)) context.fail();
   // First, because a reader such as `head` can end the process once we print.
   if (flags.html !== undefined) {
     const { renderScanPage } = await import('../../../features/scan/html.js');
-    await writePage(resolve(context.cwd, flags.html), renderScanPage(assessment));
+    // The page is for people, whoever reads the rest. Its queue may differ without the branches that it leaves out.
+    const differs = leftOutFor('people', flags).some((kind) => assessment.changes.some((change) => change[kind]));
+    const shown = differs ? await ask('people', () => {}) : assessment;
+    await writePage(resolve(context.cwd, flags.html), renderScanPage(shown));
   }
-  context.print(scanResult(assessment), (_, screen) => terminal?.renderScan(assessment, screen) ?? '');
+  context.print(scanResult(assessment), (_, screen) => terminal?.renderScan(assessment, screen, flags) ?? '');
   if (flags.html !== undefined) context.note(`Wrote ${flags.html}`);
 }

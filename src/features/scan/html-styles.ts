@@ -3,21 +3,31 @@ export const SCAN_STYLES = `
 .top > :first-child { flex: 1 1 auto; max-width: 100%; }
 .top > :last-child { flex: 1 1 22rem; }
 .findings { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(30rem, 100%), 1fr)); gap: 1rem; }
-.list { max-height: 34rem; overflow-y: auto; padding-inline: 3px; margin-inline: -3px; }
+.findings > #conflict { grid-column: 1 / -1; }
+.findings .shared { display: none; }
 section > h2::before {
   content: ""; display: inline-block; width: .55rem; height: .55rem; margin: 0 .5rem .08rem 0; border-radius: 50%;
   background: var(--tone, var(--accent));
 }
 .change { font: 600 .85rem/1.6 var(--mono); }
 .change:hover { color: var(--accent); text-decoration: underline; }
-.more { color: var(--accent); font-size: .875rem; }
-.paths { list-style: none; }
-ol.rows { counter-reset: step; }
-ol.rows > li { position: relative; padding-left: 2.25rem; counter-increment: step; }
+.change:disabled { color: inherit; text-decoration: none; cursor: text; }
+ol.rows > li { position: relative; padding-left: 2.25rem; }
 ol.rows > li::before {
-  content: counter(step); position: absolute; left: 0; min-width: 1.6rem; border-radius: 1rem; background: var(--good-wash);
+  content: attr(value); position: absolute; left: 0; min-width: 1.6rem; border-radius: 1rem; background: var(--good-wash);
   color: var(--good); font-size: .75rem; font-weight: 700; line-height: 1.6rem; text-align: center;
 }
+
+#changes li { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .5rem; }
+#changes .muted { flex: 1 1 10rem; }
+.file { margin-top: .5rem; }
+.sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(19rem, 100%), 1fr)); gap: .5rem; margin-top: .25rem; }
+.sides figure { margin: 0; overflow: hidden; border: 1px solid var(--line); border-radius: .5rem; background: var(--page); }
+.sides figcaption { padding: .25rem .6rem; background: var(--wash); color: var(--tone); font-size: .8rem; font-weight: 600; }
+.sides pre { margin: 0; padding: .4rem .6rem .4rem 0; font: .8rem/1.5 var(--mono); white-space: pre-wrap; }
+.sides pre span { position: relative; display: block; min-height: 1lh; padding-left: 7ch; }
+.sides pre span::before { content: attr(data-line); position: absolute; left: 0; width: 5.5ch; color: var(--muted); text-align: right; }
+.sides [data-line=""] { color: var(--muted); }
 
 .scroll { max-height: 80vh; margin: .75rem 0; overflow: auto; scroll-padding: 11rem 0 0 min(19rem, 45vw); }
 .matrix {
@@ -68,62 +78,15 @@ button.mark:hover { outline: 2px solid var(--accent); }
 .legend li { display: flex; align-items: center; gap: .4rem; }
 
 .panel {
-  inset: auto 1rem 1rem auto; width: min(32rem, 100vw - 2rem); max-height: min(40rem, 100vh - 2rem); color: inherit;
+  inset: auto 1rem 1rem auto; width: min(46rem, 100vw - 2rem); max-height: min(44rem, 100vh - 2rem); color: inherit;
   box-shadow: 0 1rem 3rem #0005;
 }
+.panel:focus-visible { outline: none; }
+.panel .about p { margin-top: 0; }
 .panel h2 { color: var(--tone, inherit); }
 .panel p { margin-top: .5rem; }
 .panel h3 { margin-top: .75rem; padding-top: .5rem; border-top: 1px solid var(--faint); }
 .panel ul { list-style: none; }
 .close { float: right; margin-left: 1rem; color: var(--accent); font-size: .875rem; }
-@media print { .scroll, .list { max-height: none; } }
-`;
-
-/** Makes the matrix one tab stop, within which arrow keys move. Without it, every cell is a tab stop. */
-export const SCAN_SCRIPT = `
-const matrix = document.querySelector('.matrix');
-const cells = [];
-for (const [row, line] of document.querySelectorAll('.matrix tbody tr').entries()) {
-  let column = 0;
-  for (const box of line.querySelectorAll('td')) {
-    const button = box.firstElementChild;
-    if (button) {
-      button.tabIndex = cells.length ? -1 : 0;
-      cells.push({ button, row, column });
-    }
-    column += box.colSpan;
-  }
-}
-let current = cells[0];
-const moves = {
-  ArrowRight: () => cells.find(({ row, column }) => row === current.row && column > current.column),
-  ArrowLeft: () => cells.findLast(({ row, column }) => row === current.row && column < current.column),
-  ArrowDown: () => nearestIn(current.row + 1),
-  ArrowUp: () => nearestIn(current.row - 1),
-  Home: () => cells.find(({ row }) => row === current.row),
-  End: () => cells.findLast(({ row }) => row === current.row),
-};
-function nearestIn(wanted) {
-  const away = ({ column }) => Math.abs(column - current.column);
-  return cells.filter(({ row }) => row === wanted).sort((a, b) => away(a) - away(b))[0];
-}
-const next = document.querySelector('#next');
-const isConflict = ({ button, row, column }) => column > row && button.matches('.solid');
-if (next) next.hidden = false;
-next?.addEventListener('click', () => {
-  const { button } = cells.slice(cells.indexOf(current) + 1).find(isConflict) ?? cells.find(isConflict);
-  button.focus();
-  button.click();
-});
-matrix?.addEventListener('focusin', ({ target }) => {
-  current.button.tabIndex = -1;
-  current = cells.find(({ button }) => button === target) ?? current;
-  current.button.tabIndex = 0;
-});
-matrix?.addEventListener('keydown', (event) => {
-  if (!moves[event.key] || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  document.querySelector(':popover-open')?.hidePopover();
-  moves[event.key]()?.button.focus();
-});
+@media print { .scroll { max-height: none; } }
 `;

@@ -1,0 +1,34 @@
+import { requireTeam } from '../../platform/squad/team-names.js';
+import type { Assessment } from './assessment.js';
+
+/** One team's changes and those that they meet. Readiness and the order stay those of the whole. */
+export function ofTeam(assessment: Assessment, typed: string): Assessment {
+  const { scan, deep, changes } = assessment;
+  const { name } = requireTeam(scan.teams, typed);
+  const own = new Set(changes.filter(({ teams }) => teams.includes(name)).map(({ ref }) => ref));
+  const hasOwn = ({ a, b }: { a: string; b: string }): boolean => own.has(a) || own.has(b);
+  const namesOwn = (it: { changes: readonly string[] }): boolean => it.changes.some((ref) => own.has(ref));
+  const pairs = assessment.pairs.filter(({ pair }) => hasOwn(pair));
+  const findings = assessment.findings.filter((finding) => finding.changes.some(({ ref }) => own.has(ref)));
+  const met = [...pairs.flatMap(({ a, b }) => [a, b]), ...findings.flatMap((finding) => finding.changes)];
+  const kept = new Set([...own, ...met.map(({ ref }) => ref)]);
+  const isKept = ({ ref }: { ref: string }): boolean => kept.has(ref);
+  return {
+    ...assessment,
+    team: name,
+    changes: changes.filter(isKept),
+    pairs,
+    findings,
+    queue: assessment.queue.filter(isKept),
+    deep: deep && { ...deep, breakages: deep.breakages.filter(namesOwn), unchecked: deep.unchecked.filter(namesOwn) },
+    scan: {
+      ...scan,
+      changes: scan.changes.filter(isKept),
+      pairs: scan.pairs.filter(hasOwn),
+      pathlessConflicts: scan.pathlessConflicts.filter(hasOwn),
+      landingOrders: new Map(
+        Array.from(scan.landingOrders, ([base, refs]) => [base, refs.filter((ref) => kept.has(ref))]),
+      ),
+    },
+  };
+}
