@@ -40,6 +40,10 @@ export interface ScanOptions extends Options {
   branches?: string[];
   /** Also find changes that merge cleanly and break together. */
   deep?: boolean;
+  /** Only this team's changes, and those that they meet. */
+  team?: string;
+  /** Leave dormant branches out. */
+  active?: boolean;
 }
 
 export interface WhoOptions extends Options {
@@ -98,6 +102,9 @@ export async function scan(options: ScanOptions = {}): Promise<ScanResult> {
       repo,
       base,
       branches,
+      team: options.team,
+      leaveOut: options.active ? ['dormant'] : [],
+      detail: 'lines',
       deep: options.deep ? {} : undefined,
       onProgress: quiet,
       onNote: quiet,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import pMap from 'p-map';
 import { type Git, inputOf } from '../../platform/git/git.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { DiskCache } from '../../util/disk-cache.js';
@@ -69,6 +70,17 @@ async function mergeFiles(workspace: Workspace, files: readonly Versions[]): Pro
   return names.map((name) => sides.map((found) => found.get(name) ?? []));
 }
 
+async function mergeTrees(
+  git: Git,
+  mine: string,
+  files: readonly { base: string; other: string; path: string; side: Side }[],
+): Promise<void> {
+  const pairs = [...groupBy(files, ({ other }) => other).values()];
+  const asked = pairs.map((pair) => ({ ...answered(pair[0]), paths: pair.map(({ path }) => path) }));
+  const lines = await conflictLines(git, mine, asked);
+  for (const [at, pair] of pairs.entries()) for (const { side, path } of pair) side.ranges = lines[at]?.get(path) ?? [];
+}
+
 async function findSides(git: Git, questions: readonly FileQuestion[]): Promise<Sides[]> {
   const ancestors = await mergeBases(git.isolated(), questions);
   const names = questions.map(({ commits, path }, at) => [ancestors[at], ...commits].map((sha) => `${sha}:${path}`));
@@ -94,32 +106,26 @@ async function findSides(git: Git, questions: readonly FileQuestion[]): Promise<
       { blob: file[2] ?? null, ranges: second },
     ];
   });
-  // One side has moved the file, and only a merge of the whole trees can tell from where.
-  const moved = questions.flatMap((question, at) => {
+  // A side may have moved the file, or undone what the base did to it. Only a merge of the whole trees shows that.
+  const unexplained = questions.flatMap(({ base, commits, path }, at) => {
     const [ancestor, first, second] = answered(files[at]);
-    const side = first ? 0 : 1;
-    if (ancestor || !first === !second) return [];
-    return [
-      {
-        ...question,
-        mine: question.commits[side],
-        other: answered(question.commits[1 - side]),
-        side: answered(answers[at])[side],
-      },
-    ];
+    const sides = answered(answers[at]);
+    const isDeleted = !!ancestor && !(first && second);
+    if (isDeleted || sides.some(({ ranges }) => ranges.length > 0)) return [];
+    return sides.flatMap((side, own) =>
+      side.blob ? { base, path, side, mine: answered(commits[own]), other: answered(commits[1 - own]) } : [],
+    );
   });
-  for (const [mine, own] of groupBy(moved, (it) => it.mine)) {
-    const pairs = [...groupBy(own, ({ other }) => other).values()];
-    const asked = pairs.map((pair) => ({ ...answered(pair[0]), paths: pair.map(({ path }) => path) }));
-    const lines = await conflictLines(git, mine, asked);
-    for (const [at, pair] of pairs.entries())
-      for (const { side, path } of pair) side.ranges = lines[at]?.get(path) ?? [];
-  }
+  await pMap(
+    groupBy(unexplained, ({ mine }) => mine),
+    ([mine, own]) => mergeTrees(git, mine, own),
+    { concurrency: 2 },
+  );
   return answers;
 }
 
 /**
- * Where each file conflicts, in both versions of it. Only the files are merged, and not their trees, so the cost does
+ * Where each file conflicts, in both versions of it. As a rule only the files are merged, so the cost does
  * not grow with how far behind the commits are, and what is remembered outlasts a commit to the base.
  */
 export async function conflictSides(

@@ -18,12 +18,13 @@ interface BoardQuestion {
   repo?: string;
   team?: string;
   deep?: DeepOptions;
+  leaveOut?: ScanGitOptions['leaveOut'];
   onNote: (message: string) => void;
 }
 
-export async function askBoard(home: Home, { repo, team, deep, onNote }: BoardQuestion): Promise<Board> {
+export async function askBoard(home: Home, { repo, team, deep, leaveOut, onNote }: BoardQuestion): Promise<Board> {
   const target = await githubTarget(home, repo);
-  return target ? boardGitHub(target, team, deep) : boardGit({ ...home, onNote }, team, deep);
+  return target ? boardGitHub(target, team, deep) : boardGit({ ...home, leaveOut, onNote }, team, deep);
 }
 
 export function boardGitHub(target: Target, team?: string, deep?: DeepOptions): Promise<Board> {

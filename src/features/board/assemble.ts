@@ -7,7 +7,9 @@ import { showClaim } from '../../analysis/claims/rules.js';
 import { BREAKAGES } from '../../analysis/findings/breakages.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
+import { unique } from '../../util/collections.js';
 import { sameName } from '../../util/text/words.js';
+import { blockersOf } from '../shared/blockers.js';
 import { byPriority } from '../shared/work-item.js';
 import type { Board, BoardChange, BoardConflict, BoardItem, Dependency, State, TeamBoard } from './types.js';
 
@@ -83,10 +85,21 @@ function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['wa
     });
 }
 
+function withDetails(items: readonly BoardItem[], assessment: Assessment): BoardItem[] {
+  const filesOf = new Map(assessment.changes.map(({ pull, files }) => [pull?.number, files]));
+  const stateOf = new Map(items.map(({ number, state }) => [`#${number}`, state]));
+  return items.map((item) => ({
+    ...item,
+    blockers: blockersOf(item.number, assessment).map((it) => ({ ...it, state: stateOf.get(it.name) ?? it.state })),
+    files: unique([...item.pulls.flatMap((number) => filesOf.get(number) ?? []), ...(item.resume?.files ?? [])]),
+  }));
+}
+
 /** With `onlyTeam`, the queue, the claims and the requests stay whole: they are everyone's. */
 export function assembleBoard({ assessment, items, source, requests, failures }: BoardFacts, onlyTeam?: string): Board {
   const { scan, queue } = assessment;
   const byRef = new Map(scan.changes.map((change) => [change.ref, changeOf(change)]));
+  const detailed = withDetails(items, assessment);
   const conflicts = conflictsIn(assessment);
   const chosen = onlyTeam === undefined ? undefined : requireTeam(scan.teams, onlyTeam).name;
   const names = chosen === undefined ? [...scan.teams.map(({ name }) => name), null] : [chosen];
@@ -95,19 +108,22 @@ export function assembleBoard({ assessment, items, source, requests, failures }:
     repository: scan.repository,
     base: scan.base,
     source,
-    teams: names.map((name) => teamBoard(name, items, conflicts)),
+    teams: names.map((name) => teamBoard(name, detailed, conflicts)),
     landingOrder: (scan.landingOrders.get(scan.base) ?? []).flatMap((ref) => byRef.get(ref) ?? []),
     queue: queue.map(changeOf),
     waiting: waitingIn(assessment).filter((change) => chosen === undefined || belongsTo(chosen, change)),
     breakages: assessment.findings
       .filter(({ detector }) => detector.comment?.topic === BREAKAGES)
       .filter(({ changes }) => chosen === undefined || changes.some((change) => belongsTo(chosen, change)))
-      .map(findingResult)
-      .map(({ changes, message, action }) => ({ changes, message, action })),
+      .map((finding) => {
+        const { changes, message, action } = findingResult(finding);
+        return { changes, teams: unique(finding.changes.flatMap(({ teams }) => teams)), message, action };
+      }),
     coverage: describeCoverage(assessment),
     dependencies: dependenciesOf(items, scan.repository).filter(({ item }) => shown.has(item.number)),
     claims: (assessment.claims ?? []).map(showClaim),
     requests,
+    leftOut: scan.leftOut,
     failures,
   };
 }

@@ -1,9 +1,20 @@
 import { describeClaim } from '../../analysis/claims/wording.js';
 import { type Content, type Html, html, link, renderPage } from '../../util/text/html.js';
-import { listItems, pathCode } from '../../util/text/html-lists.js';
+import {
+  FILTER_SCRIPT,
+  FILTER_STYLES,
+  filterBar,
+  filteredList,
+  pageHeader,
+  type Row,
+  teamsAttribute,
+} from '../../util/text/html-filter.js';
+import { foldedItems, pathCode } from '../../util/text/html-lists.js';
 import { HUES } from '../../util/text/html-styles.js';
 import { printable } from '../../util/text/terminal.js';
 import { dayOf } from '../../util/time.js';
+import { blockersHtml } from '../shared/blockers.js';
+import { describeLeftOut } from '../shared/left-out.js';
 import { type Board, type BoardChange, type BoardConflict, type BoardItem, STATES, type TeamBoard } from './types.js';
 import {
   changeName,
@@ -18,7 +29,6 @@ import {
   teamName,
 } from './words.js';
 
-const MOST_ROWS = 200;
 const TONES = { colliding: 'bad', stalled: 'bad', blocked: 'warn', running: 'busy', ready: 'good', unvetted: 'quiet' };
 
 const STYLES = `
@@ -27,7 +37,8 @@ const STYLES = `
 .team { border-top: 3px solid var(--tone); }
 .team h2, .team h3 { color: var(--tone); }
 .team h3 { margin-top: .9rem; font-size: .75rem; letter-spacing: .06em; text-transform: uppercase; }
-.rows { max-height: 26rem; margin-top: .25rem; overflow-y: auto; }
+.rows { margin-top: .25rem; }
+.columns > .bad h2 { color: var(--bad); }
 .rows > li { padding: .35rem 0; }
 .rows a { font-weight: 600; text-decoration: none; }
 ol.rows { list-style: decimal inside; }
@@ -44,25 +55,27 @@ function resumeBox({ state, resume }: BoardItem): Content {
   return html`<div class="resume"><p>Resume ${pathCode(branch)}</p><p>${pathCode(sha.slice(0, 7))} ${printable(subject)}, ${dayOf(committedAt)}</p><p>${pathCode(somePaths(files, 10))}</p></div>`;
 }
 
-function itemRow(item: BoardItem): Html {
+function itemRow(item: BoardItem): Row {
   const name = item.url === null ? pathCode(item.branch) : link(item.url, itemName(item));
   const idle = item.idle && html` <span class="tag quiet">idle</span>`;
-  return html`${name} ${printable(item.title)}${idle}<p class="muted">${printable(noteOf(item))}</p>${resumeBox(item)}`;
+  const content = html`${name} ${printable(item.title)}${idle}<p class="muted">${printable(noteOf(item))}</p>${blockersHtml(item.blockers)}${resumeBox(item)}`;
+  return { teams: item.teams, find: [item.branch, ...(item.files ?? [])], content };
 }
 
-function conflictRow({ change, other, paths }: BoardConflict): Html {
+function conflictRow({ change, other, paths }: BoardConflict): Row {
   const teams = other && other.teams.length > 0 && ` (${printable(other.teams.join(' + '))})`;
-  return html`${changeLink(change)} with ${other ? changeLink(other) : 'its base'}${teams}<p class="muted">${pathCode(somePaths(paths))}</p>`;
+  const content = html`${changeLink(change)} with ${other ? changeLink(other) : 'its base'}${teams}<div class="muted">${foldedItems(paths, 3, pathCode)}</div>`;
+  return { teams: change.teams, find: [change.ref, other?.ref ?? ''], content };
 }
 
-function group<T>(kind: keyof typeof TONES, items: readonly T[], row: (item: T) => Content): Content {
+function group<T>(kind: keyof typeof TONES, items: readonly T[], row: (item: T) => Row): Content {
   if (items.length === 0) return false;
-  return html`<h3 class="${TONES[kind]}">${items.length} ${kind}</h3><ul class="rows">${listItems(items, MOST_ROWS, row)}</ul>`;
+  return html`<div><h3 class="${TONES[kind]}">${items.length} ${kind}</h3>${filteredList(items.map(row))}</div>`;
 }
 
 function teamCard(team: TeamBoard, index: number): Html {
   const hue = team.name === null ? 'quiet' : `hue-${index % HUES.length}`;
-  return html`<section class="card team ${hue}"><h2>${printable(teamName(team))}</h2>${sizeOf(team) === 0 && html`<p class="muted">No open work.</p>`}
+  return html`<section class="card team ${hue}" data-group="${teamsAttribute(team.name === null ? [] : [team.name])}"><h2>${printable(teamName(team))}</h2>${sizeOf(team) === 0 && html`<p class="muted">No open work.</p>`}
 ${group('colliding', team.colliding, conflictRow)}${STATES.map((state) => group(state, team[state], itemRow))}</section>\n`;
 }
 
@@ -80,61 +93,64 @@ function tiles({ teams, source }: Board): Html[] {
   });
 }
 
+function changeRow(change: BoardChange, note = ''): Row {
+  const content = html`${changeLink(change)} ${printable(change.pull?.title ?? '')}<p class="muted">${printable(note)}</p>`;
+  return { teams: change.teams, find: [change.ref], content };
+}
+
 function queueCard({ queue, base, coverage }: Board): Html {
   const hint =
     queue.length > 0 ? `Each is ready, and merges cleanly into ${base} in turn.` : `Nothing can land in ${base} yet.`;
-  const rows = listItems(queue, MOST_ROWS, (it) => html`${changeLink(it)} ${printable(it.pull?.title ?? '')}`);
-  return html`<section class="card"><h2>Queue</h2><p class="muted">${printable(hint)} ${coverage}</p><ol class="rows">${rows}</ol></section>`;
+  const list = filteredList(
+    queue.map((change) => changeRow(change)),
+    { numbered: true },
+  );
+  return html`<section class="card"><h2>Queue</h2><p class="muted">${printable(hint)} ${coverage}</p>${list}</section>`;
 }
 
-function breakagesCard({ breakages }: Board): Content {
-  const rows = listItems(
-    breakages,
-    MOST_ROWS,
-    (it) => html`${printable(it.message)}<p class="muted">${printable(it.action)}</p>`,
-  );
-  return (
-    breakages.length > 0 && html`<section class="card bad"><h2>Breakages</h2><ul class="rows">${rows}</ul></section>`
-  );
+function card(title: string, rows: readonly Row[], tone = 'quiet'): Content {
+  return rows.length > 0 && html`<section class="card ${tone}"><h2>${title}</h2>${filteredList(rows)}</section>`;
 }
 
-function waitingCard({ waiting }: Board): Content {
-  const rows = listItems(
-    waiting,
-    MOST_ROWS,
-    (it) => html`${changeLink(it)}<p class="muted">${printable(reasonOf(it))}</p>`,
-  );
-  return (
-    waiting.length > 0 && html`<section class="card"><h2>Not in the queue</h2><ul class="rows">${rows}</ul></section>`
-  );
-}
-
-function claimsCard({ claims }: Board): Content {
-  const rows = listItems(claims, MOST_ROWS, (it) => html`${printable(describeClaim(it))}`);
-  return claims.length > 0 && html`<section class="card"><h2>Claims</h2><ul class="rows">${rows}</ul></section>`;
-}
-
-function requestsCard({ requests }: Board): Content {
-  const rows = listItems(
-    requests,
-    MOST_ROWS,
-    (it) =>
-      html`${link(it.url, `#${it.number}`)} ${printable(it.title)}<p class="muted">${printable(requestNote(it))}</p>`,
-  );
-  return (
-    requests.length > 0 && html`<section class="card"><h2>Open requests</h2><ul class="rows">${rows}</ul></section>`
-  );
+function sharedCards(board: Board): Content {
+  const breakages = board.breakages.map(({ teams, changes, message, action }) => ({
+    teams,
+    find: changes,
+    content: html`${printable(message)}<p class="muted">${printable(action)}</p>`,
+  }));
+  const claims = board.claims.map((claim) => ({
+    teams: claim.team ? [claim.team] : [],
+    find: claim.paths,
+    content: printable(describeClaim(claim)),
+  }));
+  const requests = board.requests.map((it) => ({
+    teams: [],
+    content: html`${link(it.url, `#${it.number}`)} ${printable(it.title)}<p class="muted">${printable(requestNote(it))}</p>`,
+  }));
+  return [
+    queueCard(board),
+    card('Breakages', breakages, 'bad'),
+    card(
+      'Not in the queue',
+      board.waiting.map((it) => changeRow(it, reasonOf(it))),
+    ),
+    card('Claims', claims),
+    card('Open requests', requests),
+  ];
 }
 
 /** One self-contained page, with a column for each team. */
-export function renderBoardPage(board: Board): string {
+export function renderBoardPage(board: Board, madeAt = new Date()): string {
   const repository = printable(board.repository);
-  const body = html`<header><p class="brand">Squad Tower</p><h1>${repository}</h1><p class="muted">${board.source === 'git' ? NEEDS_GITHUB : "Each team's open work, the most urgent first."}</p></header>
+  const summary = board.source === 'git' ? NEEDS_GITHUB : "Each team's open work, the most urgent first.";
+  const body = html`${pageHeader(repository, [summary, ...describeLeftOut(board.leftOut)].join(' '), madeAt)}
 <main>
 ${board.failures.map((failure) => html`<p class="card">Could not read ${printable(failure)}</p>`)}
 <div class="tiles">${tiles(board)}</div>
+${filterBar(board.teams.flatMap(({ name }) => name ?? []))}
 <div class="columns">${shownTeams(board).map(teamCard)}</div>
-<div class="columns">${queueCard(board)}${breakagesCard(board)}${waitingCard(board)}${claimsCard(board)}${requestsCard(board)}</div>
+<div class="columns">${sharedCards(board)}</div>
 </main>`;
-  return renderPage({ title: `${repository} board · Squad Tower`, body, styles: STYLES });
+  const title = `${repository} board · Squad Tower`;
+  return renderPage({ title, body, styles: FILTER_STYLES + STYLES, script: FILTER_SCRIPT });
 }

@@ -4,6 +4,7 @@ import type { Screen } from '../../util/text/screen.js';
 import { SCREEN_LINES } from '../../util/text/screen.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
+import { describeLeftOut } from '../shared/left-out.js';
 import { type Board, type BoardItem, STATES, type TeamBoard } from './types.js';
 import {
   changeName,
@@ -83,6 +84,7 @@ function boardLines(board: Board, most: number, screen: Screen): string[] {
     teams.some((team) => sizeOf(team) > most);
   const notes = [
     ...(isCut ? ['Not every row is shown: --team NAME shows more, and --json all.'] : []),
+    ...describeLeftOut(board.leftOut),
     board.coverage,
     ...(board.source === 'git' ? [NEEDS_GITHUB] : []),
   ];

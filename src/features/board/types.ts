@@ -1,6 +1,8 @@
 import type { Wait } from '../../analysis/assessment/json.js';
+import type { LeftOut } from '../../analysis/changes/types.js';
 import type { ShownClaim } from '../../analysis/claims/rules.js';
 import type { Reference } from '../../platform/forge/references.js';
+import type { Blocker } from '../shared/blockers.js';
 import type { WorkItem } from '../shared/work-item.js';
 
 export type State = WorkItem['state'];
@@ -13,6 +15,10 @@ export interface BoardItem extends Omit<WorkItem, 'number' | 'url'> {
   kind: 'issue' | 'pull' | 'branch';
   number: number | null;
   url: string | null;
+  /** What `waitsFor` names, with title, state and address. */
+  blockers?: Blocker[];
+  /** The paths that its open changes touch. */
+  files?: string[];
 }
 
 export interface BoardChange {
@@ -62,12 +68,13 @@ export interface Board {
   /** The other changes that have not landed, with what each waits for. */
   waiting: (BoardChange & { waitsFor: Wait[] })[];
   /** What merges cleanly and breaks. Empty, too, where `coverage` says that breakages were left aside. */
-  breakages: { changes: string[]; message: string; action: string }[];
+  breakages: { changes: string[]; teams: string[]; message: string; action: string }[];
   /** How far breakages were looked for. */
   coverage: string;
   dependencies: Dependency[];
   claims: ShownClaim[];
   requests: BoardRequest[];
+  leftOut?: LeftOut;
   /** What could not be read, and so is missing. */
   failures: string[];
 }

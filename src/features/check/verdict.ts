@@ -14,7 +14,8 @@ const MOST_ANNOTATIONS = 50;
 const LEVELS: readonly Part['level'][] = ['fail', 'wait', 'warn', 'info'];
 const WORST_FIRST: readonly CheckEffect['verdict'][] = ['failure', 'pending', 'neutral', 'success'];
 
-export interface CheckResult extends Pick<CheckEffect, 'verdict' | 'title' | 'summary' | 'annotations'> {
+export interface CheckResult
+  extends Pick<CheckEffect, 'verdict' | 'title' | 'summary' | 'annotations' | 'conflictLines'> {
   pull: number;
 }
 
@@ -87,11 +88,16 @@ export function checkFor(sha: string, verdicts: readonly CheckResult[]): CheckEf
   if (!worst) return undefined;
   const alone = ranked.length === 1;
   const summaries = ranked.map(({ pull, summary }) => paragraphs(!alone && `## #${pull}`, summary));
+  const annotations = ranked.flatMap((result) => result.annotations).slice(0, MOST_ANNOTATIONS);
+  const lines = ranked
+    .flatMap(({ conflictLines = [] }) => conflictLines)
+    .slice(0, MOST_ANNOTATIONS - annotations.length);
   const content = {
     verdict: worst.verdict,
     title: shorten(printable(alone ? worst.title : `#${worst.pull}: ${worst.title}`), 200),
     summary: fit(paragraphs(...summaries)) || worst.title,
-    annotations: ranked.flatMap(({ annotations }) => annotations).slice(0, MOST_ANNOTATIONS),
+    annotations,
+    ...(lines.length > 0 && { conflictLines: lines }),
   };
   const digest = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 24);
   return {

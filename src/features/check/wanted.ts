@@ -11,6 +11,7 @@ import { listOf } from '../../util/text/words.js';
 import type { Advice } from '../shared/advice.js';
 import { adviseOnEach, mergeAdvice } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
+import { conflictAnnotations } from './conflict-annotations.js';
 import { readMergeGroups } from './merge-groups.js';
 import { partsOf } from './parts.js';
 import { type CheckResult, checkFor, notJudged, resultOf } from './verdict.js';
@@ -61,15 +62,20 @@ export function subjectOf({ check }: Wanted): string {
 export const wantedChecks = oncePer(async (snapshot: Snapshot, git: Git): Promise<Wanted[]> => {
   const { pulls, unread = [], settings, assessment } = snapshot;
   const { config } = settings;
+  const lines = await conflictAnnotations(assessment);
   const judged = new Map<number, CheckResult>();
   for (const { number, change } of pulls) {
     const known = assessment.known.get(change);
-    if (known && !known.unjudged) judged.set(number, resultOf(number, partsOf(change, assessment), known, config));
+    if (!known || known.unjudged) continue;
+    const result = resultOf(number, partsOf(change, assessment), known, config);
+    judged.set(number, { ...result, conflictLines: lines.get(change) });
   }
   const all = [...pulls, ...unread.map((pull) => ({ ...pull, teams: [] }))];
   const verdicts = all.map(({ number, head }) => ({ sha: head.sha, ...(judged.get(number) ?? notJudged(number)) }));
   const queued = (await readMergeGroups(git, snapshot)).flatMap(({ sha, pulls: members }) =>
-    verdicts.filter(({ pull }) => members.includes(pull)).map((verdict) => ({ ...verdict, sha })),
+    verdicts
+      .filter(({ pull }) => members.includes(pull))
+      .map((verdict) => ({ ...verdict, sha, conflictLines: undefined })),
   );
   const enforced = new Set(
     all.filter((pull) => gatesOf(pull.teams, config).mode === 'enforce').map(({ number }) => number),

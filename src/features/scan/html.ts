@@ -27,10 +27,7 @@ export function renderScanPage(assessment: Assessment, madeAt = new Date()): str
 <main>
 ${broken && problemsCard(view)}
 <nav class="tiles" aria-label="Summary">${tiles(assessment)}</nav>
-${filterBar(
-  scan.teams.map(({ name }) => name),
-  'Search by branch, path or title',
-)}
+${filterBar(scan.teams.map(({ name }) => name))}
 <div class="top"><section class="card"><h2>Conflict matrix</h2>${renderMatrix(matrix, view)}</section>${queueCard(view)}</div>
 <div class="findings">${findingCards(view)}${!broken && problemsCard(view)}</div>
 ${changesCard(view)}

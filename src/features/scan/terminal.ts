@@ -50,7 +50,7 @@ function closingNotes(assessment: Assessment, withLines: boolean): string[] {
     uncheckedLanes(assessment),
     describeCoverage(assessment),
     scan.teams.length === 0 && scan.problems.length === 0 && 'To check lanes too, run: squad-tower init',
-    `See ${!withLines && assessment.findings.some(quotesLines) ? 'the conflicting lines with --lines, and ' : ''}everything with --html FILE or --json.`,
+    `See more: ${!withLines && assessment.findings.some(quotesLines) ? '--lines, ' : ''}--html FILE, --json.`,
   ].filter((note) => note !== false);
 }
 

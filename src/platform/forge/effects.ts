@@ -23,6 +23,7 @@ export type Priority = (typeof PRIORITIES)[number];
 export interface Annotation {
   path: string;
   line: number;
+  endLine?: number;
   level: 'failure' | 'warning';
   message: string;
 }
@@ -38,6 +39,8 @@ export interface CheckEffect {
   title: string;
   summary: string;
   annotations: Annotation[];
+  /** Shown as annotations too, after those that decide the verdict. */
+  conflictLines?: Annotation[];
   /** The verdict that the commit shows until this is written. */
   replaces?: string;
 }

@@ -18,7 +18,7 @@ import { absentOn, hasStatus } from './errors.js';
 /** Always a new run: an update would append its annotations, and only the App that made a run may update it. */
 function createCheck(
   { octokit, name }: RepoClient,
-  { sha, externalId, verdict, title, summary, annotations }: CheckEffect,
+  { sha, externalId, verdict, title, summary, annotations, conflictLines = [] }: CheckEffect,
 ): Promise<unknown> {
   return octokit.checks.create({
     ...name,
@@ -29,10 +29,10 @@ function createCheck(
     output: {
       title,
       summary,
-      annotations: annotations.map(({ path, line, level, message }) => ({
+      annotations: [...annotations, ...conflictLines].map(({ path, line, endLine = line, level, message }) => ({
         path,
         start_line: line,
-        end_line: line,
+        end_line: endLine,
         annotation_level: level,
         message,
       })),

@@ -18,9 +18,9 @@ export function pageHeader(repository: string, summary: Content, madeAt: Date): 
   return html`<header><p class="brand">Squad Tower</p><h1>${repository}</h1><p class="muted">${summary} Made <time datetime="${time}">${time.slice(0, 16).replace('T', ' ')} UTC</time>.</p></header>`;
 }
 
-export function filterBar(teams: readonly string[], hint: string): Html {
+export function filterBar(teams: readonly string[]): Html {
   const options = teams.map((team) => html`<option value="${printable(team)}">${printable(team)}</option>`);
-  return html`<search class="filter"><select id="team" aria-label="Team"${teams.length === 0 && html` hidden`}><option value="">All teams</option>${options}<option value="-">No team</option></select><input id="search" type="search" aria-label="Search" placeholder="${hint}" autocomplete="off" spellcheck="false"><button id="clear" class="more" hidden>Clear</button><p id="matches" class="muted" role="status"></p></search>`;
+  return html`<search class="filter"><select id="team" aria-label="Team"${teams.length === 0 && html` hidden`}><option value="">All teams</option>${options}<option value="-">No team</option></select><input id="search" type="search" aria-label="Search" placeholder="Search by branch, path or title" autocomplete="off" spellcheck="false"><button id="clear" class="more" hidden>Clear</button><p id="matches" class="muted" role="status"></p></search>`;
 }
 
 /** The value of `data-teams`. A printable name has no line break. */

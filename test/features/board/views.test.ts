@@ -6,8 +6,8 @@ import { describe, expect, it } from 'vitest';
 import { renderBoardPage } from '../../../src/features/board/html.js';
 import { renderBoardIssue } from '../../../src/features/board/markdown.js';
 import { renderBoard } from '../../../src/features/board/terminal.js';
-import { parseMarkdown } from '../../support/markdown.js';
 import { chromiumPath, useBrowser } from '../../support/browser.js';
+import { parseMarkdown } from '../../support/markdown.js';
 import { boardOf, item, waitingFor } from './fixtures.js';
 
 const PIECES = [
@@ -106,6 +106,16 @@ describe.skipIf(!chromiumPath)('the page', () => {
     const light = await background();
     await page.emulateMedia({ colorScheme: 'dark' });
     expect(await background()).not.toBe(light);
+    expect(faults).toEqual([]);
+  });
+
+  it("shows all of one team's rows, and finds a branch", async () => {
+    const { page, faults } = await open(renderBoardPage(crowded('Work')));
+    await page.getByLabel('Team', { exact: true }).selectOption('api');
+    expect(await page.locator('.team:visible h2').allInnerTexts()).toEqual(['api']);
+    expect(await page.locator('.team li:visible').count()).toBe(300);
+    await page.getByLabel('Search').fill('ui/issue-1198');
+    expect(await page.locator('.team li:visible a').allInnerTexts()).toEqual(['#1198']);
     expect(faults).toEqual([]);
   });
 });

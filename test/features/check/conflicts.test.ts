@@ -11,6 +11,9 @@ test('both sides get one comment, which says when the conflict is gone', async (
   expect(repo.commentsOf(ui)[0]?.body).toMatch(/#2 \(`api-team`\)[^]*`shared\/types.ts`, line 7[^]*Land #2 first/);
   expect(repo.commentsOf(api)[0]?.body).toMatch(/#1 \(`ui-team`\)[^]*Land #2 first/);
   expect(repo.checkOf(ui)).toMatchObject({ conclusion: 'success', output: { title: 'Conflicts with #2' } });
+  expect(repo.checkOf(ui)?.output.annotations).toMatchObject([
+    { path: 'shared/types.ts', start_line: 7, end_line: 7, message: expect.stringContaining('conflict with #2') },
+  ]);
 
   repo.commit('api-team/b', types(20, 'api'));
   await run();

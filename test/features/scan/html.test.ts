@@ -114,7 +114,7 @@ describe.skipIf(!chromiumPath)('the scan page in Chromium', () => {
     const changes = Array.from({ length: 230 }, (_, index) => change(`ui/${index}`, { files: [`ui/f${index}.ts`] }));
     const { page } = await open(renderScanPage(await result({ changes })));
     const rows = page.locator('#changes li:visible');
-    for (const name of ['Show 200 more of 210', 'Show 10 more']) await page.getByText(name).click();
+    for (const name of ['Show 200 more of 210', 'Show 10 more']) await page.locator('#changes').getByText(name).click();
     expect(await rows.count()).toBe(230);
     await page.getByLabel('Search').fill('f229.ts');
     expect(await rows.locator('.change').allInnerTexts()).toEqual(['ui/229']);

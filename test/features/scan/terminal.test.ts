@@ -42,7 +42,7 @@ test('says what to do, conflicts first, and folds the rest into counts', async (
     Already landed: cloud/done.
     Also: 1 pair sharing files that merge cleanly; 1 pair sharing only lock files or Squad state.
     Breakages were left aside (see --deep).
-    See everything with --html FILE or --json."
+    See more: --lines, --html FILE, --json."
   `);
 });
 

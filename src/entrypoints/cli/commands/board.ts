@@ -13,6 +13,8 @@ export function defineBoard(program: Command): void {
   })
     .option('--repo <owner/name>', "the repository on GitHub (default: the clone's origin, if a token is set)")
     .option('--team <name>', 'only this team')
+    .option('--all', 'show dormant branches too, as --json does')
+    .option('--active', 'leave dormant branches out of --json too')
     .option('--deep', 'also find changes that merge cleanly and break together')
     .option('--html <file>', 'also write the board as one self-contained page')
     .action(lazily(async () => (await import('../run/board.js')).runBoard));

@@ -64,7 +64,7 @@ async function boardReader(context: CliContext, root: string, repo: string | und
   let lastExcuse: string | undefined;
   return async () => {
     try {
-      const board = await (target ? boardGitHub(target) : boardGit(local));
+      const board = await (target ? boardGitHub(target) : boardGit({ ...local, leaveOut: ['longLived', 'dormant'] }));
       // A board with holes would be posted as a change, and again once it is whole.
       if (board.failures.length > 0) throw new TowerError(`the board lacks ${board.failures.join('; ')}`);
       return boardSummary(board);

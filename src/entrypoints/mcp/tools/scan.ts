@@ -15,6 +15,8 @@ const change = z.object({
   landedEarlier: z.boolean().describe('The base took all of it and has edited it since, so its conflicts need no work'),
   empty: z.boolean().describe('It is new, with no commit of its own'),
   uncommitted: z.boolean().describe("It includes another worktree's uncommitted work"),
+  dormant: z.boolean(),
+  longLived: z.boolean().describe('A base such as main, and not work to land'),
   ready: z.boolean(),
   waitsFor: z.array(z.object({ kind: text, message: text })),
 });
@@ -29,6 +31,9 @@ const pair = z.object({
   unionResolves: texts.describe('Conflicts that a local merge clears'),
   resolves: texts.describe('Conflicts that squad-tower update merges without help'),
   contains: maybeText,
+  hunks: z
+    .array(z.object({ path: text, start: z.number(), end: z.number() }))
+    .describe("The conflicting lines, in a's version"),
 });
 
 export const scan = defineTool({
@@ -41,6 +46,8 @@ export const scan = defineTool({
     repo: words.optional().describe("OWNER/NAME: scan its pull requests on GitHub, not this clone's branches"),
     base: words.optional().describe('The branch that changes land on (default: the default branch)'),
     branches: z.array(words).min(1).optional().describe('Only branches that match these globs; "!glob" leaves out'),
+    team: words.optional().describe("Only this team's changes, and those that they meet"),
+    active: z.boolean().optional().describe('Leave out branches that have long been idle. Faster'),
     deep,
     limit,
   }),
@@ -86,6 +93,9 @@ export const scan = defineTool({
       repo,
       base,
       branches,
+      team: asked.team,
+      leaveOut: asked.active ? ['dormant'] : [],
+      detail: 'lines',
       deep: asked.deep ? { signal } : undefined,
       onNote,
       onProgress: step,
