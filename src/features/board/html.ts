@@ -29,7 +29,15 @@ import {
   teamName,
 } from './words.js';
 
-const TONES = { colliding: 'bad', stalled: 'bad', blocked: 'warn', running: 'busy', ready: 'good', unvetted: 'quiet' };
+const TONES = {
+  colliding: 'bad',
+  breaking: 'bad',
+  stalled: 'bad',
+  blocked: 'warn',
+  running: 'busy',
+  ready: 'good',
+  unvetted: 'quiet',
+};
 
 const STYLES = `
 .busy { --tone: var(--accent); --wash: var(--faint); }
@@ -80,14 +88,15 @@ ${group('colliding', team.colliding, conflictRow)}${STATES.map((state) => group(
 }
 
 /** Work that two teams have in common is counted once. */
-function tiles({ teams, source }: Board): Html[] {
+function tiles({ teams, source, breakages }: Board): Html[] {
   const colliding = teams
     .flatMap((team) => team.colliding)
     .map(({ change, other }) => [change.ref, other?.ref ?? ''].sort().join('\n'));
   const states =
     source === 'git' ? (['running', 'stalled'] as const) : (['ready', 'running', 'blocked', 'stalled'] as const);
   const kinds = states.map((state) => [state, teams.flatMap((team) => team[state].map(itemName))] as const);
-  return [...kinds, ['colliding', colliding] as const].map(([kind, names]) => {
+  const broken = breakages.length > 0 ? [['breaking', breakages.map(({ message }) => message)] as const] : [];
+  return [...kinds, ['colliding', colliding] as const, ...broken].map(([kind, names]) => {
     const { size } = new Set(names);
     return html`<p class="card tile ${size > 0 ? TONES[kind] : 'quiet'}"><b>${size.toLocaleString('en-US')}</b> ${kind}</p>`;
   });
@@ -143,7 +152,7 @@ function sharedCards(board: Board): Content {
 export function renderBoardPage(board: Board, madeAt = new Date()): string {
   const repository = printable(board.repository);
   const summary = board.source === 'git' ? NEEDS_GITHUB : "Each team's open work, the most urgent first.";
-  const body = html`${pageHeader(repository, [summary, ...describeLeftOut(board.leftOut)].join(' '), madeAt)}
+  const body = html`${pageHeader(repository, summary, madeAt, describeLeftOut(board.leftOut))}
 <main>
 ${board.failures.map((failure) => html`<p class="card">Could not read ${printable(failure)}</p>`)}
 <div class="tiles">${tiles(board)}</div>

@@ -18,8 +18,8 @@ import { sidesHtml } from './html-sides.js';
 import { hasLines, quotesLines } from './wording.js';
 
 const PATHS_SHOWN = 3;
-/** Up to this many conflicts between changes, their lines are open from the start. */
-const FEW_CONFLICTS = 3;
+/** Up to this many conflicting files, their lines are open from the start. */
+const FEW_FILES = 3;
 const TONES = { block: 'bad', act: 'warn', note: 'quiet' };
 
 /** An action that the card gives for all its rows is still in each, for the panel that repeats the row. */
@@ -49,7 +49,10 @@ export function card(id: string, tone: string, title: string, hint: Content, lis
 }
 
 function sectionCard({ id, severity, heading, findings, action }: Section, view: View): Html {
-  const options = { sharedAction: !!action, open: id === 'conflict' && findings.length <= FEW_CONFLICTS };
+  const options = {
+    sharedAction: !!action,
+    open: id === 'conflict' && findings.flatMap(({ paths }) => paths).length <= FEW_FILES,
+  };
   const rows = findings.map((finding) => findingRow(finding, view, options));
   const tone = ['conflict', 'breakage'].includes(id) ? 'bad' : TONES[severity];
   return card(id, tone, printable(heading), action && phraseHtml(action, view), filteredList(rows));
@@ -58,13 +61,11 @@ function sectionCard({ id, severity, heading, findings, action }: Section, view:
 export function findingCards(view: View): Content {
   const { findings, claims = [] } = view.assessment;
   const landed = findings.filter(({ detector }) => detector.kind === 'landed').map((it) => findingRow(it, view));
-  const held = claims
-    .map(showClaim)
-    .map((claim) => ({
-      teams: claim.team ? [claim.team] : [],
-      find: claim.paths,
-      content: printable(describeClaim(claim)),
-    }));
+  const held = claims.map(showClaim).map((claim) => ({
+    teams: claim.team ? [claim.team] : [],
+    find: claim.paths,
+    content: printable(describeClaim(claim)),
+  }));
   return [
     sectionsOf(view.assessment).map((section) => sectionCard(section, view)),
     held.length > 0 && card('claims', 'quiet', 'Claims', 'Leave these to their holders.', filteredList(held)),

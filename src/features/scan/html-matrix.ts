@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../util/collections.js';
 import { type Content, type Html, html } from '../../util/text/html.js';
 import { printable } from '../../util/text/terminal.js';
 import { count } from '../../util/text/words.js';
-import { BEHIND_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
+import { BEHIND_MARK, BREAKAGE_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
 import { longNameOf, shortNameOf } from './wording.js';
 
 /** Past these a browser is slow to open the page, so the least urgent pairs are left out, and counted. */
@@ -19,9 +19,17 @@ export interface Matrix {
   cells: Map<RankedPair, string>;
 }
 
-export function planMatrix({ assessment }: View): Matrix {
+/** Two that break together often share no file, and so are no pair. */
+function breakingTwos({ assessment }: View): (readonly Change[])[] {
+  return assessment.findings.flatMap(({ detector, changes }) =>
+    detector.kind === 'breakage' && changes.length === 2 ? [changes] : [],
+  );
+}
+
+export function planMatrix(view: View): Matrix {
+  const { assessment } = view;
   const open = assessment.changes.filter(({ landed }) => !landed);
-  const shown = new Set(open.length <= FEW_CHANGES ? open : []);
+  const shown = new Set(open.length <= FEW_CHANGES ? open : breakingTwos(view).flat().slice(0, MOST_CHANGES));
   const cells = new Map<RankedPair, string>();
   // All of the routine pairs or none: an arbitrary few would look like a pattern.
   const pairs = assessment.pairs.filter(({ kind }) => kind !== 'routine' || assessment.pairs.length <= MOST_PAIRS);
@@ -55,6 +63,11 @@ function cellsByRow({ groups, cells }: Matrix, view: View): Map<Change, Map<Chan
   for (const [{ a, b, kind }, panel] of cells) {
     rows.get(a)?.set(b, { mark: PAIR_MARKS[kind], panel });
     rows.get(b)?.set(a, { mark: PAIR_MARKS[kind], panel });
+  }
+  for (const [a, b] of breakingTwos(view)) {
+    if (!a || !b) continue;
+    rows.get(a)?.set(b, { mark: BREAKAGE_MARK, panel: view.panels.get(a.ref) });
+    rows.get(b)?.set(a, { mark: BREAKAGE_MARK, panel: view.panels.get(b.ref) });
   }
   return rows;
 }
@@ -92,7 +105,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
   const all = groups.flatMap(({ changes }) => changes);
   if (all.length === 0) return html`<p class="muted">No two changes have a file in common.</p>`;
   const rows = cellsByRow(matrix, view);
-  const teamName = (team: string | null): string => printable(team ?? 'none');
+  const teamName = (team: string | null): string => printable(team ?? 'no team');
   const teamHeads = groups.map(
     ({ team, changes }) =>
       html`<th class="team ${hueOf(team, view)}" scope="colgroup" colspan="${changes.length}" title="${teamName(team)}"><span>${teamName(team)}</span></th>`,
@@ -109,7 +122,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
     return html`<tbody>${lines}</tbody>`;
   });
   const used = new Set([...rows.values()].flatMap((row) => Array.from(row.values(), ({ mark }) => mark)));
-  const legend = [...Object.values(PAIR_MARKS), BEHIND_MARK]
+  const legend = [...Object.values(PAIR_MARKS), BREAKAGE_MARK, BEHIND_MARK]
     .filter((mark) => used.has(mark))
     .map(({ sign, style, meaning }) => html`<li><span class="mark ${style}">${sign}</span>${meaning}</li>`);
   const letters = Math.max(...all.map((change) => longNameOf(change).length));

@@ -31,6 +31,8 @@ export const PAIR_MARKS: Record<PairKind, Mark> = {
   routine: { sign: '·', style: 'quiet', meaning: 'Only lock files or Squad state' },
 };
 
+export const BREAKAGE_MARK: Mark = { sign: '≠', style: 'bad solid', meaning: 'Merge cleanly, break together' };
+
 export const BEHIND_MARK: Mark = { sign: '!', style: 'bad', meaning: 'Conflicts with its base' };
 
 export function hueOf(team: string | null, { assessment }: View): string {
@@ -52,7 +54,8 @@ export function changeButton(change: Change, view: View): Html {
 export function phraseHtml(phrase: Phrase, { panels }: View): Html {
   const pieces = phrase.map(({ kind, value, ref }) => {
     const text = printable(value);
-    if (ref !== undefined) return html`<button class="change" popovertarget="${panels.get(ref)}">${text}</button>`;
+    if (ref !== undefined && panels.has(ref))
+      return html`<button class="change" popovertarget="${panels.get(ref)}">${text}</button>`;
     return kind === 'code' ? html`<code>${text}</code>` : text;
   });
   return html`${pieces}`;

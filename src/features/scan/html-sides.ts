@@ -8,10 +8,12 @@ function placeHtml(place: Place, view: View): Html {
   const path = pathCode(place.path);
   if (!hasLines(place)) return html`<p class="file">${path} <span class="muted">(${NO_LINES})</span></p>`;
   const base = place.sides[0]?.change?.base ?? '';
-  const sides = place.sides.map((side) => {
-    const lines = numberedLines(side).map(([number, text]) => html`<span data-line="${number}">${text}</span>`);
-    return html`<figure class="${hueOf(side.change?.team ?? null, view)}"><figcaption>${sideHeading(side, base)}</figcaption>${lines.length > 0 && html`<pre>${lines}</pre>`}</figure>`;
-  });
+  const sides = place.sides
+    .toSorted((a, b) => (b.change && a.change ? (a.change.pull?.number ?? 0) - (b.change.pull?.number ?? 0) : 0))
+    .map((side) => {
+      const lines = numberedLines(side).map(([number, text]) => html`<span data-line="${number}">${text}</span>`);
+      return html`<figure class="${hueOf(side.change?.team ?? null, view)}"><figcaption>${sideHeading(side, base)}</figcaption>${lines.length > 0 && html`<pre>${lines}</pre>`}</figure>`;
+    });
   return html`<p class="file">${path}</p><div class="sides">${sides}</div>`;
 }
 

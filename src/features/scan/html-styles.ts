@@ -20,6 +20,8 @@ ol.rows > li::before {
 
 #changes li { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .5rem; }
 #changes .muted { flex: 1 1 10rem; }
+.rows > li:has(> .lines[open]) > :is(.paths, details:not(.lines)) { display: none; }
+.findings .paged:has(.lines[open]) { max-height: none; }
 .file { margin-top: .5rem; }
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(19rem, 100%), 1fr)); gap: .5rem; margin-top: .25rem; }
 .sides figure { margin: 0; overflow: hidden; border: 1px solid var(--line); border-radius: .5rem; background: var(--page); }
@@ -88,5 +90,8 @@ button.mark:hover { outline: 2px solid var(--accent); }
 .panel h3 { margin-top: .75rem; padding-top: .5rem; border-top: 1px solid var(--faint); }
 .panel ul { list-style: none; }
 .close { float: right; margin-left: 1rem; color: var(--accent); font-size: .875rem; }
+@media (max-width: 40rem) {
+  .matrix.roomy { --cell: 28px; --names: min(var(--letters) * .48rem + 1.5rem, 26vw); }
+}
 @media print { .scroll { max-height: none; } }
 `;

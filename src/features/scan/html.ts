@@ -23,7 +23,7 @@ export function renderScanPage(assessment: Assessment, madeAt = new Date()): str
   const repository = printable(scan.repository);
   const folded = foldedPairs(assessment);
   const broken = errorsIn(scan.problems).length > 0;
-  const body = html`${pageHeader(repository, [`${overview(assessment)}.`, ...describeLeftOut(scan.leftOut)].join(' '), madeAt)}
+  const body = html`${pageHeader(repository, `${overview(assessment)}.`, madeAt, describeLeftOut(scan.leftOut))}
 <main>
 ${broken && problemsCard(view)}
 <nav class="tiles" aria-label="Summary">${tiles(assessment)}</nav>
@@ -87,9 +87,9 @@ function queueCard(view: View): Html {
 }
 
 function standingOf(change: Change, { about, placeOf, waitsFor }: Assessment): Html[] {
-  const conflicts = about(change).filter(({ detector }) => detector.kind === 'conflict').length;
+  const amountOf = (kind: string): number => about(change).filter(({ detector }) => detector.kind === kind).length;
   const tags = [
-    conflicts > 0 && ['bad', count(conflicts, 'conflict')],
+    ...['conflict', 'breakage'].map((kind) => amountOf(kind) > 0 && ['bad', count(amountOf(kind), kind)]),
     change.dormant && ['quiet', 'dormant'],
     placeOf(change) !== undefined && ['good', 'in the queue'],
     !change.landed && waitsFor(change).length > 0 && ['warn', 'not ready'],

@@ -7,7 +7,7 @@ import { count, listOf } from '../../util/text/words.js';
 export function describeLeftOut({ dormant, longLived }: LeftOut = { dormant: [], longLived: [] }): string[] {
   return [
     dormant.length > 0 &&
-      `Left out: ${count(dormant.length, 'dormant branch', 'dormant branches')}, over ${DORMANT_DAYS} days older than the newest commit. Use --all to include dormant branches.`,
+      `Left out: ${count(dormant.length, 'dormant branch', 'dormant branches')}, over ${DORMANT_DAYS} days older than the newest commit. See --all.`,
     longLived.length > 0 && `Long-lived, so not work to land: ${printable(listOf(longLived, 3))}.`,
   ].filter((sentence) => sentence !== false);
 }

@@ -13,9 +13,9 @@ export interface Row {
 }
 
 /** What the page is of, and when it was made. */
-export function pageHeader(repository: string, summary: Content, madeAt: Date): Html {
+export function pageHeader(repository: string, summary: Content, madeAt: Date, notes: readonly string[]): Html {
   const time = madeAt.toISOString();
-  return html`<header><p class="brand">Squad Tower</p><h1>${repository}</h1><p class="muted">${summary} Made <time datetime="${time}">${time.slice(0, 16).replace('T', ' ')} UTC</time>.</p></header>`;
+  return html`<header><p class="brand">Squad Tower</p><h1>${repository}</h1><p class="muted">${summary} Made <time datetime="${time}">${time.slice(0, 16).replace('T', ' ')} UTC</time>.</p><p class="muted">${notes.join(' ')}</p></header>`;
 }
 
 export function filterBar(teams: readonly string[]): Html {
@@ -48,7 +48,7 @@ export const FILTER_STYLES = `
 .filter { position: sticky; top: 0; z-index: 5; display: none; flex-wrap: wrap; align-items: center; gap: .25rem .5rem; margin: -.5rem 0; padding: .5rem 0; background: var(--page); }
 .filter :is(select, input) { height: 2.4rem; min-width: 0; padding: 0 .7rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); color: inherit; font: inherit; font-size: 1rem; }
 .filter select { max-width: 40%; }
-.filter input { flex: 1 1 6rem; max-width: 30rem; }
+.filter input { flex: 1 1 6rem; max-width: 30rem; text-overflow: ellipsis; }
 .paged { max-height: 36rem; margin-inline: -3px; padding-inline: 3px; overflow-y: auto; }
 .rest { display: block; margin-top: .5rem; }
 .nothing { margin-top: .25rem; font-style: italic; }

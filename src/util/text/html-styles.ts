@@ -55,4 +55,10 @@ ${HUES.map((hue, index) => `.hue-${index} { --tone: oklch(var(--ink) .12 ${hue})
 .blockers { margin: .25rem 0; padding-left: .6rem; border-left: 2px solid var(--warn); font-size: .875rem; }
 .rows { margin-top: .5rem; list-style: none; }
 .rows > li { padding: .5rem 0; border-top: 1px solid var(--faint); }
+@media (max-width: 40rem) {
+  body { padding-top: 1rem; }
+  .card { padding: .75rem; }
+  .tiles { grid-template-columns: repeat(auto-fit, minmax(6rem, 1fr)); gap: .5rem; }
+  .tile { padding: .5rem .6rem; font-size: .75rem; line-height: 1.3; }
+}
 `;
