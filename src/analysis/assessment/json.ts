@@ -37,7 +37,7 @@ export interface ScanResult
     waitsFor: Wait[];
   })[];
   /** `hunks` are lines of `a`'s version, or of `b`'s where only that has the path. */
-  pairs: (ScannedPair & { hunks: (LineRange & { path: string })[] })[];
+  pairs: (ScannedPair & { hunks: readonly (LineRange & { path: string })[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
@@ -57,8 +57,11 @@ export function findingResult(finding: Finding): FindingResult {
   return { kind, severity, changes: refs, paths: paths.filter(isRealPath), message, action: toText(action) };
 }
 
+/** A large scan has hundreds of thousands of pairs, so they share this and are not copied. */
+const NO_HUNKS = Object.freeze([]);
+
 function hunksOf({ a, b, conflicts }: ScannedPair, { places }: Assessment): ScanResult['pairs'][number]['hunks'] {
-  if (conflicts.length === 0) return [];
+  if (conflicts.length === 0) return NO_HUNKS;
   return (places?.get(placeKey([a, b])) ?? []).flatMap(({ path, sides }) =>
     (sides.find(({ blob }) => blob)?.ranges ?? []).map((range) => ({ path, ...range })),
   );
@@ -97,7 +100,7 @@ export function scanResult(assessment: Assessment): ScanResult {
           };
         },
       ),
-    pairs: scan.pairs.map((pair) => ({ ...pair, hunks: hunksOf(pair, assessment) })),
+    pairs: scan.pairs.map((pair) => Object.assign(pair, { hunks: hunksOf(pair, assessment) })),
     landingOrder: landingOrders.get(scan.base) ?? [],
     queue: assessment.queue.map(({ ref }) => ref),
     findings: assessment.findings.map(findingResult),
