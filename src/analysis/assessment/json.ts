@@ -37,7 +37,7 @@ export interface ScanResult
     waitsFor: Wait[];
   })[];
   /** `hunks` are lines of `a`'s version, or of `b`'s where only that has the path. */
-  pairs: (ScannedPair & { hunks: readonly (LineRange & { path: string })[] })[];
+  pairs: (ScannedPair & { hunks: (LineRange & { path: string })[] })[];
   landingOrder: string[];
   /** The changes that are ready, in the order in which they land. */
   queue: string[];
@@ -58,7 +58,7 @@ export function findingResult(finding: Finding): FindingResult {
 }
 
 /** A large scan has hundreds of thousands of pairs, so they share this and are not copied. */
-const NO_HUNKS = Object.freeze([]);
+const NO_HUNKS: never[] = [];
 
 function hunksOf({ a, b, conflicts }: ScannedPair, { places }: Assessment): ScanResult['pairs'][number]['hunks'] {
   if (conflicts.length === 0) return NO_HUNKS;

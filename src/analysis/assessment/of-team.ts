@@ -12,6 +12,7 @@ export function ofTeam(assessment: Assessment, typed: string): Assessment {
   const findings = assessment.findings.filter((finding) => finding.changes.some(({ ref }) => own.has(ref)));
   const met = [...pairs.flatMap(({ a, b }) => [a, b]), ...findings.flatMap((finding) => finding.changes)];
   const kept = new Set([...own, ...met.map(({ ref }) => ref)]);
+  for (const { a, b } of scan.pairs.filter(hasOwn)) kept.add(a).add(b);
   const isKept = ({ ref }: { ref: string }): boolean => kept.has(ref);
   return {
     ...assessment,
