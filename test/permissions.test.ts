@@ -21,7 +21,7 @@ const OPERATIONS: Record<string, string> = {
   'issues:write': `issues/create issues/update issues/create-comment issues/update-comment issues/delete-comment
     issues/create-label issues/add-labels issues/remove-label issues/remove-assignees`,
   'pull_requests:read': 'pulls/get pulls/list pulls/list-reviews',
-  'pull_requests:write': 'pulls/create',
+  'pull_requests:write': 'pulls/create pulls/update',
   'statuses:read': 'repos/get-combined-status-for-ref',
   'statuses:write': 'repos/create-commit-status',
 };

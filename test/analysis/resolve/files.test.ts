@@ -36,7 +36,7 @@ test('sorted files that two sides edit come out as their own writer would save t
       function save(sides: string) {
         const data = { deps: { m: 0 }, m: 0, tools: { m: 0 } };
         keys.forEach(({ fate, by, under }, at) => {
-          const acts = [...by].some((side) => sides.includes(side));
+          const acts = by.split('').some((side) => sides.includes(side));
           if (fate === (acts ? 'remove' : 'add')) return;
           (data[under] ?? data)['zanbocpdqerf'.charAt(at)] = acts && fate === 'change' ? ['new', at] : 'two\nlines';
         });
