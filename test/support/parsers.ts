@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { dataFiles } from '../../src/analysis/breakages/data-files/checker.js';
 import { statedOriginal, statedPrerequisites } from '../../src/analysis/dependencies/text.js';
+import { outlineOf } from '../../src/analysis/resolve/outline.js';
 import { bestMatch } from '../../src/analysis/routing/match.js';
 import { parseRequestFile } from '../../src/cross-squad/mailbox/format.js';
 import { parseTask } from '../../src/cross-squad/tasks/task.js';
@@ -81,6 +82,7 @@ export const PARSERS: Parser[] = [
   parser('data files', ['', 'a: ', '{"a":', 'a = '], (text) =>
     errorsIn(dataFiles, { 'a.json': text, 'a.yaml': text, 'a.toml': text }),
   ),
+  parser('keys to merge', ['', 'a: ', '{"a":'], (text) => [outlineOf('JSON', text), outlineOf('YAML', text)]),
   parser('manifest.json', ['', '{"accepts":['], (text) => readManifest(filesOf({ 'manifest.json': text }))),
   parser('team.md', ['', '# ', MEMBERS], (text) => readRoster(filesOf({ 'team.md': text })), true),
   parser(

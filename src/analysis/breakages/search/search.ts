@@ -1,10 +1,21 @@
 import { groupBy, unique } from '../../../util/collections.js';
-import type { Change, Scan } from '../../changes/types.js';
+import type { ChangeForecast, Forecast } from '../../forecast/types.js';
 import { isWorthCheckingAlone, searchBatches } from './batches.js';
 import { Blame, type Candidate, type Group } from './blame.js';
 import { type Checking, type Reader, VERIFY } from './checking.js';
 import { MergedTrees } from './merged-trees.js';
 import type { BreakageReport } from './types.js';
+
+interface Change extends ChangeForecast {
+  base: string;
+  open?: { number: number; fromFork: boolean };
+}
+
+/** What the search needs of a scan. */
+interface Scan extends Pick<Forecast, 'pairs' | 'pathlessConflicts'> {
+  baseSha: string;
+  changes: readonly Change[];
+}
 
 /** One checker's search among the changes of one base. */
 interface Part {
