@@ -1,4 +1,4 @@
-import { land } from '../../../engine/land.js';
+import { land } from '../../../engine/land/land.js';
 import { renderLanding } from '../../../features/land/git/report.js';
 import { UsageError } from '../../../util/errors.js';
 import type { CliContext } from '../shared/context.js';

@@ -1,17 +1,17 @@
-import { type Assessment, assess } from '../analysis/assessment/assessment.js';
-import { withChecking } from '../analysis/breakages/search/checking.js';
-import type { Change } from '../analysis/changes/types.js';
-import { type Hopeful, hopefulsAmong, pullsOf } from '../features/land/git/hopefuls.js';
-import { moveBase } from '../features/land/git/move-base.js';
-import { planLanding, type Verification, verdictsOf } from '../features/land/git/plan.js';
-import type { LandReport } from '../features/land/git/report.js';
-import { isAncestor } from '../platform/git/objects.js';
-import { LeaseLost, PushRefused, retryLostRaces } from '../platform/git/push.js';
-import type { Home } from '../util/environment.js';
-import { TowerError, UsageError } from '../util/errors.js';
-import { withScratchFolder } from '../util/scratch.js';
-import { type Chosen, catchUp, chooseBranches, fetchBranches, type LandingPlace, openPlace } from './land-place.js';
-import { withGitScan } from './queries/scan-git.js';
+import { type Assessment, assess } from '../../analysis/assessment/assessment.js';
+import { withChecking } from '../../analysis/breakages/search/checking.js';
+import type { Change } from '../../analysis/changes/types.js';
+import { type Hopeful, hopefulsAmong, pullsOf } from '../../features/land/git/hopefuls.js';
+import { moveBase } from '../../features/land/git/move-base.js';
+import { planLanding, type Verification, verdictsOf } from '../../features/land/git/plan.js';
+import type { LandReport } from '../../features/land/git/report.js';
+import { isAncestor } from '../../platform/git/objects.js';
+import { LeaseLost, PushRefused, retryLostRaces } from '../../platform/git/push.js';
+import type { Home } from '../../util/environment.js';
+import { TowerError, UsageError } from '../../util/errors.js';
+import { withScratchFolder } from '../../util/scratch.js';
+import { withGitScan } from '../queries/scan-git.js';
+import { type Chosen, catchUp, chooseBranches, fetchBranches, type LandingPlace, openPlace } from './place.js';
 
 export interface LandOptions extends Home {
   /** Empty for every branch. */
@@ -26,7 +26,7 @@ export interface LandOptions extends Home {
 
 async function readPulls({ host }: LandingPlace): Promise<Assessment | undefined> {
   if (typeof host === 'string') return undefined;
-  const { withGitHubScan } = await import('./queries/scan-github.js');
+  const { withGitHubScan } = await import('../queries/scan-github.js');
   return withGitHubScan(host, (examination) => assess(examination, ({ open }) => !open?.fromFork));
 }
 

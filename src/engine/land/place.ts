@@ -1,25 +1,25 @@
 import { basename, join } from 'node:path';
-import { viewFrom } from '../analysis/claims/ask.js';
-import { landedClaims } from '../analysis/claims/landed.js';
-import { findPlace } from '../features/sweep/place.js';
-import { fullName } from '../platform/forge/repo-name.js';
-import { copiesIn, defaultBranch, selectBranches } from '../platform/git/branches.js';
-import { changeClaims } from '../platform/git/claim-table.js';
-import { TABLE_REF } from '../platform/git/claims-seen.js';
-import { Git, inputOf } from '../platform/git/git.js';
-import { inventoryOf } from '../platform/git/inventory.js';
-import { type LocalRepository, readLocal } from '../platform/git/local.js';
-import { type PushRemote, pushRemoteOf } from '../platform/git/push-remote.js';
-import { type Branch, branchesUnder, branchName, HEADS, REMOTES, readRefs } from '../platform/git/refs.js';
-import { fetchFrom, listRefs, originOf, type Remote, runRemote } from '../platform/git/remote.js';
-import { createBare } from '../platform/git/scratch-repository.js';
-import { requireModernGit } from '../platform/git/version.js';
-import { unique } from '../util/collections.js';
-import { githubToken, type Home } from '../util/environment.js';
-import { UsageError } from '../util/errors.js';
-import { likelyMeant } from '../util/text/words.js';
-import { forgeOf, type Target, targetNamed } from './open-forge.js';
-import { repoOfPlace, withToken } from './place-host.js';
+import { viewFrom } from '../../analysis/claims/ask.js';
+import { landedClaims } from '../../analysis/claims/landed.js';
+import { findPlace } from '../../features/sweep/place.js';
+import { fullName } from '../../platform/forge/repo-name.js';
+import { copiesIn, defaultBranch, selectBranches } from '../../platform/git/branches.js';
+import { changeClaims } from '../../platform/git/claim-table.js';
+import { TABLE_REF } from '../../platform/git/claims-seen.js';
+import { Git, inputOf } from '../../platform/git/git.js';
+import { inventoryOf } from '../../platform/git/inventory.js';
+import { type LocalRepository, readLocal } from '../../platform/git/local.js';
+import { type PushRemote, pushRemoteOf } from '../../platform/git/push-remote.js';
+import { type Branch, branchesUnder, branchName, HEADS, REMOTES, readRefs } from '../../platform/git/refs.js';
+import { fetchFrom, listRefs, originOf, type Remote, runRemote } from '../../platform/git/remote.js';
+import { createBare } from '../../platform/git/scratch-repository.js';
+import { requireModernGit } from '../../platform/git/version.js';
+import { unique } from '../../util/collections.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { UsageError } from '../../util/errors.js';
+import { likelyMeant } from '../../util/text/words.js';
+import { forgeOf, type Target, targetNamed } from '../open-forge.js';
+import { repoOfPlace, withToken } from '../place-host.js';
 
 /** Where `land` lands: where the clone pushes, or the repository itself. */
 export interface LandingPlace {
