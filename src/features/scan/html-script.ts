@@ -1,13 +1,15 @@
 /** Makes the matrix one tab stop, within which arrow keys move, and narrows it to the filter. */
 const MATRIX = `
 const matrix = document.querySelector('.matrix');
+const changeRows = lists.find(({ list }) => list.matches('#changes > *'));
+const rowOf = new Map(changeRows?.rows.map((row) => [row.dataset.about, row]));
 const lines = Array.from(document.querySelectorAll('.matrix tbody tr'), (line, row) => {
   let column = 0;
   const boxes = Array.from(line.querySelectorAll('td'), (box) => {
     column += box.colSpan;
     return { box, button: box.firstElementChild, row, column: column - box.colSpan, end: column };
   });
-  return { line, boxes, change: document.querySelector('#changes [data-about="' + line.dataset.change + '"]') };
+  return { line, boxes, change: rowOf.get(line.dataset.change) };
 });
 const allCells = lines.flatMap(({ boxes }) => boxes.filter(({ button }) => button));
 for (const { button } of allCells) button.tabIndex = -1;
@@ -22,7 +24,7 @@ function makeCurrent(cell) {
 }
 /** The rows are the changes that match, and the columns those and whatever they meet. */
 function narrowMatrix() {
-  const matching = new Set(lists.find(({ list }) => list.matches('#changes > *'))?.matching);
+  const matching = new Set(changeRows.matching);
   for (const { line, change } of lines) line.hidden = !matching.has(change);
   cells = allCells.filter(({ row }) => !lines[row].line.hidden);
   const columns = new Set(cells.map(({ column }) => column));
