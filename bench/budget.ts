@@ -1,14 +1,11 @@
 /** What the Action costs of GitHub's quota: catching up, at rest, after a push, and for a newcomer to a busy file. */
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { execa } from 'execa';
 import { reconcile } from '../src/engine/reconcile.js';
 import { HOUR_MS, MINUTE_MS } from '../src/util/time.js';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
-import { gitEnvironment, lines } from '../test/support/repository.js';
+import { lines } from '../test/support/repository.js';
 import { show } from './figures.js';
-import { built, type Stage, TWO_TEAMS, withStage } from './stage.js';
+import { type Stage, startAction, TWO_TEAMS, withStage } from './stage.js';
 
 const OPEN_PULLS = 300;
 const IN_BUSY_FILE = 40;
@@ -30,27 +27,9 @@ function populate(hub: FakeGitHub, size: number): FakeRepository {
 
 /** The counted calls of the built Action on a new runner, whose cache is empty. */
 async function callsOfAction(stage: Stage, repo: FakeRepository, event: string): Promise<number> {
-  const { hub } = stage;
-  const temp = stage.folder();
-  for (const name of ['output', 'summary']) writeFileSync(join(temp, name), '');
-  hub.clearLog();
-  await execa(process.execPath, [built('action/main.js')], {
-    cwd: stage.folder(),
-    timeout: 180_000,
-    extendEnv: false,
-    env: {
-      ...gitEnvironment,
-      HOME: temp,
-      RUNNER_TEMP: temp,
-      GITHUB_API_URL: hub.url,
-      GITHUB_REPOSITORY: repo.fullName,
-      GITHUB_EVENT_NAME: event,
-      GITHUB_OUTPUT: join(temp, 'output'),
-      GITHUB_STEP_SUMMARY: join(temp, 'summary'),
-      'INPUT_GITHUB-TOKEN': hub.actionsToken(repo),
-    },
-  });
-  return hub.countedCalls();
+  stage.hub.clearLog();
+  await startAction(stage, repo, event);
+  return stage.hub.countedCalls();
 }
 
 function apiWrites(hub: FakeGitHub): number {

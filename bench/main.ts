@@ -7,6 +7,7 @@ const BENCHMARKS = [
   'budget',
   'idle',
   'train',
+  'latency',
   'webhook',
   'load',
   'signals',

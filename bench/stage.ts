@@ -1,11 +1,11 @@
 /** What the benchmarks of the App and the Action share: the fake GitHub, the built product, and a way to end them. */
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { type FakeGitHub, startFakeGitHub } from '../test/support/github/index.js';
+import { type FakeGitHub, type FakeRepository, startFakeGitHub } from '../test/support/github/index.js';
 import { gitEnvironment, lines } from '../test/support/repository.js';
 import { type LogLine, listening, serveEnvironment } from '../test/support/serve.js';
 import { sum } from './figures.js';
@@ -49,6 +49,30 @@ export async function withStage<T>(use: (stage: Stage) => Promise<T>): Promise<T
 
 export function built(path: string): string {
   return fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
+}
+
+/** The built Action on a new runner, whose cache is empty. */
+export function startAction(stage: Stage, repo: FakeRepository, event: string, env: Record<string, string> = {}) {
+  const temp = stage.folder();
+  for (const name of ['output', 'summary']) writeFileSync(join(temp, name), '');
+  return execa(process.execPath, [built('action/main.js')], {
+    cwd: stage.folder(),
+    timeout: 180_000,
+    extendEnv: false,
+    env: {
+      ...gitEnvironment,
+      HOME: temp,
+      TMPDIR: temp,
+      RUNNER_TEMP: temp,
+      GITHUB_API_URL: stage.hub.url,
+      GITHUB_REPOSITORY: repo.fullName,
+      GITHUB_EVENT_NAME: event,
+      GITHUB_OUTPUT: join(temp, 'output'),
+      GITHUB_STEP_SUMMARY: join(temp, 'summary'),
+      'INPUT_GITHUB-TOKEN': stage.hub.actionsToken(repo),
+      ...env,
+    },
+  });
 }
 
 export interface Replica {
