@@ -65,3 +65,8 @@ export const CAPABILITIES: readonly Capability[] = [
   waking,
   boardIssue({ work: readWorkAfterRun, requests: surveyRequests }),
 ];
+
+/** Whether its writes are made before the search for breakages. Those that use the queue or follow up come after it. */
+export function needsNoSearch(capability: Capability): boolean {
+  return capability.phase !== 'follow-up' && capability !== landing && capability !== findingComments;
+}

@@ -10,6 +10,9 @@ export interface Done extends Omit<Plan, 'effects'>, Execution {
   whole: boolean;
 }
 
+/** The verdicts and their statuses. */
+const CHECK_STAGES = 2;
+
 const STATUS_REFUSED =
   'The verdict was not posted as a commit status too. Grant `statuses: write`: branch protection can overlook a check that a workflow creates.';
 
@@ -23,11 +26,12 @@ export async function executeChecksFirst(
   sources: Sources,
   admit: (effect: Effect) => boolean,
   allowance?: Allowance,
+  ahead: readonly Outcome[] = [],
 ): Promise<Done> {
   const execute = createExecutor(sources, allowance);
-  const done: Done = { outcomes: [], failures: [], hints: [], again: false, whole: false };
+  const done: Done = { outcomes: [...ahead], failures: [], hints: [], again: false, whole: false };
   for (const stage of stages) {
-    if (stage === stages.at(-1)) sources.forge.quota.leave(CALLS_LEFT.byTheRest);
+    if (stage === stages[CHECK_STAGES]) sources.forge.quota.leave(CALLS_LEFT.byTheRest);
     const planned = await stage(done.outcomes).catch((error: unknown) => {
       // The checks that were written must still be reported.
       if (error instanceof RateLimited && done.outcomes.length > 0) return error;

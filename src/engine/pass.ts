@@ -6,8 +6,10 @@ import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
 import type { BreakageOptions } from './breakage-stage.js';
 import { CALLS_LEFT, mostUrgentFirst, WRITES_PER_HOUR } from './budget.js';
 import { type Done, executeChecksFirst } from './checks-first.js';
+import { confirmingPasses } from './confirm-passes.js';
 import { itemOf } from './describe.js';
 import type { Allowance, Outcome } from './execute.js';
+import { firstLook } from './first-look.js';
 import type { OpenRepository, Target } from './open-forge.js';
 import { sourcesOf } from './open-forge.js';
 import { plan, type Stage } from './plan.js';
@@ -57,7 +59,11 @@ export async function runPass(
   const failures: string[] = [];
   const sources = sourcesOf({ ...open, forge }, options);
   const onFailure: OnFailure = ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? []));
-  const reading = await readSnapshot(open, sources, { hurried: !options.dryRun, onFailure });
+  const { writesPerHour = WRITES_PER_HOUR } = options;
+  const spentOfHour = (): number => (quota.isLimited ? ledger.writesInHour(quota.now()).length / writesPerHour : 0);
+  const { dryRun, writesMade = 0 } = options;
+  const ahead = dryRun || writesMade > 0 ? [] : await firstLook(open, sources, ledger, { ...options, spentOfHour });
+  const reading = await readSnapshot(open, sources, { hurried: !dryRun, onFailure });
   const passOf = (done: Done): Pass => ({ ...reading, ...done, failures: [...failures, ...done.failures] });
   const withoutLedger: Snapshot['withoutLedger'] = async (include) =>
     (
@@ -68,12 +74,12 @@ export async function runPass(
         onFailure,
       })
     ).snapshot;
-  const stages = plan({ ...reading.snapshot, withoutLedger }, sources, ledger, options);
-  if (options.dryRun) return passOf(await preview(stages));
+  const written = ahead.map(({ effect }) => effect);
+  const stages = plan({ ...reading.snapshot, withoutLedger }, sources, ledger, { ...options, written });
+  if (dryRun) return passOf(await preview(stages));
 
-  const { writesPerHour = WRITES_PER_HOUR } = options;
-  const spentOfHour = (): number => (quota.isLimited ? ledger.writesInHour(quota.now()).length / writesPerHour : 0);
-  const done = await executeChecksFirst(stages, sources, admit, { ...options, spentOfHour });
+  const allowance = { ...options, spentOfHour, writesMade: writesMade + ahead.length };
+  const done = await executeChecksFirst(stages, confirmingPasses(sources, reading.snapshot), admit, allowance, ahead);
   if (done.whole) ledger.keepOnlyAsked();
   noteWrites(ledger, done.outcomes);
   await dropClosedHeads(open.mirror, await forge.changes.open());

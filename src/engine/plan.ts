@@ -1,3 +1,4 @@
+import { findingComments } from '../features/check/comment.js';
 import { ensureStatuses } from '../features/check/statuses.js';
 import { type Advice, type Capability, type Notice, PHASES } from '../features/shared/advice.js';
 import { adviseOnEach, failureOf, mergeAdvice } from '../features/shared/each.js';
@@ -10,9 +11,10 @@ import type { Ledger } from '../platform/forge/ledger.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { groupBy, unique } from '../util/collections.js';
 import { errorsIn } from '../util/problem.js';
+import { following, withNews, withoutQueue } from './before-search.js';
 import { assessForRun, type BreakageOptions, showing } from './breakage-stage.js';
 import { mostUrgentFirst } from './budget.js';
-import { CAPABILITIES } from './capabilities.js';
+import { CAPABILITIES, needsNoSearch } from './capabilities.js';
 import { sparingDuplicates } from './duplicates.js';
 import type { Outcome } from './execute.js';
 
@@ -56,11 +58,11 @@ function withLabels(effects: readonly Effect[], creations: readonly Effect[]): E
   return [...placed, ...left.values()];
 }
 
-async function ensureComment(forge: Forge, notices: readonly Notice[]): Promise<Effect[]> {
+async function ensureComment(forge: Forge, notices: readonly Notice[], name: string): Promise<Effect[]> {
   const item = notices[0]?.item;
   if (!item || (item.commentCount === 0 && !notices.some(({ opens }) => opens))) return [];
   const given = notices.map((notice) => ({ ...notice, item: undefined }));
-  return forge.issues.searchComments(item, { name: 'notices', given }, async () =>
+  return forge.issues.searchComments(item, { name, given }, async () =>
     ensureStandingComment(item, notices, await findStandingComment(forge, item)),
   );
 }
@@ -84,9 +86,10 @@ async function planPhase(
   snapshot: Snapshot,
   sources: Sources,
   planned: readonly Effect[] = [],
+  among = CAPABILITIES,
 ): Promise<Required<Advice>> {
   const given: Advice[] = [];
-  for (const capability of CAPABILITIES.filter((each) => each.phase === phase)) {
+  for (const capability of among.filter((each) => each.phase === phase)) {
     given.push(await capability.advise(snapshot, sources, planned).catch(failureOf(capability.name)));
   }
   return mergeAdvice(given);
@@ -96,24 +99,49 @@ function isVerdict({ priority }: Effect): boolean {
   return priority === 'revoke' || priority === 'verdict';
 }
 
-/** The verdicts, since someone is waiting for them; then their commit statuses; then breakages and everything else. */
+function canWait({ priority }: Effect): boolean {
+  return priority === 'tidy' || priority === 'spare';
+}
+
+function madeIn(outcomes: readonly Outcome[]): Effect[] {
+  return outcomes.flatMap(({ effect, status }) => (status === 'done' ? effect : []));
+}
+
+interface PlanOptions extends BreakageOptions {
+  withStatus?: boolean;
+  dryRun?: boolean;
+  /** The checks that the pass has written already. */
+  written?: readonly Effect[];
+}
+
+/**
+ * The verdicts, since someone is waiting for them; then their commit statuses; then what need not wait for the search
+ * for breakages; then that search and everything else.
+ */
 export function plan(
   snapshot: Snapshot,
   sources: Sources,
   ledger: Ledger,
-  { withStatus = false, ...options }: BreakageOptions & { withStatus?: boolean },
+  { withStatus = false, dryRun = false, written = [], ...options }: PlanOptions,
 ): Stage[] {
   const { settings, assessment: examined } = snapshot;
   let wanted = mergeAdvice([]);
   /** The verdicts and statuses of the first two stages. */
-  const first: Effect[] = [];
+  const first = [...written];
+  // With broken settings we cannot know what the maintainers want. The check says what is broken.
+  const isUsable = errorsIn(settings.problems).length === 0;
+  const searches = isUsable && !dryRun && !!options.deep && settings.config.breakages.enabled;
+  /** The writes that were planned before the search, and the advice that was not urgent enough for that. */
+  let early: Effect[] = [];
+  let postponed: Advice = {};
 
   async function verdicts(): Promise<Plan> {
-    const advice = await planPhase('check', snapshot, sources);
+    const advice = await planPhase('check', snapshot, showing(sources, written));
     wanted = mergeAdvice([{ labels: advice.labels, effects: advice.effects.filter((effect) => !isVerdict(effect)) }]);
     const failures = [...examined.failures, ...advice.failures];
-    first.push(...advice.effects.filter(isVerdict));
-    return { ...advice, effects: [...first], failures };
+    const effects = advice.effects.filter(isVerdict);
+    first.push(...effects);
+    return { ...advice, effects, failures };
   }
 
   function statusesOf(seen: Snapshot, made: readonly Effect[]): Promise<Advice> {
@@ -122,8 +150,7 @@ export function plan(
   }
 
   async function statuses(earlier: readonly Outcome[]): Promise<Plan> {
-    const made = earlier.flatMap(({ effect, status }) => (status === 'done' ? effect : []));
-    const advice = mergeAdvice([await statusesOf(snapshot, made)]);
+    const advice = mergeAdvice([await statusesOf(snapshot, madeIn(earlier))]);
     first.push(...advice.effects);
     return advice;
   }
@@ -139,23 +166,40 @@ export function plan(
     return mergeAdvice([advice, more, { effects: effects.filter((effect) => !posted.has(keyOf(effect))) }]);
   }
 
+  async function beforeSearch(earlier: readonly Outcome[]): Promise<Plan> {
+    if (!searches) return mergeAdvice([]);
+    const news = await withNews(snapshot, ledger, madeIn(earlier));
+    const given = [await planPhase('upkeep', news, sources, [], [findingComments])];
+    const seen = withoutQueue(snapshot, ledger);
+    for (const phase of PHASES.slice(1)) {
+      given.push(await planPhase(phase, seen, sources, mergeAdvice(given).effects, CAPABILITIES.filter(needsNoSearch)));
+    }
+    const advice = mergeAdvice(given);
+    postponed = { labels: advice.labels, effects: advice.effects.filter(canWait) };
+    const urgent = { ...advice, labels: [...wanted.labels, ...advice.labels], effects: advice.effects.filter((it) => !canWait(it)) };
+    const planned = await planOf(urgent, sources.forge, 'early notices');
+    early = planned.effects.filter((effect) => !canWait(effect));
+    return { ...planned, effects: early };
+  }
+
   async function rest(): Promise<Plan> {
-    // With broken settings we cannot know what the maintainers want. The check says what is broken.
-    if (errorsIn(settings.problems).length === 0) {
+    if (isUsable) {
       const { later, forChecks, advice } = await assessForRun(snapshot, ledger, options);
       // A rewording would take the breakages out of a check, only for the next run to put them back.
       if (later.awaitsBreakages) wanted.effects = [];
-      wanted = mergeAdvice([forChecks ? await revisedChecks(forChecks) : wanted, advice]);
+      wanted = mergeAdvice([forChecks ? await revisedChecks(forChecks) : wanted, advice, postponed]);
+      const left = CAPABILITIES.filter((each) => !searches || !needsNoSearch(each));
       for (const phase of PHASES.slice(1)) {
-        wanted = mergeAdvice([wanted, await planPhase(phase, later, sources, wanted.effects)]);
+        wanted = mergeAdvice([wanted, await planPhase(phase, later, sources, [...early, ...wanted.effects], left)]);
       }
     }
-    return planOf(mergeAdvice([{ failures: examined.failures }, wanted]), sources.forge);
+    return following(early, await planOf(mergeAdvice([{ failures: examined.failures }, wanted]), sources.forge));
   }
-  return [verdicts, statuses, rest];
+  return [verdicts, statuses, beforeSearch, rest];
 }
 
-async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
+/** `question` is the name under which the ledger remembers that these notices need no write. */
+async function planOf(wanted: Required<Advice>, forge: Forge, question = 'notices'): Promise<Plan> {
   const { effects: creations = [], ...labels } = await ensureLabels(forge, wanted.labels).then(
     asAdvice,
     failureOf('labels'),
@@ -177,7 +221,7 @@ async function planOf(wanted: Required<Advice>, forge: Forge): Promise<Plan> {
         ({ item }) => item.number,
       ),
       ([number]) => `comments of #${number}`,
-      ([, notices]) => ensureComment(forge, notices).then(asAdvice),
+      ([, notices]) => ensureComment(forge, notices, question).then(asAdvice),
     ),
   ]);
   const effects = withLabels(uses, creations);

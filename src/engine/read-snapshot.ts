@@ -27,6 +27,8 @@ export interface SnapshotOptions {
   hurried?: boolean;
   /** A second look within a run: it reads no issue's prerequisites, and is cached apart from the first. */
   isSecond?: boolean;
+  /** A head. The snapshot then has only its pull requests, and the assessment only those and the changes that they meet. */
+  focus?: string;
   /** Default: a pull request that cannot be read ends the reading. */
   onFailure?: OnFailure;
   onProgress?: (step: string) => void;
@@ -74,6 +76,7 @@ export async function readSnapshot(
   options: SnapshotOptions = {},
 ): Promise<Reading> {
   const { base = repository.defaultBranch, include = () => true, hurried = false, onFailure, onProgress } = options;
+  const isInFocus = ({ head }: Pull): boolean => options.focus === undefined || head.sha === options.focus;
   const { forge, git } = sources;
   const [branches, listed, openItems] = await Promise.all([
     mirror.branches(),
@@ -96,7 +99,7 @@ export async function readSnapshot(
     ...pull,
     stackedOn: parents.get(pull.baseRef),
   }));
-  const unread = wanted.filter((pull) => !isReadable(pull));
+  const unread = wanted.filter((pull) => !isReadable(pull) && isInFocus(pull));
   const issues = openItems.filter(({ isPull }) => !isPull);
   const bases = branches.filter(({ name }) => name !== repository.defaultBranch && isLongLived(name));
   const work: OpenWork = {
@@ -110,7 +113,7 @@ export async function readSnapshot(
   const broken = errorsIn(settings.problems).length > 0;
   const dependencies = broken
     ? new Map<number, Dependencies>()
-    : await readDependencies(work, sources, options.isSecond ? pulls : undefined);
+    : await readDependencies(work, sources, options.isSecond || options.focus ? pulls.filter(isInFocus) : undefined);
   const after = landsAfter(work, dependencies);
   const candidates = pulls.map(({ candidate, ...open }) => ({
     ...candidate,
@@ -124,13 +127,14 @@ export async function readSnapshot(
     base,
     candidates,
     checkScopes: !hurried,
+    focus: options.focus ? new Set(pulls.filter(isInFocus).map(({ ref }) => ref)) : undefined,
     onProgress,
   });
   const claims = await readClaims(sources, openItems);
   const assessment = conclude(
     await examine(scan, { ...known, claims, hosted: { forge, repository, dependencies, landsAfter: after } }),
   );
-  const withChanges = assessment.changes.flatMap((change) => (change.open ? { ...change.open, change } : []));
+  const withChanges = assessment.changes.flatMap((change) => (change.open && isInFocus(change.open) ? { ...change.open, change } : []));
   withChanges.sort((a, b) => a.number - b.number);
   return {
     snapshot: { ...work, baseSha, branches, pulls: withChanges, unread, dependencies, claims, assessment, cacheFolder },

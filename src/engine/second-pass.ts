@@ -1,6 +1,7 @@
 import type { Effect } from '../platform/forge/effects.js';
 import type { Ledger } from '../platform/forge/ledger.js';
 import { messageOf } from '../util/errors.js';
+import { LEDGER_WAS_WRONG } from './confirm-passes.js';
 import { itemOf } from './describe.js';
 import type { OpenRepository } from './open-forge.js';
 import { type Pass, type ReconcileOptions, runPass } from './pass.js';
@@ -20,6 +21,7 @@ function awaitsClosing(first: Pass, second: Pass): boolean {
 /** A second pass makes what follows from our writes, and puts the items that they changed into the ledger. */
 export function needsSecondPass({ outcomes, again }: Pass, keepsLedger: boolean): boolean {
   if (mergedIn(outcomes).length > 0) return true;
+  if (outcomes.some(({ reason }) => reason === LEDGER_WAS_WRONG)) return true;
   const unhindered = outcomes.every(({ status }) => status === 'done');
   const changedItems = outcomes.some(({ effect }) => !['check', 'status', 'create-label'].includes(effect.kind));
   return unhindered && changedItems && (again || keepsLedger);
@@ -54,7 +56,8 @@ export async function runSecondPass(
       await open.mirror.fetch(['+refs/heads/*:refs/heads/*']);
     const writesMade = first.outcomes.length;
     const second = await runPass(open, ledger, { ...options, thorough: false, writesMade }, admitAfter(first));
-    const report = reportOf(repository, first, second);
+    const outcomes = first.outcomes.filter(({ reason }) => reason !== LEDGER_WAS_WRONG);
+    const report = reportOf(repository, { ...first, outcomes }, second);
     // This pass leaves out the scheduled run's own work, some of which may be left.
     const timerHasMore = first.again && pushes.some(({ number }) => !number);
     return { ...report, again: report.again || timerHasMore || awaitsClosing(first, second) };

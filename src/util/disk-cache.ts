@@ -37,8 +37,9 @@ export class DiskCache<Value> {
     const wanted = new Set(keys);
     const asked = [...known].filter(([key]) => wanted.has(key));
     if (missing.length > 0) {
-      // Some of the others stay, for callers that take turns with different keys.
-      const others = [...known].filter(([key]) => !wanted.has(key)).slice(-Math.max(asked.length, 100));
+      // Some of the others stay, for callers that take turns with different keys. A small question shrinks no group.
+      const spares = Math.max(asked.length, 100, known.size - missing.length - asked.length);
+      const others = [...known].filter(([key]) => !wanted.has(key)).slice(-spares);
       await this.write(file, [...others, ...asked]).catch(() => {});
     }
     return new Map(asked);

@@ -42,6 +42,8 @@ export interface ScanInput {
   cacheFolder?: string;
   /** Whether to warn of scopes that fit no file, which takes a listing of every file. Default: true. */
   checkScopes?: boolean;
+  /** As for the forecast. */
+  focus?: ReadonlySet<string>;
   onProgress?: (step: string) => void;
 }
 
@@ -73,7 +75,7 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
     }
     const { ref, sha, open } = candidate;
     const nothing = { ref, sha, files: [], baseConflicts: [], mergesCleanly: false, landed: false };
-    return open ? [{ ...judge(nothing, candidate, lanes), unrelated: true }] : [];
+    return open && (input.focus?.has(ref) ?? true) ? [{ ...judge(nothing, candidate, lanes), unrelated: true }] : [];
   });
   const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
   function joined<Pair extends { a: string; b: string }>(of: (one: BaseForecast) => Pair[]): (Pair & CrossTeam)[] {
@@ -96,12 +98,13 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
 }
 
 async function forecastEachBase(input: ScanInput): Promise<Map<string, BaseForecast>> {
-  const { git, repository, tips, settings, candidates, cacheFolder, onProgress } = input;
+  const { git, repository, tips, settings, candidates, cacheFolder, focus, onProgress } = input;
   const forecasts = new Map<string, BaseForecast>();
   for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
+    if (focus && !heads.some(({ ref }) => focus.has(ref))) continue;
     const cacheName = `${repository}\n${base}`;
     const baseSha = tipOf(tips, base);
-    const found = await forecast(git, baseSha, heads, { cacheFolder, cacheName, onProgress });
+    const found = await forecast(git, baseSha, heads, { cacheFolder, cacheName, focus, onProgress });
     const ground = {
       git,
       name: cacheName,

@@ -100,6 +100,8 @@ export interface Issues {
   open(): Promise<Issue[]>;
   /** `undefined` when it does not exist, was deleted, or is hidden from us. */
   get(number: number): Promise<Issue | undefined>;
+  /** Whether the forge agrees with what `get` has said of the issue from an earlier run's answer. */
+  confirm(number: number): Promise<boolean>;
   /** Newest first. Not remembered, and read only as far as the caller goes. */
   list(filter: IssueFilter): AsyncIterable<Issue>;
   labelNames(): Promise<string[]>;

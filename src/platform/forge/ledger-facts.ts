@@ -1,7 +1,7 @@
 /** All that the ledger may hold of GitHub's replies. No shape has a title or a body, and parsing drops the rest. */
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Item } from './model.js';
+import type { Issue, Item } from './model.js';
 
 const actor = z.object({ login: z.string(), isBot: z.boolean() });
 const time = z.string();
@@ -31,6 +31,12 @@ export const closedIssueFacts = z
     blockedByCount: z.number().nullable(),
   })
   .nullable();
+
+/** What a team or a prerequisite can turn on. */
+export function decisive(issue: Omit<Issue, 'title' | 'body'> | null | undefined): string {
+  if (!issue) return 'none';
+  return digestOf([issue.state, issue.labels, issue.stateReason, issue.isPull, issue.mergedAt, issue.author.login]);
+}
 
 export const checkFacts = z.object({ verdict: z.string(), externalId: z.string().nullable() });
 export const statusFacts = z.string().nullable();

@@ -82,6 +82,10 @@ export class Ledger {
     for (const subject of thorough && all.length <= FEW_SUBJECTS ? all : doubted) delete this.answers[subject];
   }
 
+  knows(subject: Subject): boolean {
+    return Object.keys(this.answers[subject] ?? {}).length > 0;
+  }
+
   recall<T>(subject: Subject, question: string, version: string, shape: z.ZodType<T>): T | undefined {
     this.asked.add(subject);
     const entry = this.answers[subject]?.[question];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { createOnce } from '../../util/once.js';
 import { since } from '../../util/time.js';
 import { statusOf } from './effects.js';
 import type { Changes, Forge, Issues } from './forge.js';
@@ -45,6 +46,7 @@ function issuesWith(issues: Issues, ledger: Ledger): Issues {
     });
     return listed;
   }
+  const once = createOnce();
   const isAlwaysRead = (item: Item): boolean =>
     item.state === 'closed' || item.commentCount === null || hasLabel(item, REQUEST_LABEL);
 
@@ -72,6 +74,14 @@ function issuesWith(issues: Issues, ledger: Ledger): Issues {
         (await remembered(ledger, [`issue ${number}`, ANSWER, ''], facts.closedIssueFacts, ask));
       return found ? { title: '', body: '', ...found } : undefined;
     },
+    // Asked once, so that a wrong answer, which is forgotten here, holds back every pass that was planned from it.
+    confirm: (number) =>
+      once(`confirm ${number}`, async () => {
+        const known = ledger.recall(`issue ${number}`, ANSWER, '', facts.closedIssueFacts);
+        if (known === undefined || facts.decisive(known) === facts.decisive(await issues.get(number))) return true;
+        ledger.forget(`issue ${number}`);
+        return false;
+      }),
     async searchComments(item, { name, given }, search) {
       if (item.state === 'closed') return search(await comments(item));
       const key = [`comments ${item.number}`, name, facts.digestOf([facts.versionOf(item), given])] as const;

@@ -22,6 +22,8 @@ export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
         return reply && { ...toIssue(reply.data), number };
       }),
 
+    confirm: async () => true,
+
     async *list({ state, label, changedSince, newestBy = 'created' }) {
       const query = {
         ...listing,
