@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/scratch.js';
 import { useShop } from '../support/shop.js';
@@ -64,4 +65,22 @@ test('the lane verdict comes first, advisory mode never fails, and the setting t
   await run({ cacheFolder: scratchFolder() });
   expect(repo.checkOf(pull).conclusion).toBe('success');
   expect(said(pull)).toEqual([expect.stringContaining('no longer looked for')]);
+});
+
+test('commands and comments on conflicts do not wait for the search, and what it finds joins the same comment', async () => {
+  const { hub, repo, propose, run, said, writesOfNextRun } = await useRace({ 'shared/list.txt': 'one\n' });
+  const first = propose('ui-team/port', settings('port: 1\n'));
+  const second = propose('api-team/port', { ...settings('', 'port: 2\n'), 'shared/list.txt': 'two\n' });
+  propose('ui-team/list', { 'shared/list.txt': 'three\n' });
+  repo.comment(first, '/tower help', 'writer');
+  const cacheFolder = scratchFolder();
+  const cachesAtComments: string[] = [];
+  hub.intercept(({ method, path }, proceed) => {
+    if (method === 'POST' && path.endsWith('/comments')) cachesAtComments.push(readdirSync(cacheFolder).join());
+    return proceed();
+  });
+  expect((await run({ cacheFolder })).failures).toEqual([]);
+  expect(cachesAtComments.map((names) => names.includes('breakages'))).toEqual([false, false, false, true]);
+  expect(said(second)).toEqual([expect.stringMatching(/conflicts with #3[^]*break together/)]);
+  expect(await writesOfNextRun()).toEqual([]);
 });

@@ -67,6 +67,33 @@ test('a forged ledger neither earns a pass nor keeps one', async () => {
   expect(asked).toEqual(expect.arrayContaining([`issues/${stray}/events`, `pulls/${unapproved}/reviews`]));
 });
 
+test("a closed issue's forged labels or close reason earn no pass, as a check or as a status", async () => {
+  const { hub, repo, propose, run, asAction } = await useShop();
+  git(repo.gitDir, 'update-ref', REF, 'main');
+  const ofUi = repo.openIssue({ labels: ['team:ui'] }).number;
+  const dropped = repo.openIssue({}).number;
+  for (const issue of [ofUi, dropped]) repo.closeIssue(issue, 'not_planned');
+  const stray = propose('stray', { 'server/stray.ts': 'x' }, { body: `Closes #${ofUi}` });
+  const waiting = propose('ui-team/work', { 'ui/new.ts': 'x' }, { body: `Depends on #${dropped}` });
+  const options = { thorough: false, connection: asAction, withStatus: true };
+  await run(options);
+  // The label would otherwise decide its team.
+  repo.removeLabel(stray, 'team:ui');
+
+  const bare = new Git(repo.gitDir);
+  git(repo.gitDir, 'remote', 'add', 'origin', repo.gitDir);
+  const stored = await loadLedger(bare);
+  const { answers } = stored.content;
+  answers[`issue ${ofUi}`].answer[1].labels = ['team:api'];
+  answers[`issue ${dropped}`].answer[1].stateReason = 'completed';
+  await saveLedger(bare, stored, { answers, writes: [] });
+  hub.clearLog();
+  expect(await run(options)).toMatchObject({ failures: [], again: false });
+  expect([stray, waiting].map((pull) => repo.checkOf(pull)?.conclusion === 'success')).toEqual([false, false]);
+  expect(repo.state.statuses.filter(({ state }) => state === 'success')).toEqual([]);
+  expect(JSON.stringify((await loadLedger(bare)).content)).not.toMatch(/team:api|completed/);
+});
+
 /** Runs after every other step, and never thoroughly, so that nothing corrects the ledger. */
 async function play(steps: readonly Step[], withLedger: boolean) {
   const hub = await useFakeGitHub();

@@ -53,6 +53,7 @@ export class DependencyGraph {
   private readonly once = createOnce();
   private readonly home: string;
   private readonly pulls: Map<number, TeamPull>;
+  private readonly issues: Map<number, Item>;
   private readonly closers = new Map<number, Reference[]>();
 
   constructor(
@@ -60,6 +61,7 @@ export class DependencyGraph {
     private readonly sources: Sources,
   ) {
     this.home = work.repository.fullName;
+    this.issues = new Map(work.issues.map((issue) => [issue.number, issue]));
     this.pulls = new Map(work.pulls.map((pull) => [pull.number, pull]));
     for (const { number, closes } of work.pulls) {
       for (const issue of new Set(closes)) addTo(this.closers, issue, this.local(number));
@@ -121,7 +123,7 @@ export class DependencyGraph {
     const prerequisites = [...own.prerequisites];
     let { unnamed } = own;
     if (pull.stackedOn) prerequisites.unshift({ reference: this.local(pull.stackedOn), state: 'open', stacked: true });
-    for (const issue of this.work.issues.filter(({ number }) => pull.closes.includes(number))) {
+    for (const issue of pull.closes.toSorted((a, b) => a - b).flatMap((number) => this.issues.get(number) ?? [])) {
       if (await this.isOverridden(issue)) continue;
       const inherited = await this.needsOf(this.local(issue.number));
       prerequisites.push(...inherited.prerequisites.map((each) => ({ ...each, through: issue.number })));

@@ -1,6 +1,7 @@
 import { SETTINGS_FILES } from '../../platform/config/file-names.js';
 import type { Settings } from '../../platform/config/settings.js';
 import type { Team } from '../../platform/squad/team.js';
+import { createOnce } from '../../util/once.js';
 import { type PathTest, scopeTest } from './scope.js';
 
 export interface Violation {
@@ -41,6 +42,7 @@ export function isRoutine(path: string): boolean {
 export class Lanes {
   private readonly lanes: { team: Team; holds: PathTest }[];
   private readonly shared: PathTest;
+  private readonly once = createOnce();
 
   constructor(settings: Pick<Settings, 'teams' | 'config'>) {
     this.lanes = settings.teams.map((team) => ({ team, holds: scopeTest(team.folders) }));
@@ -48,7 +50,7 @@ export class Lanes {
   }
 
   ownersOf(path: string): Team[] {
-    return this.lanes.filter(({ holds }) => holds(path)).map(({ team }) => team);
+    return this.once(path, () => this.lanes.filter(({ holds }) => holds(path)).map(({ team }) => team));
   }
 
   /** Whether every team may change it: it is in `lanes.shared` or is Squad's state, and holds no rules. */
@@ -59,11 +61,11 @@ export class Lanes {
   /** Several teams join their lanes. A change without a team has no violations. */
   judge(teams: readonly Team[], files: readonly string[]): LaneVerdict {
     const own = new Set(teams.map((team) => team.name));
+    const ownLanes = this.lanes.filter(({ team }) => own.has(team.name));
     const verdict: LaneVerdict = { violations: [], unowned: [] };
     for (const path of files) {
-      if (this.isShared(path)) continue;
+      if (this.isShared(path) || ownLanes.some(({ holds }) => holds(path))) continue;
       const owners = this.ownersOf(path).map((team) => team.name);
-      if (owners.some((name) => own.has(name))) continue;
       if (own.size > 0 && isRuleFile(path)) verdict.violations.push({ path, owners: [] });
       else if (owners.length === 0) verdict.unowned.push(path);
       else if (own.size > 0) verdict.violations.push({ path, owners });

@@ -1,5 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { unique } from '../../util/collections.js';
 import { assertSize, decodeText, type Files, UnreadableFile } from '../../util/files.js';
+import { MEGABYTE } from '../../util/limits.js';
+import { createOnce } from '../../util/once.js';
 import { type Git, inputOf } from './git.js';
 
 const LIST_TREE = ['--literal-pathspecs', 'ls-tree', '-z', '--full-tree'];
@@ -38,15 +41,40 @@ export function isPlainFile({ mode }: { mode: string }): boolean {
   return mode.startsWith('100');
 }
 
+/** Where settings are. Most of the files that a run looks for there do not exist, which one listing shows for all. */
+const SETTINGS_FOLDERS = ['.squad/', '.ai-team/', '.github/'];
+const OBJECT_ID = /^[\da-f]{40,64}$/;
+
+/** By repository and commit: the names in those folders, and the files that have been read. */
+const known = new LRUCache<string, Buffer>({ maxSize: 16 * MEGABYTE, sizeCalculation: ({ length }) => length + 1024 });
+
 export function commitFiles(git: Git, commit: string): Files {
+  const once = createOnce();
+  async function remembered(name: string, read: () => Promise<Buffer | undefined>): Promise<Buffer | undefined> {
+    const key = `${git.folder} ${commit} ${name}`;
+    const bytes = known.get(key) ?? (await read());
+    known.set(key, bytes);
+    return bytes;
+  }
+  async function listSettings(): Promise<Buffer> {
+    return (await git.run([...LIST_TREE, '--name-only', commit, '--', ...SETTINGS_FOLDERS])).stdout;
+  }
+  async function readBytes(path: string, maxBytes: number): Promise<Buffer | undefined> {
+    const [entry] = await listTree(git, commit, [path], ['-l']);
+    if (entry?.type !== 'blob') return undefined;
+    // Following it would let whoever may change its target change the rules.
+    if (!isPlainFile(entry)) throw new UnreadableFile(path, 'it is a symbolic link; commit the file itself there');
+    assertSize(path, entry.bytes, maxBytes);
+    return readBlob(git, entry.id);
+  }
   return {
     async read(path, maxBytes) {
-      const [entry] = await listTree(git, commit, [path], ['-l']);
-      if (entry?.type !== 'blob') return undefined;
-      // Following it would let whoever may change its target change the rules.
-      if (!isPlainFile(entry)) throw new UnreadableFile(path, 'it is a symbolic link; commit the file itself there');
-      assertSize(path, entry.bytes, maxBytes);
-      return decodeText(path, await readBlob(git, entry.id));
+      const isSetting = OBJECT_ID.test(commit) && SETTINGS_FOLDERS.includes(path.replace(/[^/]*$/, ''));
+      const names = isSetting && (await once('names', () => remembered('', listSettings)));
+      if (names && !names.includes(`${path}\0`)) return undefined;
+      const read = () => readBytes(path, maxBytes);
+      const bytes = await (isSetting ? remembered(`${maxBytes} ${path}`, read) : read());
+      return bytes && decodeText(path, bytes);
     },
   };
 }
