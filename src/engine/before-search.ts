@@ -15,7 +15,10 @@ import type { Plan } from './plan.js';
 /** For the capabilities that need no queue. */
 export function withoutQueue(snapshot: Snapshot, ledger: Ledger): Snapshot {
   const { hosted } = snapshot.assessment;
-  const assessment = { ...snapshot.assessment, hosted: hosted && { ...hosted, forge: forAdvice(hosted.forge, ledger) } };
+  const assessment = {
+    ...snapshot.assessment,
+    hosted: hosted && { ...hosted, forge: forAdvice(hosted.forge, ledger) },
+  };
   return { ...snapshot, assessment, awaitsBreakages: true };
 }
 

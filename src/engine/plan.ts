@@ -176,7 +176,11 @@ export function plan(
     }
     const advice = mergeAdvice(given);
     postponed = { labels: advice.labels, effects: advice.effects.filter(canWait) };
-    const urgent = { ...advice, labels: [...wanted.labels, ...advice.labels], effects: advice.effects.filter((it) => !canWait(it)) };
+    const urgent = {
+      ...advice,
+      labels: [...wanted.labels, ...advice.labels],
+      effects: advice.effects.filter((it) => !canWait(it)),
+    };
     const planned = await planOf(urgent, sources.forge, 'early notices');
     early = planned.effects.filter((effect) => !canWait(effect));
     return { ...planned, effects: early };

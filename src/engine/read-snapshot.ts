@@ -134,7 +134,9 @@ export async function readSnapshot(
   const assessment = conclude(
     await examine(scan, { ...known, claims, hosted: { forge, repository, dependencies, landsAfter: after } }),
   );
-  const withChanges = assessment.changes.flatMap((change) => (change.open && isInFocus(change.open) ? { ...change.open, change } : []));
+  const withChanges = assessment.changes.flatMap((change) =>
+    change.open && isInFocus(change.open) ? { ...change.open, change } : [],
+  );
   withChanges.sort((a, b) => a.number - b.number);
   return {
     snapshot: { ...work, baseSha, branches, pulls: withChanges, unread, dependencies, claims, assessment, cacheFolder },
