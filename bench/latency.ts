@@ -1,5 +1,7 @@
 /** `latency [REPOSITORY]`: from a push to its check in the Action with an empty cache, beside conflibot's method. */
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { execa } from 'execa';
 import { reconcile } from '../src/engine/reconcile.js';
@@ -34,8 +36,12 @@ async function populate(stage: Stage, source: string): Promise<FakeRepository> {
 
 /** The Action is stopped once the check has arrived. */
 async function timeAction(stage: Stage, repo: FakeRepository, sha: string): Promise<number> {
+  const event = join(stage.folder(), 'event.json');
+  writeFileSync(event, JSON.stringify(repo.payload({ action: 'synchronize', pull_request: {} })));
   const started = performance.now();
-  const action = startAction(stage, repo, 'pull_request_target', JSON.parse(process.env.LATENV ?? '{}'));
+  const action = startAction(stage, repo, 'pull_request_target', {
+    GITHUB_EVENT_PATH: event,
+  });
   let elapsed = Number.NaN;
   const remove = stage.hub.intercept(({ method, path, body }, proceed) => {
     if (method === 'POST' && path.endsWith('/check-runs') && (body as { head_sha: string }).head_sha === sha) {

@@ -55,8 +55,10 @@ export async function assessForRun(snapshot: Snapshot, ledger: Ledger, options: 
 }
 
 /** GitHub may not show a check a moment after it was written, so those of this run are not asked for. */
-export function showing(sources: Sources, written: readonly Effect[]): Sources {
-  const checks = new Map(written.flatMap((effect) => (effect.kind === 'check' ? [[effect.sha, effect] as const] : [])));
+export function showing(sources: Sources, written: readonly Effect[], isProvisional = false): Sources {
+  const checks = new Map(
+    written.flatMap((effect) => (effect.kind === 'check' ? [[effect.sha, { ...effect, isProvisional }] as const] : [])),
+  );
   const { changes } = sources.forge;
   const ownCheck = async (sha: string) => checks.get(sha) ?? changes.ownCheck(sha);
   const lastSeenCheck = async (sha: string) => checks.get(sha) ?? changes.lastSeenCheck(sha);

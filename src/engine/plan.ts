@@ -136,7 +136,7 @@ export function plan(
   let postponed: Advice = {};
 
   async function verdicts(): Promise<Plan> {
-    const advice = await planPhase('check', snapshot, showing(sources, written));
+    const advice = await planPhase('check', snapshot, showing(sources, written, true));
     wanted = mergeAdvice([{ labels: advice.labels, effects: advice.effects.filter((effect) => !isVerdict(effect)) }]);
     const failures = [...examined.failures, ...advice.failures];
     const effects = advice.effects.filter(isVerdict);

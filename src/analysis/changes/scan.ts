@@ -42,7 +42,7 @@ export interface ScanInput {
   cacheFolder?: string;
   /** Whether to warn of scopes that fit no file, which takes a listing of every file. Default: true. */
   checkScopes?: boolean;
-  /** As for the forecast. */
+  /** As for the forecast. Which conflicts need nobody, and what landed earlier, is then left open: no verdict needs it. */
   focus?: ReadonlySet<string>;
   onProgress?: (step: string) => void;
 }
@@ -56,14 +56,14 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
     );
   }
   const baseSha = tipOf(tips, base);
+  const lanes = new Lanes(settings);
   const [forecasts, problems] = await Promise.all([
-    forecastEachBase(input),
+    forecastEachBase(input, lanes),
     checkScopes ? problemsAt(git, baseSha, settings) : settings.problems,
   ]);
-  const lanes = new Lanes(settings);
   const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
   const earlier = new Map<string, Set<string>>();
-  for (const [name, { changes: ofBase }] of forecasts) {
+  for (const [name, { changes: ofBase }] of input.focus ? [] : forecasts) {
     const cache = { cacheFolder: input.cacheFolder, cacheName: `${repository}\n${name}` };
     earlier.set(name, await landedEarlierAmong(git, tipOf(tips, name), ofBase, cache));
   }
@@ -97,7 +97,7 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
   };
 }
 
-async function forecastEachBase(input: ScanInput): Promise<Map<string, BaseForecast>> {
+async function forecastEachBase(input: ScanInput, lanes: Lanes): Promise<Map<string, BaseForecast>> {
   const { git, repository, tips, settings, candidates, cacheFolder, focus, onProgress } = input;
   const forecasts = new Map<string, BaseForecast>();
   for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
@@ -110,10 +110,16 @@ async function forecastEachBase(input: ScanInput): Promise<Map<string, BaseForec
       name: cacheName,
       base: baseSha,
       config: settings.config,
-      others: [...tips.values()],
+      others: [...tips.values(), ...(focus ? heads.map(({ sha }) => sha) : [])],
       cacheFolder,
     };
-    forecasts.set(base, { ...found, ...(await foresee(ground, found)) });
+    // What is out of lane may belong to a parent that was squashed.
+    const strays = ({ ref, files }: ChangeForecast): boolean =>
+      !!focus?.has(ref) &&
+      lanes.judge(heads.find((head) => head.ref === ref)?.teams ?? [], files).violations.length > 0;
+    const asked = focus ? { ...found, changes: found.changes.filter(strays), pairs: [] } : found;
+    const foresight = await foresee(ground, asked);
+    forecasts.set(base, { ...found, ...foresight, ...(focus && { resolvesOf: (pair) => pair.unionResolves }) });
   }
   return forecasts;
 }

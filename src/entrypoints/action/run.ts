@@ -1,44 +1,20 @@
 import type { Target } from '../../engine/open-forge.js';
-import { type RunReport, reconcile } from '../../engine/reconcile.js';
-import { respond } from '../../engine/respond.js';
-import { sweepGitHub } from '../../engine/sweep.js';
 import { fullName } from '../../platform/forge/repo-name.js';
+import { cloneAhead } from '../../platform/git/mirror.js';
 import type { Environment } from '../../util/environment.js';
 import { listOf } from '../../util/text/words.js';
-import { readEvent, type WorkflowEvent } from './event.js';
-import { readTarget, readTask, type Task } from './inputs.js';
+import { readEvent } from './event.js';
+import { readTarget, readTask } from './inputs.js';
 import type { StepResult } from './result.js';
-import { inRounds } from './rounds.js';
-import { answerResult, runResult } from './run-result.js';
-import { sweepResult } from './sweep-result.js';
-
-async function perform(task: Task, target: Target, event: WorkflowEvent, signal: AbortSignal): Promise<StepResult> {
-  const { dryRun } = task;
-  if (task.command === 'sweep') return sweepResult(await sweepGitHub({ ...target, apply: !dryRun, signal }));
-
-  const options = {
-    ...target,
-    dryRun,
-    thorough: event.thorough,
-    catchUp: !event.fromFork,
-    withStatus: true,
-    deep: true,
-    signal,
-  };
-  function settle<Report extends RunReport>(run: () => Promise<Report>): Promise<Report> {
-    return dryRun ? run() : inRounds(run, { signal });
-  }
-  if (task.command !== 'respond') return runResult(await settle(() => reconcile(options)), event);
-
-  const { issue, response, close } = task;
-  const report = await settle(() => respond({ ...options, issue, response, close }));
-  return answerResult(report, event);
-}
 
 export async function runAction(env: Environment, signal: AbortSignal): Promise<StepResult> {
   const target = readTarget(env);
   const event = await readEvent(env);
   const task = await readTask(env, event);
+
+  // Git clones while Node loads the rest.
+  if (event.pushedTo) await cloneAhead({ url: event.pushedTo, token: target.connection.token }, target.cacheFolder);
+  const { perform } = await import('./perform.js');
 
   const unreached = new Set<string>();
   const connectTo: Target['connectTo'] = async (repo) => {

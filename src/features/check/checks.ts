@@ -16,7 +16,8 @@ function priorityOf({ check, hasVerdict }: Wanted, shown: OwnCheck | undefined):
   if (holds(check) && ['success', 'neutral'].includes(shown?.verdict ?? '')) return 'revoke';
   if (!hasVerdict) return undefined;
   if (shown?.verdict !== check.verdict) return 'verdict';
-  return shown.externalId === check.externalId ? undefined : 'tidy';
+  if (shown.externalId === check.externalId) return undefined;
+  return shown.isProvisional ? 'verdict' : 'tidy';
 }
 
 function isUrgent({ priority }: Effect): boolean {

@@ -12,8 +12,11 @@ import { othersIn } from './parts.js';
 const MOST_RIVALS = 3;
 
 /** For each change, the lines of its own files that conflict with other changes. One batch serves them all. */
-export async function conflictAnnotations(assessment: Assessment): Promise<Map<Change, Annotation[]>> {
-  const rivals = assessment.changes.map((change) => {
+export async function conflictAnnotations(
+  assessment: Assessment,
+  changes: readonly Change[],
+): Promise<Map<Change, Annotation[]>> {
+  const rivals = changes.map((change) => {
     const conflicts = assessment.about(change).filter(({ detector }) => detector.kind === 'conflict');
     return { change, others: othersIn(conflicts, change).slice(0, MOST_RIVALS) };
   });

@@ -62,7 +62,10 @@ export function subjectOf({ check }: Wanted): string {
 export const wantedChecks = oncePer(async (snapshot: Snapshot, git: Git): Promise<Wanted[]> => {
   const { pulls, unread = [], settings, assessment } = snapshot;
   const { config } = settings;
-  const lines = await conflictAnnotations(assessment);
+  const lines = await conflictAnnotations(
+    assessment,
+    pulls.map(({ change }) => change),
+  );
   const judged = new Map<number, CheckResult>();
   for (const { number, change } of pulls) {
     const known = assessment.known.get(change);

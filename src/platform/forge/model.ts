@@ -107,6 +107,8 @@ export interface MergeRules {
 }
 
 export interface OwnCheck {
+  /** This run wrote it before it had looked at everything, so a correction does not wait. */
+  isProvisional?: boolean;
   /** One of our verdicts, or what the forge has made of it, such as `stale`. */
   verdict: string;
   externalId: string | null;

@@ -35,6 +35,8 @@ const SIGNS_OF_DAMAGE =
 
 /** Starting a process is the dearest step of a warm run, so a server asks once. */
 let gitIsModern = false;
+/** By folder, those that were begun ahead of their use. */
+const clones = new Map<string, Promise<void>>();
 
 /**
  * Lends an up-to-date bare copy of the remote's branches and `refs/tower/*`, locked against other processes.
@@ -42,7 +44,28 @@ let gitIsModern = false;
  */
 export function withMirror<T>(remote: Remote, cacheFolder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
   const folder = cachedAt(cacheFolder, 'mirrors-v1', remote.url);
-  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', () => lend(remote, folder, use));
+  return writingIn(cacheFolder, 'SQUAD_TOWER_CACHE', async () => {
+    await clones.get(folder);
+    return lend(remote, folder, use);
+  });
+}
+
+/** Resolves once a missing mirror's clone is under way. If that fails, `withMirror` tries again and says why. */
+export function cloneAhead(remote: Remote, cacheFolder: string): Promise<void> {
+  const folder = cachedAt(cacheFolder, 'mirrors-v1', remote.url);
+  return new Promise((started) => {
+    async function clone(): Promise<void> {
+      if (existsSync(folder)) return;
+      await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+      await withLock(folder, async () => existsSync(folder) || rebuild(remote, folder, started));
+    }
+    clones.set(
+      folder,
+      clone()
+        .catch(() => {})
+        .finally(started),
+    );
+  });
 }
 
 async function lend<T>(remote: Remote, folder: string, use: (mirror: Mirror) => Promise<T>): Promise<T> {
@@ -99,7 +122,7 @@ async function refresh(git: Git, url: string): Promise<boolean> {
 }
 
 /** Clones beside the mirror and then swaps, so that an interrupted clone is never taken for a whole one. */
-async function rebuild(remote: Remote, folder: string): Promise<void> {
+async function rebuild(remote: Remote, folder: string, onStart?: () => void): Promise<void> {
   const parent = dirname(folder);
   const prefix = `${basename(folder)}.new-`;
   const abandoned = (await readdir(parent)).filter((name) => name.startsWith(prefix));
@@ -110,6 +133,7 @@ async function rebuild(remote: Remote, folder: string): Promise<void> {
   const settings = [...MIRROR_SETTINGS, `remote.origin.fetch=${TOWER_REFSPEC}`].map((each) => `--config=${each}`);
   const args = [...clone, ...settings, '--', withoutCredentials(remote.url), fresh];
   try {
+    onStart?.();
     await runRemote(new Git(parent, remoteEnvironment(remote)), remote.url, args);
     await removeFolder(folder);
     await rename(fresh, folder);
