@@ -140,7 +140,8 @@ export async function forecast(options: ForecastOptions): Promise<Forecast> {
       `${home.cwd} is a shallow clone that lacks the start of ${ref}: run "git fetch --unshallow" in it`,
     );
   }
-  return result;
+  // Inside, pairs share their lists.
+  return { ...result, pairs: result.pairs.map((pair): Forecast['pairs'][number] => JSON.parse(JSON.stringify(pair))) };
 }
 
 /** Does once what the App does: brings checks, comments and labels up to date. */

@@ -5,6 +5,8 @@ import type { Change, ScannedPair } from './types.js';
 export const PAIR_KINDS = ['conflict', 'overlap', 'union', 'undecided', 'contains', 'clean', 'routine'] as const;
 export type PairKind = (typeof PAIR_KINDS)[number];
 
+const NO_PATHS: Paths = [];
+
 export interface RankedPair {
   pair: ScannedPair;
   kind: PairKind;
@@ -18,27 +20,30 @@ export interface RankedPair {
 
 /** Every pair, the most urgent first. */
 export function rankPairs(pairs: readonly ScannedPair[], byRef: ReadonlyMap<string, Change>): RankedPair[] {
-  const scored = pairs.flatMap((pair) => {
+  // Sorting a few groups costs far less than sorting hundreds of thousands of pairs.
+  const groups = new Map<string, { order: number[]; pairs: RankedPair[] }>();
+  for (const pair of pairs) {
     const [a, b] = [byRef.get(pair.a), byRef.get(pair.b)];
-    if (!a || !b) return [];
+    if (!a || !b) continue;
     const conflicts = without(pair.conflicts, pair.resolves);
-    const inherited = [a, b].map(({ outlook }) => outlook?.squashedParent?.inherited ?? []);
-    const work = without(pair.shared, ...inherited).filter((path) => !isRoutine(path));
+    const inherited = [a, b].map(({ outlook }) => outlook?.squashedParent?.inherited ?? NO_PATHS);
+    const work = withoutRoutine(without(pair.shared, ...inherited));
     // Files that they share because they share commits are not two teams' work.
-    const overlaps = pair.crossTeam && pair.contains === null ? without(work, pair.conflicts, pair.undecided) : [];
-    const ranked: RankedPair = { pair, kind: kindOf(pair, conflicts, overlaps, work), a, b, conflicts, overlaps };
-    const weight = (conflicts.length > 0 ? conflicts.filter((path) => !isRoutine(path)) : work).length;
-    return [{ ranked, weight, urgency: PAIR_KINDS.indexOf(ranked.kind) }];
-  });
-  return scored
-    .sort(
-      (x, y) =>
-        x.urgency - y.urgency ||
-        Number(y.weight > 0) - Number(x.weight > 0) ||
-        Number(y.ranked.pair.crossTeam) - Number(x.ranked.pair.crossTeam) ||
-        y.weight - x.weight,
-    )
-    .map(({ ranked }) => ranked);
+    const overlaps =
+      pair.crossTeam && pair.contains === null ? without(work, pair.conflicts, pair.undecided) : NO_PATHS;
+    const kind = kindOf(pair, conflicts, overlaps, work);
+    const weight = (conflicts.length > 0 ? withoutRoutine(conflicts) : work).length;
+    const order = [PAIR_KINDS.indexOf(kind), Number(weight === 0), Number(!pair.crossTeam), -weight];
+    const group = groups.get(order.join()) ?? { order, pairs: [] };
+    if (group.pairs.push({ pair, kind, a, b, conflicts, overlaps }) === 1) groups.set(order.join(), group);
+  }
+  return [...groups.values()]
+    .sort((x, y) => x.order.reduce((found, key, at) => found || key - (y.order[at] ?? 0), 0))
+    .flatMap((group) => group.pairs);
+}
+
+function withoutRoutine(paths: Paths): Paths {
+  return paths.some(isRoutine) ? paths.filter((path) => !isRoutine(path)) : paths;
 }
 
 type Paths = readonly string[];

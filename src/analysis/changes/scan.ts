@@ -79,9 +79,10 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
   });
   const teamsOf = new Map(changes.map(({ ref, teams }) => [ref, teams]));
   function joined<Pair extends { a: string; b: string }>(of: (one: BaseForecast) => Pair[]): (Pair & CrossTeam)[] {
+    // In place: there can be too many pairs to copy.
     return [...forecasts.values()]
       .flatMap(of)
-      .map((pair) => ({ ...pair, crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }))
+      .map((pair) => Object.assign(pair, { crossTeam: areDifferentTeams(teamsOf.get(pair.a), teamsOf.get(pair.b)) }))
       .sort((x, y) => compare(x.a, y.a) || compare(x.b, y.b));
   }
   return {
@@ -90,7 +91,11 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
     baseSha,
     teams: settings.teams,
     changes: changes.sort((x, y) => compare(x.ref, y.ref)),
-    pairs: joined((one) => one.pairs.map((pair) => ({ ...pair, resolves: one.resolvesOf(pair) }))),
+    pairs: joined((one) =>
+      one.pairs.map((pair) =>
+        Object.assign(pair, { resolves: pair.conflicts.length > 0 ? one.resolvesOf(pair) : pair.conflicts }),
+      ),
+    ),
     pathlessConflicts: joined((one) => one.pathlessConflicts),
     landingOrders: new Map(Array.from(forecasts, ([name, { landingOrder }]) => [name, landingOrder])),
     problems,

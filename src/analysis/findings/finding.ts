@@ -35,7 +35,7 @@ export interface Found {
   /** The line to name with a path. */
   lineIn?: (path: string) => number | undefined;
   /** Of many changes, those that one of them meets. Default: all the others. */
-  partners?: ReadonlyMap<Change, ReadonlySet<Change>>;
+  partners?: Pick<ReadonlyMap<Change, ReadonlySet<Change>>, 'get'>;
   /** What it makes of the check, unless an override or advisory mode lets it pass. */
   check?: 'fail' | 'wait';
   /** Whether it keeps its first change from being ready. Default: whether its severity is `block`. */

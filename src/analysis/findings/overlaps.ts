@@ -18,18 +18,33 @@ function meetingsIn(pairs: readonly RankedPair[], pathsOf: (pair: RankedPair) =>
   const byPath = new Map<string, RankedPair[]>();
   for (const pair of pairs) for (const path of pathsOf(pair)) addTo(byPath, path, pair);
   const files = Array.from(byPath, ([path, meeting]) => {
-    const changes = [...new Set(meeting.flatMap(({ a, b }) => [a, b]))].sort((x, y) => (x.ref < y.ref ? -1 : 1));
+    const met = new Set<Change>();
+    for (const { a, b } of meeting) met.add(a).add(b);
+    const changes = [...met].sort((x, y) => (x.ref < y.ref ? -1 : 1));
     return { path, meeting, changes };
   }).sort((x, y) => y.changes.length - x.changes.length || (x.path < y.path ? -1 : 1));
   return Array.from(groupBy(files, ({ changes }) => changes.map(({ ref }) => ref).join(' ')).values(), (group) => {
     const changes = group[0]?.changes ?? [];
-    const partners = new Map(changes.map((change) => [change, new Set<Change>()]));
-    for (const { a, b } of group.flatMap(({ meeting }) => meeting)) {
-      partners.get(a)?.add(b);
-      partners.get(b)?.add(a);
-    }
+    const partners = partnersIn(group.map(({ meeting }) => meeting));
     return { changes, partners, paths: group.map(({ path }) => path), names: sayList(changes, nameWithTeam, 4) };
   });
+}
+
+/** Worked out on the first question, which only a check asks. */
+function partnersIn(meetings: readonly RankedPair[][]): Meeting['partners'] {
+  let index: Map<Change, Change[]> | undefined;
+  return {
+    get(change) {
+      if (!index) {
+        index = new Map();
+        for (const { a, b } of meetings.flat()) {
+          addTo(index, a, b);
+          addTo(index, b, a);
+        }
+      }
+      return new Set(index.get(change));
+    },
+  };
 }
 
 function countFiles(findings: readonly Found[]): string {

@@ -13,17 +13,27 @@ export const CONFLICTS: Topic = {
   cleared: '**The conflict is gone:** this merges cleanly with its base and with every other open pull request.',
 };
 
-/** "#12", or the branch. */
-export function nameOf({ pull, ref }: Change): Phrase {
-  return [pull ? { kind: 'words', value: `#${pull.number}`, ref } : { kind: 'code', value: ref, ref }];
+/** One change can be named in thousands of findings, which then share the words. */
+function oncePerChange(name: (change: Change) => Phrase): (change: Change) => Phrase {
+  const names = new WeakMap<Change, Phrase>();
+  return (change) => {
+    const known = names.get(change) ?? name(change);
+    names.set(change, known);
+    return known;
+  };
 }
 
+/** "#12", or the branch. */
+export const nameOf = oncePerChange(({ pull, ref }) => [
+  pull ? { kind: 'words', value: `#${pull.number}`, ref } : { kind: 'code', value: ref, ref },
+]);
+
 /** "#12 (ui-team, draft)". */
-export function nameWithTeam(change: Change): Phrase {
+export const nameWithTeam = oncePerChange((change) => {
   const { teams, pull } = change;
   const facts = [teams.length > 0 && sayList(teams, asCode), pull?.draft && asWords('draft')].filter((it) => !!it);
   return say`${nameOf(change)}${facts.length > 0 && say` (${facts[0]}${facts[1] && say`, ${facts[1]}`})`}`;
-}
+});
 
 export function ownedBy(owners: readonly string[]): Phrase {
   return owners.length > 0 ? say`owned by ${sayList(owners, asCode)}` : say`part of the rules for all teams`;

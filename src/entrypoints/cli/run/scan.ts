@@ -67,6 +67,7 @@ export async function runScan(context: CliContext, target: string | undefined, f
     const shown = differs ? await ask('people', () => {}) : assessment;
     await writePage(resolve(context.cwd, flags.html), renderScanPage(shown));
   }
-  context.print(scanResult(assessment), (_, screen) => terminal?.renderScan(assessment, screen, flags) ?? '');
+  if (terminal) context.print(assessment, (_, screen) => terminal.renderScan(assessment, screen, flags));
+  else await context.printLong(scanResult(assessment));
   if (flags.html !== undefined) context.note(`Wrote ${flags.html}`);
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
@@ -19,6 +20,8 @@ export interface CliContext {
   screen: Screen;
   /** Prints the result: as JSON under `--json`, else as `render` words it. */
   print<T>(result: T, render: (result: T, screen: Screen) => string): void;
+  /** Prints JSON that may be too long to hold, as fast as the reader takes it. */
+  printLong(result: unknown): Promise<void>;
   /** One line on standard error. */
   note(this: void, message: string): void;
   /** A line on standard error for each. */
@@ -47,6 +50,10 @@ export function contextIn(cwd: string, json = false): CliContext {
     screen,
     print(result, render) {
       for (const chunk of json ? jsonChunks(result) : [render(result, screen)]) stdout.write(chunk);
+      stdout.write('\n');
+    },
+    async printLong(result) {
+      for (const chunk of jsonChunks(result)) if (!stdout.write(chunk)) await once(stdout, 'drain');
       stdout.write('\n');
     },
     note,

@@ -1,4 +1,4 @@
-const ITEMS_PER_CHUNK = 10_000;
+const ITEMS_PER_CHUNK = 2000;
 
 /** `JSON.stringify(result, null, 2)` in pieces: the pairs of thousands of changes outgrow the longest string. */
 export function* jsonChunks(result: unknown, itemsPerChunk = ITEMS_PER_CHUNK): Generator<string> {
