@@ -44,6 +44,8 @@ export async function carryOver(trials: Trials, changes: readonly Found[]): Prom
 function disturbedBy(step: readonly Entry[]): (facts: ChangeFacts) => boolean {
   const touched = new Map(step.map((entry) => [entry.path, isEditedFolder(entry)]));
   const deletes = deletesAny(step);
+  // No merge here reads these, but what `update` can resolve turns on them.
+  if (step.some(({ path }) => path.endsWith('.gitattributes'))) return () => true;
   return ({ mergeBases, edits, tangled, whole, since }) => {
     const entries = [...edits, ...(whole?.effect ?? [])];
     return (

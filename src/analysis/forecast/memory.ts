@@ -111,6 +111,15 @@ const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
 /** What the last forecast in each repository knew, by `cacheName`. */
 const latest = new WeakMap<Git, Map<string | undefined, Memory>>();
 
+/**
+ * After a forecast of that name at `base`: the base that last did anything that bears on a head. What follows from
+ * the head's merge into the base can be remembered by that, and so outlast commits to other files.
+ */
+export function lastRelevantBase(git: Git, cacheName: string, base: string, head: string): string {
+  const facts = latest.get(git)?.get(cacheName)?.changes.get(head);
+  return facts?.base === base ? facts.since : base;
+}
+
 /** `resume` goes on from the last forecast of that name with the same `git`, which then need not be read again. */
 export async function withMemory<T>(
   git: Git,

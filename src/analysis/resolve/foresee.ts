@@ -4,6 +4,7 @@ import { BYTES } from '../../platform/git/paths.js';
 import { unique } from '../../util/collections.js';
 import { sha256 } from '../../util/digest.js';
 import { answered } from '../forecast/batches.js';
+import { lastRelevantBase } from '../forecast/memory.js';
 import { mergeAll } from '../forecast/merges.js';
 import type { ChangeForecast, Forecast, PairForecast } from '../forecast/types.js';
 import { unionPaths } from '../forecast/union.js';
@@ -67,7 +68,7 @@ async function outlooksOf(
     outlooks.push([sha, outlook]);
     const mayResolve = !mergesCleanly && baseConflicts.every((path) => marked.has(asBytes(path)) || methodsOf(path));
     if (!squashedParent && !mayResolve) continue;
-    const rules = { config, others: squashedParent && [squashedParent.sha] };
+    const rules = { config, parent: squashedParent ?? null };
     const merge = await tryMerge(workspace, { name: sha, sha }, { name: base, sha: base }, rules);
     if (merge.kind === 'conflicts') outlook.realConflicts = merge.conflicts.map(({ path }) => path);
     if (merge.kind !== 'merged') continue;
@@ -113,24 +114,23 @@ async function canMerge(workspace: Workspace, base: string, meetings: readonly M
 export async function foresee(ground: Ground, { changes, pairs }: Forecast): Promise<Foresight> {
   const { git, name, base, config, others, cacheFolder } = ground;
   const open = new Map(changes.filter(({ landed }) => !landed).map((change) => [change.sha, change]));
-  const given = sha256(JSON.stringify([base, config.update.keepBoth]), 24);
-  const outlooks = await remembered(
-    cacheFolder,
-    `changes ${name}`,
-    [...open.keys()].map((sha) => given + sha),
-    async (keys) => {
-      const asked = keys.map((key) => answered(open.get(key.slice(given.length))));
-      const tips = [...others, ...changes.map(({ sha }) => sha)];
-      const found = await withWorkspace(git, (workspace) => outlooksOf(workspace, { ...ground, others: tips }, asked));
-      return found.map(([sha, outlook]): [string, Outlook] => [given + sha, outlook]);
-    },
+  const rules = JSON.stringify(config.update.keepBoth);
+  const states = new Map(
+    changes.map(({ sha }) => [sha, sha256(rules + lastRelevantBase(git, name, base, sha), 24) + sha]),
   );
-  const outlookOf = ({ sha }: Pick<ChangeForecast, 'sha'>): Outlook => outlooks.get(given + sha) ?? {};
+  const stateOf = (sha: string): string => answered(states.get(sha));
+  const outlooks = await remembered(cacheFolder, `changes ${name}`, [...open.keys()].map(stateOf), async (missing) => {
+    const asked = missing.map((key) => answered(open.get(key.slice(-base.length))));
+    const tips = [...others, ...changes.map(({ sha }) => sha)];
+    const found = await withWorkspace(git, (workspace) => outlooksOf(workspace, { ...ground, others: tips }, asked));
+    return found.map(([sha, outlook]): [string, Outlook] => [stateOf(sha), outlook]);
+  });
+  const outlookOf = ({ sha }: Pick<ChangeForecast, 'sha'>): Outlook => outlooks.get(stateOf(sha)) ?? {};
 
   const shaOf = new Map(changes.map(({ ref, sha }) => [ref, sha]));
   const methodsOf = methodsUnder(config);
   const shasOf = ({ a, b }: PairForecast): [string, string] => [answered(shaOf.get(a)), answered(shaOf.get(b))];
-  const keyOf = (pair: PairForecast, path: string): string => sha256(given + shasOf(pair).join() + path, 24);
+  const keyOf = (pair: PairForecast, path: string): string => sha256(shasOf(pair).map(stateOf).join() + path, 24);
   const meetings = new Map<string, Meeting>();
   for (const pair of pairs) {
     for (const path of pair.conflicts) {

@@ -2,16 +2,16 @@ import pMap from 'p-map';
 import type { Config } from '../../platform/config/schema.js';
 import { type FileEdit, mergeText, writeBlob, writeCommit } from '../../platform/git/commit.js';
 import type { Git } from '../../platform/git/git.js';
-import { readBlob } from '../../platform/git/objects.js';
+import { readBlobs } from '../../platform/git/objects.js';
 import { BYTES, readablePath } from '../../platform/git/paths.js';
 import { TowerError } from '../../util/errors.js';
 import { isCrash } from '../forecast/merges.js';
 import { unionPaths } from '../forecast/union.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 import { isLockFile } from '../lanes/lanes.js';
-import { type Conflict, obstacleTo, plainMerge, type Version } from './conflicts.js';
+import { type Conflict, obstacleTo, plainMerge } from './conflicts.js';
 import { type Methods, methodsUnder, regeneratedBy } from './methods.js';
-import { baseWith, findSquashedParents } from './squashed.js';
+import { baseWith, findSquashedParents, type SquashedParent } from './squashed.js';
 
 export interface Tip {
   name: string;
@@ -48,7 +48,11 @@ export interface Rules {
   config: Config;
   /** The other branches' tips, among which a squashed parent may be. */
   others?: readonly string[];
+  /** Its squashed parent, or `null` for none, where that has been looked for already. */
+  parent?: SquashedParent | null;
 }
+
+const EMPTY = Buffer.alloc(0);
 
 function reasonForLines(path: string): string {
   if (!isLockFile(path)) return 'both sides changed the same lines';
@@ -64,12 +68,12 @@ async function settle(
   const path = readablePath(conflict.path);
   const obstacle = obstacleTo(conflict);
   if (obstacle || !how) return { path, reason: obstacle && !isLockFile(path) ? obstacle : reasonForLines(path) };
-  const read = async (version?: Version): Promise<Buffer> => (version ? readBlob(git, version.blob) : Buffer.alloc(0));
-  const [ancestor, branch, base] = [
-    await read(conflict.ancestor),
-    await read(conflict.branch),
-    await read(conflict.base),
-  ];
+  const versions = [conflict.ancestor, conflict.branch, conflict.base];
+  const contents = await readBlobs(
+    git,
+    versions.flatMap((version) => version?.blob ?? []),
+  );
+  const [ancestor = EMPTY, branch = EMPTY, base = EMPTY] = versions.map((version) => version && contents.shift());
   const merged =
     how === 'union'
       ? // Without --diff3, lines that two new entries have in common ("Status: accepted") are kept in only one of them.
@@ -96,7 +100,9 @@ async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules
   const fork = await git.text(['merge-base', branch.sha, base.sha], { okCodes: [0, 1] });
   if (fork === '') return { kind: 'unrelated' };
   if (fork === base.sha) return { kind: 'current' };
-  const parent = rules && (await findSquashedParents(workspace, base.sha, [branch], rules.others)).get(branch.sha);
+  let parent = rules?.parent;
+  if (rules && parent === undefined)
+    parent = (await findSquashedParents(workspace, base.sha, [branch], rules.others)).get(branch.sha);
   const theirs = parent ? await baseWith(workspace, base.sha, parent.sha) : base.sha;
   const { tree, clean, conflicts } = await plainMerge(git, branch.sha, theirs);
   const marked = await unionPaths(workspace, base.sha, new Set(conflicts.map(({ path }) => path)));
