@@ -1,22 +1,32 @@
 import { join } from 'node:path';
+import type { Git } from '../../platform/git/git.js';
 import { BYTES } from '../../platform/git/paths.js';
 import type { Workspace } from './workspace.js';
+
+const indexes = new WeakMap<Workspace, Map<string, Promise<Git | undefined>>>();
 
 /** Those of the paths that the commit's `.gitattributes` files mark `merge=union`, as git itself reads them. */
 export async function unionPaths(workspace: Workspace, commit: string, paths: Set<string>): Promise<Set<string>> {
   if (paths.size === 0) return new Set();
-  // Git 2.39 reads attributes only from a checkout or an index. This index is apart, so that no merge sees it.
-  const git = workspace.git.withEnv({ GIT_INDEX_FILE: join(workspace.folder, 'attributes-index') });
-  function ask(command: string[], fields: Iterable<string>): Promise<string[]> {
-    const input = Buffer.from([...fields].map((field) => `${field}\0`).join(''), BYTES);
-    return git.rawFields(command, { input });
-  }
-  const listing = await git.rawFields(['ls-tree', '-r', '-z', commit]);
-  const attributeFiles = listing.filter(
-    (row) => row.endsWith('.gitattributes') && /^100.*[\t/]\.gitattributes$/s.test(row),
-  );
-  if (attributeFiles.length === 0) return new Set();
-  await ask(['update-index', '-z', '--index-info'], attributeFiles);
-  const answers = await ask(['check-attr', '--cached', '-z', '--stdin', 'merge'], paths);
+  const byCommit = indexes.get(workspace) ?? new Map<string, Promise<Git | undefined>>();
+  if (!byCommit.has(commit)) indexes.set(workspace, byCommit.set(commit, indexAttributes(workspace, commit)));
+  const git = await byCommit.get(commit);
+  if (!git) return new Set();
+  const answers = await ask(git, ['check-attr', '--cached', '-z', '--stdin', 'merge'], paths);
   return new Set([...paths].filter((_, index) => answers[3 * index + 2] === 'union'));
+}
+
+/** Git 2.39 reads attributes only from a checkout or an index. This index is apart, so that no merge sees it. */
+async function indexAttributes(workspace: Workspace, commit: string): Promise<Git | undefined> {
+  const git = workspace.git.withEnv({ GIT_INDEX_FILE: join(workspace.folder, `attributes-${commit}`) });
+  const listing = await git.rawFields(['ls-tree', '-r', '-z', commit]);
+  const files = listing.filter((row) => row.endsWith('.gitattributes') && /^100.*[\t/]\.gitattributes$/s.test(row));
+  if (files.length === 0) return undefined;
+  await ask(git, ['update-index', '-z', '--index-info'], files);
+  return git;
+}
+
+function ask(git: Git, command: string[], fields: Iterable<string>): Promise<string[]> {
+  const input = Buffer.from([...fields].map((field) => `${field}\0`).join(''), BYTES);
+  return git.rawFields(command, { input });
 }

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { Config } from '../../platform/config/schema.js';
 import type { Git } from '../../platform/git/git.js';
 import { BYTES } from '../../platform/git/paths.js';
@@ -61,20 +62,20 @@ async function outlooksOf(
   // The attributes are read once, so that a change with a conflict in code costs no merge.
   const conflicts = changes.flatMap(({ baseConflicts }) => baseConflicts.map(asBytes));
   const marked = await unionPaths(workspace, base, new Set(conflicts));
-  const outlooks: [string, Outlook][] = [];
-  for (const { sha, baseConflicts, mergesCleanly } of changes) {
+  async function outlookOf({ sha, baseConflicts, mergesCleanly }: ChangeForecast): Promise<Outlook> {
     const squashedParent = parents.get(sha);
-    const outlook: Outlook = { squashedParent };
-    outlooks.push([sha, outlook]);
     const mayResolve = !mergesCleanly && baseConflicts.every((path) => marked.has(asBytes(path)) || methodsOf(path));
-    if (!squashedParent && !mayResolve) continue;
+    if (!squashedParent && !mayResolve) return {};
     const rules = { config, parent: squashedParent ?? null };
     const merge = await tryMerge(workspace, { name: sha, sha }, { name: base, sha: base }, rules);
-    if (merge.kind === 'conflicts') outlook.realConflicts = merge.conflicts.map(({ path }) => path);
-    if (merge.kind !== 'merged') continue;
-    outlook.resolvedBy = merge.ownCommitsOnly || merge.resolved.some(({ by }) => by !== 'union') ? 'more' : 'union';
+    if (merge.kind === 'conflicts') return { squashedParent, realConflicts: merge.conflicts.map(({ path }) => path) };
+    if (merge.kind !== 'merged') return { squashedParent };
+    const takesMore = merge.ownCommitsOnly || merge.resolved.some(({ by }) => by !== 'union');
+    return { squashedParent, resolvedBy: takesMore ? 'more' : 'union' };
   }
-  return outlooks;
+  return pMap(changes, async (change): Promise<[string, Outlook]> => [change.sha, await outlookOf(change)], {
+    concurrency: 4,
+  });
 }
 
 /** Each file as it is in a tree, and empty where it is no file there. */

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { Config } from '../../platform/config/schema.js';
-import { type FileEdit, mergeText, writeBlob, writeCommit } from '../../platform/git/commit.js';
+import { type FileEdit, mergeText, writeCommit } from '../../platform/git/commit.js';
 import type { Git } from '../../platform/git/git.js';
 import { readBlobs } from '../../platform/git/objects.js';
 import { BYTES, readablePath } from '../../platform/git/paths.js';
@@ -44,6 +44,9 @@ export type BaseMerge =
   | { kind: 'conflicts'; conflicts: RealConflict[] }
   | Merged;
 
+/** A merge whose commit is made only on request. */
+type Trial = Exclude<BaseMerge, Merged> | (Omit<Merged, 'commit'> & { commit(): Promise<string> });
+
 export interface Rules {
   config: Config;
   /** The other branches' tips, among which a squashed parent may be. */
@@ -61,10 +64,11 @@ function reasonForLines(path: string): string {
 }
 
 async function settle(
-  git: Git,
+  workspace: Workspace,
   conflict: Conflict,
   how: 'union' | Methods | undefined,
 ): Promise<RealConflict | (Resolution & { edit: FileEdit })> {
+  const { git } = workspace;
   const path = readablePath(conflict.path);
   const obstacle = obstacleTo(conflict);
   if (obstacle || !how) return { path, reason: obstacle && !isLockFile(path) ? obstacle : reasonForLines(path) };
@@ -82,7 +86,7 @@ async function settle(
   if ('reason' in merged) return { path, reason: merged.reason };
   const mode = conflict.branch?.mode === conflict.ancestor?.mode ? conflict.base?.mode : conflict.branch?.mode;
   if (!merged.content || !mode) throw new TowerError(`git could not keep both sides' lines of ${path}`);
-  const id = await writeBlob(git, merged.content);
+  const id = workspace.write('blob', Buffer.from(merged.content).toString(BYTES));
   return { path, by: merged.by, edit: [Buffer.from(conflict.path, BYTES), { mode, id }] };
 }
 
@@ -95,7 +99,7 @@ async function commitMerge(git: Git, tree: string, files: FileEdit[], branch: Ti
   return writeCommit(git, { message: `Merge the base branch at ${base.sha.slice(0, 12)}`, parents, tree, files, time });
 }
 
-async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<BaseMerge> {
+async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<Trial> {
   const { git } = workspace;
   const fork = await git.text(['merge-base', branch.sha, base.sha], { okCodes: [0, 1] });
   if (fork === '') return { kind: 'unrelated' };
@@ -109,25 +113,20 @@ async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules
   const methodsOf = rules && methodsUnder(rules.config);
   const files = await pMap(
     conflicts,
-    (it) => settle(git, it, marked.has(it.path) ? 'union' : methodsOf?.(readablePath(it.path))),
+    (it) => settle(workspace, it, marked.has(it.path) ? 'union' : methodsOf?.(readablePath(it.path))),
     { concurrency: 4 },
   );
   const real = files.filter((file) => 'reason' in file);
   if (real.length > 0 || (!clean && files.length === 0)) return { kind: 'conflicts', conflicts: real };
   const settled = files.filter((file) => 'edit' in file);
-  const commit = await commitMerge(
-    git,
-    tree,
-    settled.map(({ edit }) => edit),
-    branch,
-    base,
-  );
+  const edits = settled.map(({ edit }) => edit);
+  const commit = (): Promise<string> => commitMerge(git, tree, edits, branch, base);
   return { kind: 'merged', commit, resolved: settled.map(({ path, by }) => ({ path, by })), ownCommitsOnly: !!parent };
 }
 
 /** A merge whose objects stay in the workspace. Without `rules`, only `merge=union` resolves anything. */
-export function tryMerge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<BaseMerge> {
-  return merge(workspace, branch, base, rules).catch((error: unknown): BaseMerge => {
+export function tryMerge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<Trial> {
+  return merge(workspace, branch, base, rules).catch((error: unknown): Trial => {
     if (!isCrash(error)) throw error;
     return { kind: 'conflicts', conflicts: [] };
   });
@@ -171,8 +170,9 @@ export async function mergeBaseInto(
   { rules, cacheFolder }: { rules?: Rules; cacheFolder?: string } = {},
 ): Promise<BaseMerge> {
   const result = await withWorkspace(mirror, async (workspace) => {
-    const merged = await tryMerge(workspace, branch, base, rules);
-    if (merged.kind !== 'merged') return merged;
+    const trial = await tryMerge(workspace, branch, base, rules);
+    if (trial.kind !== 'merged') return trial;
+    const merged: Merged = { ...trial, commit: await trial.commit() };
     const input = `${merged.commit}\n^${branch.sha}\n^${base.sha}\n`;
     const pack = await workspace.git.run(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
     await mirror.run(['unpack-objects', '-q'], { input: pack.stdout });

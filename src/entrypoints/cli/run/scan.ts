@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import type { Assessment } from '../../../analysis/assessment/assessment.js';
 import { failsScan, scanResult } from '../../../analysis/assessment/json.js';
 import { askScan } from '../../../engine/queries/scan.js';
@@ -33,7 +34,9 @@ export async function runScan(context: CliContext, target: string | undefined, f
   const withText = flags.lines || flags.html !== undefined;
   function ask(readBy: typeof reader, onNote: CliContext['note']): Promise<Assessment> {
     const leaveOut = leftOutFor(readBy, flags);
-    const progress = startProgress(context.note, 'Reading the repository');
+    // Left alone, V8 lets the heap grow to four times what is in use, which for thousands of branches is a gigabyte.
+  setFlagsFromString('--heap-growing-percent=40');
+  const progress = startProgress(context.note, 'Reading the repository');
     return askScan(homeOf(context), {
       ...flags,
       target,
