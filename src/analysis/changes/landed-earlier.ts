@@ -16,6 +16,10 @@ const MOST_TRIES = 50;
 /** What a commit of the base has of a change. `lacks`: a file of it merges cleanly and is not there. */
 type Holding = 'holds' | 'lacks' | 'edited';
 type Suspect = Pick<ChangeForecast, 'sha' | 'files'>;
+interface Chance {
+  merge: string;
+  mayHold: boolean;
+}
 type Remember = <Value>(
   kind: string,
   keys: string[],
@@ -50,17 +54,21 @@ export async function landedEarlierAmong(
       // Remembered by commit, so that a base that moves on costs merges only for its new commits.
       const ask = (kind: string, merges: string[]): Promise<Map<string, Holding>> =>
         remember(kind, merges, (untried) => holdingsOf(workspace, untried));
+      const likely = chances.map((all) => all.filter(({ mayHold }) => mayHold).slice(0, MOST_TRIES));
       const early = await ask(
         'early',
-        chances.flatMap((merges) => merges.slice(0, MOST_TRIES)),
+        likely.flat().map(({ merge }) => merge),
       );
-      const onceHeld = chances.filter((merges) => merges.some((merge) => early.get(merge) === 'holds'));
+      const sinceHeld = chances.map((all) => {
+        const first = all.findIndex(({ merge }) => early.get(merge) === 'holds');
+        return first < 0 ? [] : all.slice(first).map(({ merge }) => merge);
+      });
       const late = await ask(
         'late',
-        onceHeld.flatMap((merges) => merges.slice(MOST_TRIES)),
+        sinceHeld.flat().filter((merge) => !early.has(merge)),
       );
       return unknown.map((suspect, index) => {
-        const story = chances[index]?.map((merge) => early.get(merge) ?? late.get(merge)) ?? [];
+        const story = sinceHeld[index]?.map((merge) => early.get(merge) ?? late.get(merge)) ?? [];
         return [keyOf(suspect), story.lastIndexOf('holds') > story.lastIndexOf('lacks')];
       });
     }),
@@ -72,7 +80,7 @@ export async function landedEarlierAmong(
  * For each change, the merges worth trying as "commit tip", oldest first: the base's own commits that touch one of its
  * files, from the one by which all of them have been touched.
  */
-async function chancesOf(workspace: Workspace, base: string, suspects: readonly Suspect[]): Promise<string[][]> {
+async function chancesOf(workspace: Workspace, base: string, suspects: readonly Suspect[]): Promise<Chance[][]> {
   const tips = suspects.map(({ sha }) => sha);
   const parents = await readParents(workspace.git, [base, ...tips], `--max-count=${MOST_COMMITS}`);
   const line: string[] = [];
@@ -91,17 +99,30 @@ async function chancesOf(workspace: Workspace, base: string, suspects: readonly 
   }
   const lags = tips.map(lagOf);
   const steps = line.slice(0, Math.max(...lags)).map((commit, age) => [line[age + 1] ?? '', commit] as const);
-  const touched = (await diffTrees(workspace, steps)).map((entries) => entries.map(({ path }) => readablePath(path)));
+  const owns = tips.map((tip, index) => [line[lags[index] ?? 0] ?? base, tip] as const);
+  const diffs = (await diffTrees(workspace, [...steps, ...owns])).map((entries) =>
+    entries.flatMap((entry) => (entry.isFolder ? [] : { ...entry, path: readablePath(entry.path) })),
+  );
 
   return suspects.map(({ sha, files }, index) => {
     const [own, untouched] = [new Set(files), new Set(files)];
-    const merges: string[] = [];
+    // A file that the change adds or deletes merges only with its like, which rules out most commits without a merge.
+    const whole = diffs[steps.length + index]?.filter(({ path, action }) => own.has(path) && action !== 'edited') ?? [];
+    const blobs = new Map<string, string>();
+    const chances: Chance[] = [];
     for (let age = (lags[index] ?? 0) - 1; age >= 0; age--) {
-      const met = touched[age]?.filter((path) => own.has(path)) ?? [];
-      for (const path of met) untouched.delete(path);
-      if (met.length > 0 && untouched.size === 0) merges.push(`${line[age]} ${sha}`);
+      const met = diffs[age]?.filter(({ path }) => own.has(path)) ?? [];
+      for (const { path, after } of met) {
+        untouched.delete(path);
+        blobs.set(path, after);
+      }
+      if (met.length === 0 || untouched.size > 0) continue;
+      chances.push({
+        merge: `${line[age]} ${sha}`,
+        mayHold: whole.every(({ path, after }) => blobs.get(path) === after),
+      });
     }
-    return merges;
+    return chances;
   });
 }
 
