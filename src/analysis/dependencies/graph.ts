@@ -24,6 +24,8 @@ export interface Prerequisite {
   /** How an abandoned one was closed. */
   closedAs?: 'not planned' | 'unmerged' | 'duplicate';
   closedAt?: string | null;
+  /** The long-lived branches that have its work, while the default branch does not. It is done only on those. */
+  onlyOn?: string[];
   /** The duplicate that was named, and passed the dependency on. */
   inPlaceOf?: Reference;
   /** The issue from which a pull request has it. */
@@ -46,6 +48,14 @@ type Trust = (found: Found) => Promise<boolean>;
 
 function isAt({ issue, reader }: Found, reference: Reference): boolean {
   return keyOf({ repository: fullName(reader.name), number: issue.number }) === keyOf(reference);
+}
+
+/** A release brings its own prerequisites. A stacked pull request is judged once it has its final base. */
+function onBaseOf(pull: TeamPull, prerequisite: Prerequisite): Prerequisite {
+  const isThere = (branch: string): boolean =>
+    branch === pull.baseRef || (!!pull.isRelease && branch === pull.head.ref);
+  if (!prerequisite.onlyOn || pull.stackedOn || prerequisite.onlyOn.some(isThere)) return prerequisite;
+  return { ...prerequisite, state: 'open' };
 }
 
 /** Who waits for whom, read as it is asked for. */
@@ -130,7 +140,8 @@ export class DependencyGraph {
       unnamed += inherited.unnamed;
     }
     const endsWithIt = new Set([pull.number, ...pull.closes].map((number) => keyOf(this.local(number))));
-    return { prerequisites: prerequisites.filter(({ reference }) => !endsWithIt.has(keyOf(reference))), unnamed };
+    const others = prerequisites.filter(({ reference }) => !endsWithIt.has(keyOf(reference)));
+    return { prerequisites: others.map((each) => onBaseOf(pull, each)), unnamed };
   }
 
   private async ownNeeds(reference: Reference): Promise<Needs> {
@@ -180,6 +191,11 @@ export class DependencyGraph {
       state === 'closed' && (isPull ? !!mergedAt : !['not_planned', 'duplicate'].includes(stateReason ?? ''));
     if (done) return { reference, state: 'done', closedAt };
     if (found.confidential) return { reference, state: 'unreadable' };
+    const merged = this.isLocal(reference) ? this.work.merged?.get(reference.number) : undefined;
+    if (merged) {
+      const onlyOn = merged.some(({ released }) => released) ? undefined : merged.map(({ base }) => base);
+      return { reference, state: 'done', closedAt: merged[0]?.mergedAt, onlyOn };
+    }
     if (state === 'open') return { reference, title, state: 'open' };
     if (isPull) return { reference, title, state: 'abandoned', closedAs: 'unmerged' };
     const original = hops < MOST_DUPLICATE_HOPS ? await readOriginal(found) : undefined;

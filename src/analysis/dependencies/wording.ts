@@ -50,7 +50,7 @@ function describeCycle(cycle: Cycle, home: string): string {
 }
 
 function describe(
-  { reference, state, closedAs, inPlaceOf, through, stacked, namesake, doubt }: Prerequisite,
+  { reference, state, closedAs, inPlaceOf, through, stacked, onlyOn, namesake, doubt }: Prerequisite,
   home: string,
 ): string {
   const unread =
@@ -58,6 +58,7 @@ function describe(
   const condition = closedAs ? CLOSED_AS[closedAs] : state === 'open' ? 'is open' : unread;
   return [
     `${referenceText(reference, home)} ${condition}.`,
+    onlyOn?.[0] && `Its work is only on ${code(onlyOn[0])}: wait for the release, or change the base to that branch.`,
     stacked && 'This pull request is based on its branch.',
     inPlaceOf && `It takes the place of its duplicate ${referenceText(inPlaceOf, home)}.`,
     through && `It is a prerequisite of #${through}, which this pull request closes.`,

@@ -12,6 +12,8 @@ export type NextIssue = Pick<WorkItem, 'number' | 'title' | 'url' | 'unblocks' |
   team: string | null;
   /** The label that ranks it. */
   priority: string | null;
+  /** The branch to start from, where a prerequisite is there and not yet on the default branch. */
+  base: string | null;
   /** Why it comes last: who else is in the files that it names. */
   reason: string | null;
   /** The caller's own claim on it. */
@@ -81,6 +83,7 @@ export async function readNext(
         unblocks,
         branch,
         resume,
+        base: snapshot.dependencies.get(number)?.prerequisites.find(({ onlyOn }) => onlyOn)?.onlyOn?.[0] ?? null,
         reason: crowdingOf(number),
         claim: claim ? showClaim(claim) : null,
       };

@@ -19,7 +19,7 @@ function renderFix({ number, ref, title, findings }: Fix, { colors }: Screen): s
 }
 
 function renderIssue(issue: NextIssue, { colors }: Screen): string {
-  const { number, title, priority, unblocks, branch, resume, reason, claim } = issue;
+  const { number, title, priority, unblocks, branch, base, resume, reason, claim } = issue;
   const rank = [priority, unblocks > 0 && `unblocks ${unblocks}`].filter(Boolean).join(', ');
   const lead = `  #${number}  `;
   const details = resume
@@ -27,7 +27,7 @@ function renderIssue(issue: NextIssue, { colors }: Screen): string {
         `resume ${resume.branch} at ${resume.sha.slice(0, 7)}: ${resume.subject}`,
         `files touched: ${listOf(resume.files, 5) || 'none'}`,
       ]
-    : [`branch ${branch}`];
+    : [`branch ${branch}${base ? `, from and into ${base}` : ''}`];
   if (claim) details.push(`claimed by ${claim.holder} until ${claim.expiresAt}; \`squad-tower claim\` renews it`);
   if (reason) details.push(`may collide: ${reason}`);
   return [

@@ -55,6 +55,7 @@ export const next = defineTool({
         priority: maybeText,
         unblocks: z.number(),
         branch: text,
+        base: maybeText.describe('Start from this branch, and open the pull request against it'),
         resume: z.object({ branch: text, sha: text, subject: text, committedAt: text, files: texts }).nullable(),
         reason: maybeText.describe('Who else is in the files that it names'),
         claim: z.object({ holder: text, expiresAt: text }).nullable().describe('Your claim on it'),
