@@ -10,7 +10,7 @@ import { mergeAll } from '../forecast/merges.js';
 import type { ChangeForecast, Forecast, PairForecast } from '../forecast/types.js';
 import { unionPaths } from '../forecast/union.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
-import { tryMerge } from './merge.js';
+import { judgeMerge } from './merge.js';
 import { type Methods, methodsUnder } from './methods.js';
 import { remembered } from './remembered.js';
 import { findSquashedParents, type SquashedParent } from './squashed.js';
@@ -67,7 +67,7 @@ async function outlooksOf(
     const mayResolve = !mergesCleanly && baseConflicts.every((path) => marked.has(asBytes(path)) || methodsOf(path));
     if (!squashedParent && !mayResolve) return {};
     const rules = { config, parent: squashedParent ?? null };
-    const merge = await tryMerge(workspace, { name: sha, sha }, { name: base, sha: base }, rules);
+    const merge = await judgeMerge(workspace, { name: sha, sha }, { name: base, sha: base }, rules);
     if (merge.kind === 'conflicts') return { squashedParent, realConflicts: merge.conflicts.map(({ path }) => path) };
     if (merge.kind !== 'merged') return { squashedParent };
     const takesMore = merge.ownCommitsOnly || merge.resolved.some(({ by }) => by !== 'union');

@@ -45,7 +45,7 @@ export type BaseMerge =
   | Merged;
 
 /** A merge whose commit is made only on request. */
-type Trial = Exclude<BaseMerge, Merged> | (Omit<Merged, 'commit'> & { commit(): Promise<string> });
+type Trial = Exclude<BaseMerge, Merged> | (Omit<Merged, 'commit'> & { write: () => Promise<string> });
 
 export interface Rules {
   config: Config;
@@ -120,16 +120,24 @@ async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules
   if (real.length > 0 || (!clean && files.length === 0)) return { kind: 'conflicts', conflicts: real };
   const settled = files.filter((file) => 'edit' in file);
   const edits = settled.map(({ edit }) => edit);
-  const commit = (): Promise<string> => commitMerge(git, tree, edits, branch, base);
-  return { kind: 'merged', commit, resolved: settled.map(({ path, by }) => ({ path, by })), ownCommitsOnly: !!parent };
+  const write = (): Promise<string> => commitMerge(git, tree, edits, branch, base);
+  return { kind: 'merged', write, resolved: settled.map(({ path, by }) => ({ path, by })), ownCommitsOnly: !!parent };
 }
 
-/** A merge whose objects stay in the workspace. Without `rules`, only `merge=union` resolves anything. */
-export function tryMerge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<Trial> {
+/** As `tryMerge`, for a caller that needs no commit. */
+export function judgeMerge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<Trial> {
   return merge(workspace, branch, base, rules).catch((error: unknown): Trial => {
     if (!isCrash(error)) throw error;
     return { kind: 'conflicts', conflicts: [] };
   });
+}
+
+/** A merge whose objects stay in the workspace. Without `rules`, only `merge=union` resolves anything. */
+export async function tryMerge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<BaseMerge> {
+  const trial = await judgeMerge(workspace, branch, base, rules);
+  if (trial.kind !== 'merged') return trial;
+  const { write, ...merged } = trial;
+  return { ...merged, commit: await write() };
 }
 
 /** What the checkers hold against a resolution. A merge that only joins logs gives them nothing new to read. */
@@ -170,9 +178,8 @@ export async function mergeBaseInto(
   { rules, cacheFolder }: { rules?: Rules; cacheFolder?: string } = {},
 ): Promise<BaseMerge> {
   const result = await withWorkspace(mirror, async (workspace) => {
-    const trial = await tryMerge(workspace, branch, base, rules);
-    if (trial.kind !== 'merged') return trial;
-    const merged: Merged = { ...trial, commit: await trial.commit() };
+    const merged = await tryMerge(workspace, branch, base, rules);
+    if (merged.kind !== 'merged') return merged;
     const input = `${merged.commit}\n^${branch.sha}\n^${base.sha}\n`;
     const pack = await workspace.git.run(['pack-objects', '--quiet', '--revs', '--stdout'], { input });
     await mirror.run(['unpack-objects', '-q'], { input: pack.stdout });
