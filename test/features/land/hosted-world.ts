@@ -51,9 +51,12 @@ function editsOf(kind: Kind, branch: string, nth: number): Edits {
 export async function simulateLanding(
   hub: FakeGitHub,
   newFolder: () => string,
-  size: { agents: number; changes: number; seed: string },
+  size: { agents: number; changes: number; seed: string; isRough?: boolean },
 ) {
   const random = randomOf(size.seed);
+  const odds = size.isRough
+    ? { cutOff: 0.5, push: 0.25, rounds: 2 + size.changes / 3 }
+    : { cutOff: 0.2, push: 0.04, rounds: 4 };
   hub.limits.lift();
   const files = { '.github/squad-tower.yml': 'landing: { method: squash, train: { checks: [test] } }' };
   const repo = hub.createRepository('acme/shop', { files, collaborators: { triager: 'triage' } });
@@ -100,7 +103,7 @@ export async function simulateLanding(
     // From the cut on nothing arrives, and the request at the cut takes effect without an answer.
     if (--requestsLeft < 0) return 'drop';
     const work = works.find(({ number }) => method === 'PUT' && path.endsWith(`/pulls/${number}/merge`));
-    if (work && isStormy && random.chance(0.04)) {
+    if (work && isStormy && random.chance(odds.push)) {
       figures.pushesDuringMerges++;
       if (random.chance(0.5)) push(work, 'success');
       else repo.commit('main', { 'notes.txt': String(random.below(1e9)) });
@@ -117,9 +120,10 @@ export async function simulateLanding(
   const connection = { apiUrl: hub.url, token: hub.installationToken(), login: `${hub.app.slug}[bot]` };
   let cacheFolder = newFolder();
   let usualRequests = 60;
+  let lastWrites = '';
   /** Whether anything was, or is left to be, written. */
   async function run() {
-    const isCut = isStormy && random.chance(0.2);
+    const isCut = isStormy && random.chance(odds.cutOff);
     requestsLeft = isCut ? random.below(usualRequests) : Infinity;
     hub.clearLog();
     const report = await reconcile({ connection, repo: { owner: 'acme', repo: 'shop' }, cacheFolder }).catch(
@@ -129,6 +133,7 @@ export async function simulateLanding(
     );
     if (requestsLeft > 0) {
       assert.deepEqual(report?.failures, []);
+      lastWrites = report.outcomes.map(({ effect, status, reason }) => `${effect.kind} ${status} ${reason}`).join('; ');
       usualRequests = hub.requests.length;
       return report.again || report.outcomes.length > 0;
     }
@@ -137,10 +142,12 @@ export async function simulateLanding(
     return true;
   }
 
-  // A round lasts as long as one CI run. In it each agent opens one pull request.
+  // A round lasts as long as one CI run, a quarter of an hour. In it each agent opens one pull request.
   for (let isBusy = true; isBusy; figures.rounds++) {
-    assert.ok(figures.rounds < 20 + size.changes, 'the queue never came to rest');
-    isStormy = works.length < size.changes || figures.rounds < 4;
+    assert.ok(figures.rounds < 20 + size.changes, `the queue never came to rest: ${lastWrites}`);
+    // The hour's budget of writes is the real one, so time must pass.
+    hub.advanceClock(15 * 60_000);
+    isStormy = works.length < size.changes || figures.rounds < odds.rounds;
     const red = works.filter(
       ({ kind, number }) => kind === 'fixedLater' && repo.checkOf(number, 'test')?.conclusion === 'failure',
     );
