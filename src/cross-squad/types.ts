@@ -1,3 +1,4 @@
+import type { Work } from '../platform/squad/request-format.js';
 import type { Home } from '../util/environment.js';
 import type { Priority } from '../util/priority.js';
 import type { Problem } from '../util/problem.js';
@@ -53,7 +54,23 @@ export interface SquadRequest {
   /** 1 for a request that a person made; one more for each agent that passes it on. */
   hops: number;
   createdAt: string;
+  /** The number and the title of the issue that carries it. */
+  issue?: number;
+  title?: string;
+  /** What the requests of one exchange share, and so their branch. Default: `id`. */
+  exchange?: string;
+  /** In a follow-up, the earlier questions and answers. */
+  earlier?: string;
+  session?: Session;
 }
+
+/** A conversation that an agent or a host remembers. It means something only in its `place`. */
+export interface Session {
+  id: string;
+  place: string;
+}
+
+export type { Work };
 
 export interface AgentOptions {
   /** Replaces every idle allowance. */
@@ -64,7 +81,7 @@ export interface AgentOptions {
   trust?: boolean;
 }
 
-export interface Delivery {
+export interface Delivery extends Work {
   state: 'pending' | 'working' | 'answered' | 'declined' | 'failed' | 'cancelled';
   /** When it failed, what had been printed by then. */
   answer?: string;
@@ -72,6 +89,7 @@ export interface Delivery {
   reason?: string;
   /** What the transport needs to find it again, which people can open too: an issue's address, a ref. */
   location?: string;
+  session?: Session;
 }
 
 export interface Availability {
@@ -113,7 +131,9 @@ export interface Incoming {
   claimName: string;
   /** Asked once it is claimed, and again before it is answered. */
   isStillWanted(): Promise<boolean>;
-  answer(reply: { state: 'answered' | 'declined' | 'failed'; text: string; member: string | null }): Promise<void>;
+  answer(
+    reply: Work & { state: 'answered' | 'declined' | 'failed'; text: string; member: string | null },
+  ): Promise<void>;
 }
 
 export interface Inbox {

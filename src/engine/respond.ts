@@ -1,4 +1,5 @@
 import { type Answer, answerEffects, answerFrom, findAnswer, readRequestIssue } from '../features/requests/respond.js';
+import type { Work } from '../platform/squad/request-format.js';
 import { UsageError } from '../util/errors.js';
 import { createExecutor, type Execution } from './execute.js';
 import { sourcesOf, withRepository } from './open-forge.js';
@@ -9,6 +10,8 @@ export interface RespondOptions extends ReconcileOptions {
   /** Markdown. */
   response: string;
   close: boolean;
+  /** Where the edits of a task are. */
+  work?: Work;
 }
 
 export interface RespondReport extends RunReport {
@@ -44,7 +47,7 @@ function post(options: RespondOptions, answer: Answer): Promise<RespondReport> {
 
 /** Posts an answer once and closes the request if asked. A reconcile then relays it and updates the standing comment. */
 export async function respond(options: RespondOptions): Promise<RespondReport> {
-  const posting = await post(options, answerFrom(options.response));
+  const posting = await post(options, { ...answerFrom(options.response), work: options.work });
   if (posting.failures.length > 0) return posting;
   const report = await reconcile(options);
   return { ...report, outcomes: [...posting.outcomes, ...report.outcomes], answerUrl: posting.answerUrl };

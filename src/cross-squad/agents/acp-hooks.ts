@@ -1,11 +1,12 @@
-import { readdir } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { z } from 'zod';
 import { hasCode, UsageError } from '../../util/errors.js';
 import { readTextFile } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
+import type { AcpAgent } from './catalogue.js';
 
 const SETTINGS = ['.github/copilot', '.claude'].flatMap((folder) => [
   `${folder}/settings.json`,
@@ -49,4 +50,11 @@ export async function refuseHooks(folder: string): Promise<void> {
       );
     }
   }
+}
+
+export function refuseSettings(folder: string, { label, settings }: AcpAgent): void {
+  const file = foldersUpToRoot(folder)
+    .flatMap((each) => settings.map((path) => join(each, path)))
+    .find((path) => existsSync(path));
+  if (file) throw new UsageError(`${label} would load ${file}, which can run commands: read it, then pass --trust`);
 }

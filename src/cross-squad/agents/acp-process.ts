@@ -2,17 +2,20 @@ import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import type { Environment } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
+import { HAS_PROCESS_GROUPS, startGroup } from '../../util/process-group.js';
 import { makeScratchFolder } from '../../util/scratch.js';
 import { redact, secretsOf } from '../../util/text/redact.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, shorten } from '../../util/text/words.js';
+import { MINUTE_MS } from '../../util/time.js';
 import { atMost } from '../../util/waiting.js';
 import type { AgentOptions } from '../types.js';
 import { type ActivityWatch, watchActivity } from './activity.js';
+import type { AcpAgent } from './catalogue.js';
 import { copilotArguments } from './copilot-arguments.js';
 import { cleanEnvironment } from './environment.js';
-import { HAS_PROCESS_GROUPS, startGroup } from '../../util/process-group.js';
 
+export const ACP_IDLE_MS = { starting: 5 * MINUTE_MS, thinking: 5 * MINUTE_MS, tool: 15 * MINUTE_MS };
 const EXIT_MS = 2000;
 /** Far more than is shown, so that a secret is found whole. */
 const STDERR_KEPT = 20_000;
@@ -33,26 +36,41 @@ interface Launch {
   folder: string;
   env: Environment;
   options: AgentOptions;
+  /** Default: Copilot. */
+  other?: AcpAgent;
+  /** Default: nothing, since Copilot was told on its command line what is allowed. */
+  allows?: (call: acp.ToolCallUpdate) => boolean;
   onUpdate: (update: acp.SessionUpdate) => void;
 }
 
-/** Whatever was allowed was allowed on the command line, so a question is about something else. */
-function deny({ options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-  const optionId = options.find(({ kind }) => kind === 'reject_once')?.optionId;
+function reply({ options }: acp.RequestPermissionRequest, isAllowed = false): acp.RequestPermissionResponse {
+  const optionId = options.find(({ kind }) => kind === (isAllowed ? 'allow_once' : 'reject_once'))?.optionId;
   return { outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId } };
 }
 
-export async function launchAcp({ command, folder, env, options, onUpdate }: Launch): Promise<AcpProcess> {
+export async function launchAcp({
+  command,
+  folder,
+  env,
+  options,
+  other,
+  allows,
+  onUpdate,
+}: Launch): Promise<AcpProcess> {
+  const name = other?.label ?? 'Copilot';
   const { folder: logFolder, remove: removeLogs } = await makeScratchFolder();
   // Copilot refuses `--trust-folder` together with `--acp`.
   const usual = copilotArguments(folder, logFolder, { allowTools: options.allowTools });
-  const args = ['--acp', ...usual.filter((flag) => !/^--(?:agent|output-format)=/.test(flag))];
+  const args = other?.args ?? ['--acp', ...usual.filter((flag) => !/^--(?:agent|output-format)=/.test(flag))];
   // Under ACP it reads the temporary folder unasked, despite `--disallow-temp-dir`, so it gets one of its own.
   const temporary = { TMPDIR: logFolder, TMP: logFolder, TEMP: logFolder };
-  const { child, end: endGroup } = startGroup(command, args, folder, { ...cleanEnvironment(env), ...temporary });
+  const { child, end: endGroup } = startGroup(command, args, folder, {
+    ...cleanEnvironment(env, other?.variables),
+    ...temporary,
+  });
   if (!child.pid) {
     await removeLogs();
-    throw new TowerError(`Copilot could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
+    throw new TowerError(`${name} could not be started: ${(await child).originalMessage ?? 'it gave no reason'}`);
   }
   let activity: ActivityWatch | undefined;
   let stderr = '';
@@ -62,7 +80,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
   child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-STDERR_KEPT)));
   const connection = acp
     .client({ name: 'squad-tower' })
-    .onRequest(acp.methods.client.session.requestPermission, ({ params }) => deny(params))
+    .onRequest(acp.methods.client.session.requestPermission, ({ params }) => reply(params, allows?.(params.toolCall)))
     .onNotification(acp.methods.client.session.update, ({ params }) => {
       activity?.noteActivity();
       onUpdate(params.update);
@@ -83,9 +101,9 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
     const done = new AbortController();
     const trouble = new Promise<never>((_, reject) => {
       activity = watchActivity({ idleMs }, () =>
-        reject(new TowerError(`Copilot stalled: no activity for ${count(idleMs() / 1000, 'second')}`)),
+        reject(new TowerError(`${name} stalled: no activity for ${count(idleMs() / 1000, 'second')}`)),
       );
-      const cancel = (): void => reject(new TowerError('Copilot was stopped before it finished'));
+      const cancel = (): void => reject(new TowerError(`${name} was stopped before it finished`));
       if (signal.aborted) cancel();
       signal.addEventListener('abort', cancel, { signal: done.signal });
       void exited.then(() => reject(new Error('it exited')));
@@ -97,7 +115,7 @@ export async function launchAcp({ command, folder, env, options, onUpdate }: Lau
       if (error instanceof TowerError) throw error;
       const lastWords = redact(stderr, secretsOf(env)).slice(-STDERR_SHOWN);
       const reason = [messageOf(error), lastWords.replace(/\s+/g, ' ').trim()].filter(Boolean).join(': ');
-      throw new TowerError(`Copilot failed: ${shorten(printable(reason), 400)}`);
+      throw new TowerError(`${name} failed: ${shorten(printable(reason), 400)}`);
     } finally {
       activity?.stop();
       done.abort();

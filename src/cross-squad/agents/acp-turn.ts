@@ -11,6 +11,13 @@ export class AcpTurn {
   private failure: string | undefined;
   private readonly runningTools = new Set<string>();
 
+  /** `other` names an agent that is not Copilot, all of whose text is the model's. */
+  constructor(private readonly other?: string) {}
+
+  get said(): string {
+    return this.text;
+  }
+
   get isRunningTool(): boolean {
     return this.runningTools.size > 0;
   }
@@ -27,17 +34,19 @@ export class AcpTurn {
     } else if (update.sessionUpdate === 'tool_call_update') {
       if (update.status === 'completed' || update.status === 'failed') this.runningTools.delete(update.toolCallId);
     } else if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
-      this.readText(update.content.text);
+      if (this.other) this.text += update.content.text;
+      else this.readText(update.content.text);
     }
   }
 
   answer(stopReason: string): string {
+    const name = this.other ?? 'Copilot';
     if (this.failure) {
       throw new TowerError(`Copilot reported an error: ${shorten(printable(this.failure.replace(FAILURE, '')), 300)}`);
     }
-    if (stopReason !== 'end_turn') throw new TowerError(`Copilot stopped before it finished (${stopReason})`);
+    if (stopReason !== 'end_turn') throw new TowerError(`${name} stopped before it finished (${stopReason})`);
     if (!this.text.trim())
-      throw new TowerError('Copilot gave no answer; it may have needed a tool that is not allowed');
+      throw new TowerError(`${name} gave no answer; it may have needed a tool that is not allowed`);
     return this.text.trim();
   }
 

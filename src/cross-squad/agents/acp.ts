@@ -5,11 +5,10 @@ import PQueue from 'p-queue';
 import type { Environment } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
-import { MINUTE_MS } from '../../util/time.js';
 import { anySignal } from '../../util/waiting.js';
 import type { AgentOptions } from '../types.js';
 import { refuseHooks } from './acp-hooks.js';
-import { type AcpProcess, launchAcp } from './acp-process.js';
+import { ACP_IDLE_MS, type AcpProcess, launchAcp } from './acp-process.js';
 import { AcpTurn } from './acp-turn.js';
 import { findAgent } from './find.js';
 
@@ -30,7 +29,6 @@ export interface Session {
   close(): Promise<void>;
 }
 
-const IDLE_MS = { starting: 5 * MINUTE_MS, thinking: 5 * MINUTE_MS, tool: 15 * MINUTE_MS };
 /** Copilot runs a prompt that starts with `/` as a command, such as `/allow-all on`. */
 const HEADER = '[MESSAGE] Your last message is all that the sender sees, so put the whole answer in it.';
 const { initialize, session } = acp.methods.agent;
@@ -87,7 +85,7 @@ export async function openSession({ folder, env, sessionId, options = {} }: Sess
     if (!options.trust) await refuseHooks(cwd);
     // Nobody listens yet, which discards the history that a loaded session replays.
     const started = await launchAcp({ command, folder: cwd, env, options, onUpdate: (update) => onUpdate?.(update) });
-    id = await started.watch(begin(started, cwd, id), () => IDLE_MS.starting, signal);
+    id = await started.watch(begin(started, cwd, id), () => ACP_IDLE_MS.starting, signal);
     await nextTurn();
     return started;
   }
@@ -114,7 +112,7 @@ export async function openSession({ folder, env, sessionId, options = {} }: Sess
           sessionId: id,
           prompt: [{ type: 'text', text: `${HEADER}\n\n${text}` }],
         }),
-        () => options.idleTimeoutMs ?? IDLE_MS[turn.isRunningTool ? 'tool' : 'thinking'],
+        () => options.idleTimeoutMs ?? ACP_IDLE_MS[turn.isRunningTool ? 'tool' : 'thinking'],
         AbortSignal.any([signal, overflow.signal]),
       );
       // The last updates may still be on their way through the SDK's handlers.

@@ -4,7 +4,7 @@ const ALLOWED = new Set(
   [
     'PATH HOME USER LOGNAME SHELL TERM NO_COLOR TZ LANG LANGUAGE TMPDIR TMP TEMP',
     // A stored login is kept in the desktop's keyring, which is reached over the session bus.
-    'DBUS_SESSION_BUS_ADDRESS GH_HOST',
+    'DBUS_SESSION_BUS_ADDRESS GH_HOST GITHUB_API_URL GITHUB_SERVER_URL',
     'HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY',
     'SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO',
     'SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA',
@@ -30,13 +30,13 @@ const WITHHELD = new Set([
 ]);
 
 /** What a child process may see of `env`. Letter case is ignored, for Windows' `Path` and for `https_proxy`. */
-export function cleanEnvironment(env: Environment): Environment {
+export function cleanEnvironment(env: Environment, alsoAllowed?: RegExp): Environment {
   const listed = new Set(env['SQUAD_TOWER_AGENT_ENV']?.toUpperCase().split(/[\s,]+/));
   return Object.fromEntries(
     Object.entries(env).filter(([written, value]) => {
       const name = written.toUpperCase();
       if (value === undefined || WITHHELD.has(name)) return false;
-      return ALLOWED.has(name) || ALLOWED_PREFIX.test(name) || listed.has(name);
+      return ALLOWED.has(name) || ALLOWED_PREFIX.test(name) || listed.has(name) || alsoAllowed?.test(name);
     }),
   );
 }

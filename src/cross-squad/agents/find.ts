@@ -1,8 +1,14 @@
 import { resolve } from 'node:path';
 import which from 'which';
-import type { Environment } from '../../util/environment.js';
+import type { Config } from '../../platform/config/schema.js';
+import { loadSettings } from '../../platform/config/settings.js';
+import { findRoot } from '../../platform/config/working-tree.js';
+import type { Environment, Home } from '../../util/environment.js';
+import { folderFiles } from '../../util/files.js';
+import { errorsIn, type Problem } from '../../util/problem.js';
+import { AGENTS, type AgentName } from './catalogue.js';
 
-export type FoundAgent = { kind: 'copilot' | 'custom'; command: string } | { kind: 'none'; reason: string };
+export type FoundAgent = { kind: AgentName | 'custom'; command: string } | { kind: 'none'; reason: string };
 
 async function locate(name: string, env: Environment): Promise<string | undefined> {
   const path = env['PATH'] ?? env['Path'];
@@ -13,14 +19,20 @@ async function locate(name: string, env: Environment): Promise<string | undefine
 }
 
 /** The command is absolute, so that it cannot come to mean a file in the checkout where the agent runs. */
-export async function findAgent(env: Environment, cwd = process.cwd()): Promise<FoundAgent> {
+export async function findAgent(
+  env: Environment,
+  cwd = process.cwd(),
+  name: AgentName = 'copilot',
+): Promise<FoundAgent> {
   const custom = env['SQUAD_TOWER_AGENT'];
   if (!custom) {
-    const command = await locate('copilot', env);
-    if (command) return { kind: 'copilot', command };
+    const known = AGENTS[name];
+    const command = await locate(known.program, env);
+    if (command) return { kind: name, command };
+    const missing = name === 'copilot' ? known.label : `${known.program}, which runs ${known.label},`;
     return {
       kind: 'none',
-      reason: 'Copilot CLI is not on PATH: run "npm install -g @github/copilot", or set SQUAD_TOWER_AGENT',
+      reason: `${missing} is not on PATH: run "npm install -g ${known.package}", or set SQUAD_TOWER_AGENT`,
     };
   }
   const onPath = /[\\/]/.test(custom) ? undefined : await locate(custom, env);
@@ -30,4 +42,14 @@ export async function findAgent(env: Environment, cwd = process.cwd()): Promise<
     kind: 'none',
     reason: `SQUAD_TOWER_AGENT is "${custom}", which is not an executable file: name a program or an executable script, without arguments`,
   };
+}
+
+/** How the squad in `folder` has chosen to answer. With `problems`, the defaults may stand in for its choice. */
+export async function requestSettings(folder: string): Promise<Config['requests'] & { problems: Problem[] }> {
+  const { config, problems } = await loadSettings(folderFiles(findRoot(folder)));
+  return { ...config.requests, problems: errorsIn(problems) };
+}
+
+export async function findAgentOf(folder: string, { env, cwd }: Pick<Home, 'env' | 'cwd'>): Promise<FoundAgent> {
+  return findAgent(env, cwd, (await requestSettings(folder)).agent);
 }

@@ -1,42 +1,22 @@
-import { basename } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { Environment, Home } from '../../util/environment.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { withScratchFolder } from '../../util/scratch.js';
 import { redact, secretsOf } from '../../util/text/redact.js';
 import { count, shorten } from '../../util/text/words.js';
 import { MINUTE_MS } from '../../util/time.js';
 import { anySignal } from '../../util/waiting.js';
-import type { AgentOptions, SendOptions, SquadRequest } from '../types.js';
+import { ACP_AGENTS, AGENTS } from './catalogue.js';
 import { copilotArguments } from './copilot-arguments.js';
 import { CopilotTranscript } from './copilot-transcript.js';
 import { cleanEnvironment } from './environment.js';
 import { findAgent } from './find.js';
 import { type Ending, supervise } from './process.js';
-import { promptFor } from './prompt.js';
-import { type Listeners, type Phase, PlainTranscript, type Transcript } from './transcript.js';
-
-export interface AgentRun extends Listeners {
-  /** The checkout in which it runs. */
-  folder: string;
-  prompt: string | Uint8Array;
-  /** The caller's environment. It is cleaned here. */
-  env: Environment;
-  /** The caller's folder, against which a relative `SQUAD_TOWER_AGENT` is resolved. */
-  cwd?: string;
-  /** The request's own count, which the agent sees as `SQUAD_TOWER_HOPS`. */
-  hops?: number;
-  options?: AgentOptions;
-  signal?: AbortSignal;
-}
-
-export interface AgentResult {
-  outcome: 'answered' | 'stalled' | 'failed' | 'cancelled';
-  /** Unless it answered, what it had printed. */
-  answer: string;
-  /** One line. It may quote the agent, so escape it where it is written. */
-  reason?: string;
-}
+import { type Phase, PlainTranscript, type Transcript } from './transcript.js';
+import type { AgentResult, AgentRun } from './types.js';
 
 const IDLE_MS: Record<Phase, number> = { starting: 5 * MINUTE_MS, thinking: 2 * MINUTE_MS, tool: 15 * MINUTE_MS };
 const HEARTBEAT_MS = 15_000;
@@ -70,22 +50,30 @@ function resultOf(ending: Ending, transcript: Transcript, stderr: string, secret
   return failed(`the agent ${how}${ending.code === 0 ? ' and gave no answer' : ''}${lastWords && `: ${lastWords}`}`);
 }
 
+/** Asked for a session that it has lost, Copilot begins an empty one without a word. */
+function copilotRemembers({ session, env }: AgentRun): boolean {
+  const folder = env['COPILOT_HOME'] || join(env['HOME'] || homedir(), '.copilot');
+  return session !== undefined && existsSync(join(folder, 'session-state', session, 'events.jsonl'));
+}
+
 async function converse(run: AgentRun, command: string, isCopilot: boolean, logFolder: string): Promise<AgentResult> {
   const { folder, options = {}, onProgress } = run;
   const transcript = isCopilot ? new CopilotTranscript(run) : new PlainTranscript(run);
   const overflow = new AbortController();
   const secrets = secretsOf(run.env);
+  const resumed = isCopilot && copilotRemembers(run) ? run.session : undefined;
+  const session = resumed ?? randomUUID();
   let stderr = '';
   const ending = await supervise({
     command,
-    args: isCopilot ? copilotArguments(folder, logFolder, options) : [],
+    args: isCopilot ? [...copilotArguments(folder, logFolder, options), `--session-id=${session}`] : [],
     folder,
     env: {
       ...cleanEnvironment(run.env),
       ...(isCopilot ? {} : { SQUAD_TOWER_AGENT: command, SQUAD_TOWER_AGENT_LOGS: logFolder }),
       ...(run.hops === undefined ? {} : { SQUAD_TOWER_HOPS: String(run.hops) }),
     },
-    input: run.prompt,
+    input: (resumed && run.promptInSession) || run.prompt,
     idleMs: () => options.idleTimeoutMs ?? IDLE_MS[transcript.phase],
     logFolder,
     signal: anySignal(run.signal, overflow.signal),
@@ -101,36 +89,28 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
     },
   });
   const result = resultOf(ending, transcript, stderr, secrets);
-  if (!overflow.signal.aborted) return result;
+  if (!overflow.signal.aborted) return isCopilot ? { ...result, session } : result;
   const reason = `the agent printed more than the limit of ${limits.markdownBytes / MEGABYTE} MB, and was stopped`;
   return { outcome: 'failed', answer: result.answer, reason };
 }
 
-/** Asks Copilot CLI, or the program in `SQUAD_TOWER_AGENT`, and waits for as long as it is active. */
+/** Asks the agent, and waits for as long as it is active. */
 export async function runAgent(run: AgentRun): Promise<AgentResult> {
-  const agent = await findAgent(run.env, run.cwd);
+  const agent = await findAgent(run.env, run.cwd, run.agent);
   if (agent.kind === 'none') return { outcome: 'failed', answer: '', reason: agent.reason };
-  const isCopilot = agent.kind === 'copilot';
-  run.onProgress?.(`starting ${isCopilot ? 'Copilot CLI' : basename(agent.command)}`);
+  const { kind, command } = agent;
+  run.onProgress?.(`starting ${kind === 'custom' ? basename(command) : AGENTS[kind].label}`);
 
   const startedAt = performance.now();
   const heartbeat = setInterval(() => {
     run.onProgress?.(`still running after ${count(Math.round((performance.now() - startedAt) / 1000), 'second')}`);
   }, HEARTBEAT_MS);
   try {
-    return await withScratchFolder((logFolder) => converse(run, agent.command, isCopilot, logFolder));
+    if (kind === 'custom' || kind === 'copilot') {
+      return await withScratchFolder((logFolder) => converse(run, command, kind === 'copilot', logFolder));
+    }
+    return await (await import('./acp-run.js')).converseByAcp(run, command, ACP_AGENTS[kind]);
   } finally {
     clearInterval(heartbeat);
   }
-}
-
-/** Has the agent in `folder` work on a request, as `member` if one was chosen. */
-export function answerRequest(
-  request: SquadRequest,
-  folder: string,
-  { env, cwd }: Home,
-  { member, signal, onProgress, onText, ...options }: SendOptions & Listeners & { member?: string },
-): Promise<AgentResult> {
-  const prompt = promptFor(request, member);
-  return runAgent({ folder, prompt, env, cwd, hops: request.hops, options, signal, onProgress, onText });
 }

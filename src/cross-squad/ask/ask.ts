@@ -7,7 +7,8 @@ import { anySignal } from '../../util/waiting.js';
 import { ownSquad } from '../squads/resolve.js';
 import { transportFor } from '../transports/index.js';
 import type { AgentOptions, Delivery, SendOptions, Squad, Via } from '../types.js';
-import { type Followed, followedOf, waitForRequest } from './follow.js';
+import { type Exchange, exchangeOf } from './exchange.js';
+import { type Followed, followedOf, type Outcome, waitForRequest, withOriginHeld } from './follow.js';
 import { choose } from './plan.js';
 import { address, type Draft, draftOf, type Question } from './request.js';
 import { isOpen, prepareRecords, saveRecord } from './sent.js';
@@ -17,6 +18,8 @@ export const DEFAULT_CONCURRENCY = 4;
 export interface AskOptions extends Question, AgentOptions {
   /** Without it, the first open transport is chosen. */
   via?: Via;
+  /** The id of an earlier request that this one continues, whose transport, type and origin are then the defaults. */
+  follow?: string;
   /** Follow the request until it has ended. By default only one by a2a is followed. */
   wait?: boolean;
   /** Implies `wait`. When it is up, a local agent is ended; a file or an issue stays open. */
@@ -26,7 +29,7 @@ export interface AskOptions extends Question, AgentOptions {
 }
 
 /** A squad of several to which no request went. */
-export interface Unsent extends Delivery {
+export interface Unsent extends Outcome {
   id: null;
   squad: string;
   via: null;
@@ -37,7 +40,10 @@ export interface Unsent extends Delivery {
  * became of one that was sent, failure included, is in the result.
  */
 export async function ask(squad: Squad, home: Home, options: AskOptions): Promise<Followed> {
-  return awaitAnswer(await send(draftOf(options, home.env), squad, home, options), home, options);
+  const before = options.follow === undefined ? undefined : await exchangeOf(options.follow, squad, home);
+  const { via = before?.via, type = before?.type, origin = before?.origin } = options;
+  const wish = { ...options, via, type, origin };
+  return awaitAnswer(await send(draftOf(wish, home.env), squad, home, wish, before), home, wish);
 }
 
 /** One result for each squad, in their order. It throws only for a request that is bad for them all. */
@@ -54,6 +60,8 @@ export async function askAll(
       via: null,
       state: options.signal?.aborted ? 'cancelled' : 'failed',
       reason: messageOf(error),
+      branch: null,
+      pullRequest: null,
     }));
   }
   // Waiting takes no slot: one silent squad must not keep the request from the rest.
@@ -63,7 +71,7 @@ export async function askAll(
   );
 }
 
-async function send(draft: Draft, squad: Squad, home: Home, options: AskOptions): Promise<Followed> {
+async function send(draft: Draft, squad: Squad, home: Home, options: AskOptions, before?: Exchange): Promise<Followed> {
   const onProgress = (message: string): void => options.onProgress?.(message, squad.name);
   options.signal?.throwIfAborted();
   const [{ via, reasons }, sender] = await Promise.all([choose(squad, home, options), ownSquad(home)]);
@@ -74,10 +82,13 @@ async function send(draft: Draft, squad: Squad, home: Home, options: AskOptions)
     await prepareRecords(home);
   }
   options.signal?.throwIfAborted();
-  const request = address(draft, sender.name, squad.name);
+  const { follows, exchange, earlier, session } = before ?? {};
+  const request = address({ ...draft, exchange, earlier, session }, sender.name, squad.name);
   const delivery = await inTime(options, (limited) => transport.send(request, squad, home, { ...limited, onProgress }));
   const question = options.question?.trim() || '(standard input)';
-  const record = { id: request.id, via, question, sentAt: request.createdAt, cwd: home.cwd, squad, delivery };
+  const { id, type, origin, createdAt: sentAt } = request;
+  const sent = { id, via, question, sentAt, type, origin, follows, exchange, cwd: home.cwd, squad, delivery };
+  const record = await withOriginHeld(sent, home);
   // The request has gone, and its answer or location must still reach the caller.
   await saveRecord(record, home).catch((error: unknown) => onProgress(`Not recorded: ${messageOf(error)}`));
   return followedOf(record);

@@ -4,6 +4,8 @@ export interface Facts {
   availability: readonly Availability[];
   type: RequestType;
   workerAlive: boolean;
+  /** There is more than a question: piped text, or earlier answers. */
+  needsAgent?: boolean;
 }
 
 export interface TransportChoice {
@@ -46,16 +48,18 @@ const BRANCHES: Record<RequestType, readonly Branch[]> = {
 };
 
 /** The first branch that is open wins. No branch is an issue, which others can read: that takes the user's word. */
-export function decide({ availability, type, workerAlive }: Facts): TransportChoice {
+export function decide({ availability, type, workerAlive, needsAgent }: Facts): TransportChoice {
   const factOf = (via: Via): Availability | undefined => availability.find((fact) => fact.via === via);
   const reasons = new Set<string>();
   for (const { via, needsWorker, because } of BRANCHES[type]) {
     const fact = factOf(via);
     if (!fact?.open) reasons.add(`Not ${via}: ${fact?.reason ?? 'it is not available'}`);
+    else if (via === 'read' && needsAgent)
+      reasons.add('Not read: only an agent can use piped text or earlier answers.');
     else if (needsWorker && !workerAlive) reasons.add('No worker was recently alive.');
     else return { via, reasons: [...reasons, `A ${type} goes by ${via}: ${because}.`] };
   }
-  if (factOf('read')?.open) reasons.add(`Not read: a ${type} needs an agent.`);
+  if (factOf('read')?.open && BRANCHES[type] === WORK) reasons.add(`Not read: a ${type} needs an agent.`);
   const issue = factOf('issue');
   if (issue?.open) reasons.add('Not issue: others can read an issue, so one is filed only with --via issue.');
   else if (issue) reasons.add(`Not issue: ${issue.reason}`);

@@ -4,10 +4,16 @@ import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { anySignal, pauseAfter, poll } from '../../util/waiting.js';
 import { transportFor } from '../transports/index.js';
-import type { Delivery, Sent, Via } from '../types.js';
+import type { Delivery, Sent, Via, Work } from '../types.js';
 import { isOpen, loadRecord, recordedIds, type SentRecord, saveRecord } from './sent.js';
 
-export interface Followed extends Delivery {
+/** What a sender is shown. */
+export interface Outcome extends Omit<Delivery, keyof Work | 'session'> {
+  branch: string | null;
+  pullRequest: string | null;
+}
+
+export interface Followed extends Outcome {
   id: string;
   squad: string;
   via: Via;
@@ -27,7 +33,25 @@ const LONGEST_WATCH_MS = 5 * 60_000;
 const FAILURES_IN_A_ROW = 3;
 
 export function followedOf({ id, squad, via, question, sentAt, delivery }: SentRecord): Followed {
-  return { id, squad: squad.name, via, question, sentAt, ...delivery };
+  const { branch = null, pullRequest = null, session: _, ...shown } = delivery;
+  return { id, squad: squad.name, via, question, sentAt, ...shown, branch, pullRequest };
+}
+
+/** Has the origin wait for a pull request that has just been named. By issue, the receiver's relay does that. */
+export async function withOriginHeld(record: SentRecord, home: Home): Promise<SentRecord> {
+  const { origin, via, delivery } = record;
+  if (!origin || !delivery.pullRequest || via === 'issue') return record;
+  try {
+    await (await import('./origin.js')).holdOrigin(origin, delivery.pullRequest, home);
+    return record;
+  } catch (error) {
+    const reason = `${origin} was not made to wait for the pull request: ${messageOf(error)}`;
+    return { ...record, delivery: { ...delivery, reason } };
+  }
+}
+
+export async function latestRecord(id: string, home: Home): Promise<SentRecord> {
+  return refresh(await findRecord(id, home), home);
 }
 
 /** Newest first. Open ones are looked up; one that cannot be keeps its last state, and `reason` says so. */
@@ -48,7 +72,7 @@ export async function listRequests(home: Home, onProblem?: (message: string) => 
 
 /** Here and below, the start of an id is enough where only one request has it. */
 export async function showRequest(id: string, home: Home): Promise<Followed> {
-  return followedOf(await refresh(await findRecord(id, home), home));
+  return followedOf(await latestRecord(id, home));
 }
 
 /** Looks ever less often, and returns when the request has ended. After a timeout or an abort it returns the request, still open. */
@@ -100,7 +124,7 @@ async function watch(record: SentRecord, home: Home, options: WaitOptions & { ti
 
 /** A request that has already ended is returned as it is. */
 export async function cancelRequest(id: string, home: Home): Promise<Followed> {
-  const record = await refresh(await findRecord(id, home), home);
+  const record = await latestRecord(id, home);
   return followedOf(isOpen(record.delivery) ? await update(record, 'cancel', home) : record);
 }
 
@@ -121,7 +145,8 @@ async function update(record: SentRecord, action: 'follow' | 'cancel', home: Hom
   const transport = await transportFor(via);
   const latest = await transport[action]?.(sentOf(record), existsSync(cwd) ? { ...home, cwd } : home);
   if (!latest) throw new TowerError(`Cannot ${action} ${id}: a request by ${via} ends with the command that sent it`);
-  const updated = { ...record, delivery: { ...latest, location: latest.location ?? last.location } };
+  const delivery = { ...latest, location: latest.location ?? last.location, session: last.session };
+  const updated = await withOriginHeld({ ...record, delivery }, home);
   if (latest.state !== last.state || latest.reason !== last.reason) await saveRecord(updated, home);
   return updated;
 }

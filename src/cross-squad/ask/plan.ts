@@ -1,18 +1,18 @@
+import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { withScratchFolder } from '../../util/scratch.js';
-import { since } from '../../util/time.js';
-import { type TransportChoice, decide } from './choose-transport.js';
-import { lastWorker } from '../mailbox/worker-presence.js';
-import { reach } from '../transports/reach.js';
+import { isAlive, lastWorker } from '../mailbox/worker-presence.js';
 import { transportFor } from '../transports/index.js';
-import type { Home } from '../../util/environment.js';
+import { reach } from '../transports/reach.js';
 import type { Availability, RequestType, Squad, Via } from '../types.js';
-
-const WORKER_ALIVE_MS = 15 * 60_000;
+import { decide, type TransportChoice } from './choose-transport.js';
 
 export interface Wish {
   via?: Via;
   type?: RequestType;
+  /** What was piped in. */
+  input?: string;
+  follow?: string;
 }
 
 export interface Plan extends TransportChoice {
@@ -29,7 +29,7 @@ export function explain(squad: Squad, home: Home, wish: Wish = {}): Promise<Plan
   return withScratchFolder((cacheFolder) => planFor(squad, { ...home, cacheFolder }, wish));
 }
 
-async function planFor(squad: Squad, home: Home, { via, type = DEFAULT_TYPE }: Wish): Promise<Plan> {
+async function planFor(squad: Squad, home: Home, { via, type = DEFAULT_TYPE, input, follow }: Wish): Promise<Plan> {
   const transports = await reach(squad, home);
   const plan = { squad: squad.name, type, transports, worker: null };
   const factOf = (wanted: Via): Availability | undefined => transports.find((fact) => fact.via === wanted);
@@ -48,10 +48,11 @@ async function planFor(squad: Squad, home: Home, { via, type = DEFAULT_TYPE }: W
     ? {
         holder: seen.holder,
         seenAt: seen.seenAt.toISOString(),
-        alive: since(seen.seenAt, new Date()) <= WORKER_ALIVE_MS,
+        alive: isAlive(seen.seenAt),
       }
     : null;
-  const decision = decide({ availability: transports, type, workerAlive: worker?.alive ?? false });
+  const needsAgent = Boolean(input?.trim() || follow);
+  const decision = decide({ availability: transports, type, workerAlive: worker?.alive ?? false, needsAgent });
   return { ...plan, worker, via: decision.via, reasons: [...doubts, ...decision.reasons] };
 }
 

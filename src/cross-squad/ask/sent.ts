@@ -2,12 +2,12 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { stateFolder, type Home } from '../../util/environment.js';
+import { type Home, stateFolder } from '../../util/environment.js';
 import { hasCode, TowerError } from '../../util/errors.js';
 import { readTextFile } from '../../util/files.js';
 import { jsonIn } from '../../util/json.js';
 import { VIAS } from '../transports/index.js';
-import type { Delivery } from '../types.js';
+import { type Delivery, REQUEST_TYPES } from '../types.js';
 
 const VERSION = 1;
 
@@ -18,6 +18,11 @@ const recordSchema = z.object({
   /** What was typed. Piped input is never kept. */
   question: z.string(),
   sentAt: z.string(),
+  type: z.enum(REQUEST_TYPES).optional(),
+  origin: z.string().optional(),
+  /** In a follow-up, the request before it and the first of the exchange. */
+  follows: z.string().optional(),
+  exchange: z.string().optional(),
   /** The folder from which it was sent, whose git settings reached the squad. */
   cwd: z.string(),
   squad: z.object({
@@ -33,12 +38,15 @@ const recordSchema = z.object({
     answer: z.string().optional(),
     reason: z.string().optional(),
     location: z.string().optional(),
+    branch: z.string().optional(),
+    pullRequest: z.string().optional(),
+    session: z.object({ id: z.string(), place: z.string() }).optional(),
   }),
 });
 
 export type SentRecord = Omit<z.infer<typeof recordSchema>, 'version'>;
 
-export function isOpen({ state }: Delivery): boolean {
+export function isOpen({ state }: Pick<Delivery, 'state'>): boolean {
   return state === 'pending' || state === 'working';
 }
 

@@ -1,13 +1,14 @@
 import { isScalar, stringify } from 'yaml';
 import { z } from 'zod';
-import { yamlDocument } from '../../util/text/yaml.js';
+import { parseYaml } from '../../platform/data-files/data-file.js';
+import { orBlank } from '../../platform/data-files/shape.js';
+import { refPart } from '../../platform/git/side-refs.js';
 import { type Files, UnreadableFile } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
 import type { Problem } from '../../util/problem.js';
-import { parseYaml } from '../../platform/data-files/data-file.js';
-import { orBlank } from '../../platform/data-files/shape.js';
-import { refPart } from '../../platform/git/side-refs.js';
+import { yamlDocument } from '../../util/text/yaml.js';
+import { wholeText } from '../agents/prompt.js';
 import { REQUEST_TYPES, type SquadRequest } from '../types.js';
 
 export const REQUESTS_FOLDER = '.squad/cross-squad/requests';
@@ -40,6 +41,7 @@ const requestFile = z.object({
   created_at: optionalWord,
   routing_hint: optionalWord,
   origin: optionalWord,
+  exchange: optionalWord,
   hops: z.preprocess(wholeNumber, z.int().min(0).default(1)),
   query: z.string().min(1),
   status: anyCase(z.string().default('pending')),
@@ -52,6 +54,8 @@ const responseFile = z.object({
   responding_agent: optionalWord,
   responded_at: optionalWord,
   status: anyCase(z.enum(['completed', 'partial', 'rejected'])),
+  branch: optionalWord,
+  pull_request: optionalWord,
   response: orBlank(z.string().default('')),
 });
 export type ResponseFile = z.infer<typeof responseFile>;
@@ -73,8 +77,9 @@ export function requestFileOf(request: SquadRequest, repos: { source?: string; t
     created_at: request.createdAt,
     routing_hint: request.routingHint,
     origin: request.origin,
+    exchange: request.exchange,
     hops: request.hops,
-    query: request.text,
+    query: wholeText(request),
     status: 'pending',
   };
 }

@@ -87,6 +87,7 @@ function requestOf(file: RequestFile, sender: Squad): SquadRequest {
     text: file.query,
     routingHint: file.routing_hint,
     origin: file.origin,
+    exchange: file.exchange,
     hops: Math.max(file.hops, 1),
     createdAt: (Number.isNaN(created.getTime()) ? new Date() : created).toISOString(),
   };
@@ -104,6 +105,8 @@ async function respond(
     responding_agent: reply.member ?? undefined,
     responded_at: new Date().toISOString(),
     status: STATUS[reply.state],
+    branch: reply.branch,
+    pull_request: reply.pullRequest,
     response:
       over > 0 ? `${reply.text.slice(0, ANSWER_CHARACTERS)}\n\n(${over} more characters were left out.)` : reply.text,
   });

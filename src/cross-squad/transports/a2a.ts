@@ -9,7 +9,9 @@ import {
 } from '@a2a-js/sdk';
 import type { Client } from '@a2a-js/sdk/client';
 import { TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { workSchema } from '../../platform/squad/request-format.js';
 import { TowerError } from '../../util/errors.js';
+import { wholeText } from '../agents/prompt.js';
 import { CALL_TIMEOUT_MS, readCard, tokenAdvice, tokenFor, withClient } from '../squads/a2a-client.js';
 import type { Delivery, Sent, Transport } from '../types.js';
 
@@ -32,7 +34,11 @@ function textOf(parts: readonly Part[] = []): string {
     .join('');
 }
 
-function deliveryOf({ status, artifacts }: Task): Delivery {
+function deliveryOf(task: Task): Delivery {
+  return { ...stateOf(task), ...workSchema.safeParse(task.metadata?.['squadTower']).data };
+}
+
+function stateOf({ status, artifacts }: Task): Delivery {
   const state = status && STATES[status.state];
   const said = textOf(status?.message?.parts) || undefined;
   const answer = artifacts.map(({ parts }) => textOf(parts)).join('\n\n') || undefined;
@@ -79,17 +85,20 @@ export const a2aTransport: Transport = {
     }
   },
 
-  async send({ id, text, hops, from, type, priority, routingHint }, { name, a2a }, { env }) {
+  async send(sent, { name, a2a }, { env }) {
+    const { id, hops, from, type, priority, routingHint, session } = sent;
     if (!a2a) throw new TowerError(`no host is known for ${name}`);
     const metadata = { squadTower: { hops, from, type, priority, routingHint } };
+    const contextId = session?.place === a2a ? session.id : undefined;
     const request = SendMessageRequest.fromJSON({
-      message: { messageId: id, role: 'ROLE_USER', parts: [{ text }], metadata },
+      message: { messageId: id, contextId, role: 'ROLE_USER', parts: [{ text: wholeText(sent) }], metadata },
       // So that the request is recorded before the wait, and can be found again whatever happens to us.
       configuration: { returnImmediately: true },
     });
     const result = await withClient(a2a, env, (client) => client.sendMessage(request, promptly()));
-    if ('messageId' in result) return { state: 'answered', answer: textOf(result.parts) };
-    return { ...deliveryOf(result), location: `${a2a}#${encodeURIComponent(result.id)}` };
+    const context = { session: { id: result.contextId, place: a2a } };
+    if ('messageId' in result) return { state: 'answered', answer: textOf(result.parts), ...context };
+    return { ...deliveryOf(result), ...context, location: `${a2a}#${encodeURIComponent(result.id)}` };
   },
 
   follow(sent, { env }) {

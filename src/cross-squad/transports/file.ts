@@ -119,9 +119,10 @@ async function deliveryIn({ git }: Store, commit: string, { name }: Squad): Prom
       reason: `The response of ${name} cannot be read: ${problems.map(describeProblem).join('; ')}`,
     };
   }
-  if (value.status === 'completed') return { state: 'answered', answer: value.response };
+  const work = { branch: value.branch, pullRequest: value.pull_request };
+  if (value.status === 'completed') return { state: 'answered', answer: value.response, ...work };
   if (value.status === 'rejected') return { state: 'declined', reason: value.response };
-  return { state: 'failed', answer: value.response, reason: `The worker of ${name} could not finish` };
+  return { state: 'failed', answer: value.response, reason: `The worker of ${name} could not finish`, ...work };
 }
 
 function requestRef({ id, location }: Sent): string {

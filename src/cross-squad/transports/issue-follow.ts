@@ -10,7 +10,7 @@ import type { Actor, Issue } from '../../platform/forge/model.js';
 import { parseReference } from '../../platform/forge/references.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { Git } from '../../platform/git/git.js';
-import { answerText, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { answerText, answerWork, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import type { Home } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
 import { withoutJoiners } from '../../util/text/quote.js';
@@ -65,12 +65,13 @@ async function deliveryOf(forge: Forge, status: RequestStatus): Promise<Delivery
     }
     return { state, reason: `it was closed as ${issue.stateReason === 'duplicate' ? 'a duplicate' : 'not planned'}` };
   }
-  if (answer) return { state: 'answered', answer: withoutJoiners(answerText(answer) ?? answer.body) };
+  if (answer)
+    return { state: 'answered', answer: withoutJoiners(answerText(answer) ?? answer.body), ...answerWork(answer) };
   if (state === 'answered') return { state, answer: '', reason: 'it was closed as completed, without an answer' };
   const failure = await readFailure(forge, issue, await roundOf(forge, issue));
   return failure === undefined
     ? { state: 'pending', reason: whyPending(status) }
-    : { state: 'failed', reason: failure };
+    : { state: 'failed', reason: failure.reason, branch: failure.branch };
 }
 
 async function readDelivery(forge: Forge, issue: Issue, sent: Sent, home: Home): Promise<Delivery> {

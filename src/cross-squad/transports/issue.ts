@@ -16,6 +16,7 @@ import { describeProblem } from '../../util/problem.js';
 import { GITHUB_TEXT_BYTES } from '../../util/text/markdown.js';
 import { defuse } from '../../util/text/quote.js';
 import { count } from '../../util/text/words.js';
+import { wholeText } from '../agents/prompt.js';
 import { withSquadFiles } from '../squads/open-squad.js';
 import type { Availability, Delivery, Squad, SquadRequest, Transport } from '../types.js';
 import { cancelIssue, followIssue, sourcesFor } from './issue-follow.js';
@@ -65,12 +66,13 @@ async function availability(squad: Squad, home: Home): Promise<Availability> {
 }
 
 function draftOf(request: SquadRequest, requester: string): NewRequest & { filing: Filing } {
-  const { id, from, text, type, routingHint, hops, priority } = request;
+  const { id, from, type, routingHint, hops, priority, exchange } = request;
+  const text = wholeText(request);
   const origin = request.origin === undefined ? undefined : parseReference(request.origin, '');
   if (request.origin !== undefined && !origin?.repository) {
     throw new UsageError(`"${request.origin}" names no issue: write OWNER/NAME#NUMBER`);
   }
-  const filing = { id, requester, source: origin?.repository ?? from, priority };
+  const filing = { id, requester, source: origin?.repository ?? from, priority, exchange };
   return { title: text.trim().split('\n', 1).join(''), text, from, type, routingHint, origin, hops, filing };
 }
 

@@ -20,6 +20,7 @@ import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
+import { code, paragraphs } from '../../util/text/markdown.js';
 import { readMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { repositoryAt } from '../squads/address.js';
@@ -28,7 +29,11 @@ import { composeFailure, readFailure, roundOf } from '../transports/issue-failur
 import { sourcesFor } from '../transports/issue-follow.js';
 import { type Inbox, type Incoming, REQUEST_TYPES, type SquadRequest } from '../types.js';
 
-const priorityMarker = z.object({ priority: z.enum(PRIORITIES) });
+const filingMarker = z.object({
+  id: z.string(),
+  priority: z.enum(PRIORITIES).optional(),
+  exchange: z.string().optional(),
+});
 
 /** `note` is absent where there is nothing to tell, as for one that has its answer. */
 type Judgement = { status: RequestStatus; round: number } | { note?: string };
@@ -66,17 +71,21 @@ function textOf({ issue, request }: RequestStatus): string {
 function requestOf(status: RequestStatus, to: string): SquadRequest {
   const { issue, request, filedByUs } = status;
   const { origin } = request;
+  const filing = filedByUs ? readMarker(issue.body, 'request', filingMarker) : undefined;
   return {
     id: `issue-${issue.number}`,
     from: request.from ?? issue.author.login,
     to,
     type: REQUEST_TYPES.find((type) => type === request.type) ?? 'task_delegation',
-    priority: (filedByUs && readMarker(issue.body, 'request', priorityMarker)?.priority) || 'normal',
+    priority: filing?.priority ?? 'normal',
     text: textOf(status),
     routingHint: issue.labels.find(isMemberLabel)?.slice('squad:'.length) ?? request.routingHint,
     origin: origin && `${origin.repository}#${origin.number}`,
     hops: Math.max(1, request.hops),
     createdAt: issue.createdAt,
+    issue: issue.number,
+    title: request.text.split('\n', 1)[0],
+    exchange: filing?.exchange ?? filing?.id,
   };
 }
 
@@ -93,15 +102,23 @@ function incomingOf(status: RequestStatus, round: number, to: string, target: Ta
       const judged = await judge(forge, issue, await readConfig(target), home);
       return 'status' in judged && judged.round === round;
     },
-    async answer({ state, text }) {
+    async answer({ state, text, branch, pullRequest }) {
+      const where = branch && `The edits are on the branch ${code(branch)}${pullRequest ? `, in ${pullRequest}` : ''}.`;
       if (state !== 'answered') {
         await executeOrThrow(
-          { kind: 'comment', number, body: composeFailure(text, round) },
+          { kind: 'comment', number, body: composeFailure(paragraphs(text, where), round, branch) },
           sourcesFor(await forgeOf(target), home),
         );
         return;
       }
-      const { failures } = await respond({ ...target, issue: number, response: text, close: true });
+      const response = paragraphs(where, text);
+      const { failures } = await respond({
+        ...target,
+        issue: number,
+        response,
+        close: true,
+        work: { branch, pullRequest },
+      });
       // The report also holds what failed on other items, which is not this request's concern.
       if (failures.length > 0 && (await (await forgeOf(target)).issues.get(number))?.state !== 'closed') {
         throw new TowerError(failures.join('; '));

@@ -1,5 +1,5 @@
 import { readCrew, routeToMember } from '../../analysis/routing/member.js';
-import { type Lease, claim } from '../../platform/git/claim.js';
+import { claim, type Lease } from '../../platform/git/claim.js';
 import type { Git } from '../../platform/git/git.js';
 import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
@@ -7,9 +7,9 @@ import { limits, MEGABYTE } from '../../util/limits.js';
 import { paragraphs } from '../../util/text/markdown.js';
 import { shorten } from '../../util/text/words.js';
 import { anySignal } from '../../util/waiting.js';
-import { type AgentResult, answerRequest } from '../agents/run.js';
+import { type Answer, answerRequest } from '../answer/answer.js';
 import { withSquadFiles } from '../squads/open-squad.js';
-import type { Incoming, SendOptions, Via } from '../types.js';
+import type { Incoming, SendOptions, Via, Work } from '../types.js';
 
 export interface Worker extends SendOptions {
   home: Home;
@@ -21,7 +21,7 @@ export interface Worker extends SendOptions {
   leaseMs?: number;
 }
 
-export interface Handled {
+export interface Handled extends Work {
   id: string;
   via: Via;
   from: string;
@@ -31,11 +31,11 @@ export interface Handled {
   reason?: string;
 }
 
-type Ending = Pick<Handled, 'outcome' | 'reason'>;
+type Ending = Pick<Handled, 'outcome' | 'reason' | keyof Work>;
 
 const PARTIAL_ANSWER_CHARACTERS = 20_000;
 
-function failureOf({ outcome, answer, reason }: AgentResult): string | undefined {
+function failureOf({ outcome, answer, reason }: Answer): string | undefined {
   if (outcome !== 'answered') return reason ?? `the agent ${outcome}`;
   if (!answer.trim()) return 'the agent printed nothing';
   if (Buffer.byteLength(answer) <= limits.dataFileBytes) return undefined;
@@ -57,22 +57,29 @@ async function runAndAnswer(incoming: Incoming, member: string | null, held: Lea
     ...worker,
     member: member ?? undefined,
     signal,
+    isStillWanted: () => incoming.isStillWanted(),
     onProgress: (message) => onProgress?.(`${request.id}: ${message}`),
   });
+  const work = { branch: result.branch, pullRequest: result.pullRequest };
   if (!signal.aborted && !(await incoming.isStillWanted())) {
-    return { outcome: 'dropped', reason: 'it was cancelled, changed or answered meanwhile' };
+    return { outcome: 'dropped', reason: 'it was cancelled, changed or answered meanwhile', ...work };
   }
   if (signal.aborted) {
-    return { outcome: 'dropped', reason: held.lost.aborted ? messageOf(held.lost.reason) : 'the worker was stopped' };
+    return {
+      outcome: 'dropped',
+      reason: held.lost.aborted ? messageOf(held.lost.reason) : 'the worker was stopped',
+      ...work,
+    };
   }
   const reason = failureOf(result);
   if (reason === undefined) {
-    await incoming.answer({ state: 'answered', text: result.answer, member });
-    return { outcome: 'answered' };
+    const text = result.reason ? paragraphs(result.answer.trimEnd(), `(${result.reason})`) : result.answer;
+    await incoming.answer({ state: 'answered', text, member, ...work });
+    return { outcome: 'answered', reason: result.reason, ...work };
   }
   const text = paragraphs(reason, shorten(result.answer.trim(), PARTIAL_ANSWER_CHARACTERS));
-  await incoming.answer({ state: 'failed', text, member });
-  return { outcome: 'failed', reason };
+  await incoming.answer({ state: 'failed', text, member, ...work });
+  return { outcome: 'failed', reason, ...work };
 }
 
 /** `undefined` when another worker has it, or it no longer waits. */

@@ -6,9 +6,9 @@ import type { Home } from '../../util/environment.js';
 import { messageOf, UsageError } from '../../util/errors.js';
 import { mostUrgentFirst } from '../../util/priority.js';
 import { pauseAfter, poll } from '../../util/waiting.js';
-import { findAgent } from '../agents/find.js';
+import { findAgentOf } from '../agents/find.js';
 import { fileInbox } from '../mailbox/inbox.js';
-import { announceWorker } from '../mailbox/worker-presence.js';
+import { announceWorker, withdrawWorker } from '../mailbox/worker-presence.js';
 import type { Incoming, SendOptions } from '../types.js';
 import { issueInbox } from './issue-inbox.js';
 import { type Handled, type Worker, workOn } from './work-one.js';
@@ -45,7 +45,7 @@ async function workerFor(home: Home, options: WorkOptions): Promise<Worker> {
   const { workingTree } = await readLocal(home.cwd);
   if (!workingTree) throw new UsageError("a worker needs the squad's files: run it in a checkout");
   // Found out now, or every waiting request would be failed for it.
-  const agent = await findAgent(home.env, home.cwd);
+  const agent = await findAgentOf(workingTree, home);
   if (agent.kind === 'none') throw new UsageError(agent.reason);
   return { ...options, home, git: new Git(workingTree), holder: `${hostname()}:${process.pid}` };
 }
@@ -97,8 +97,11 @@ export async function work(home: Home, options: WorkOptions = {}): Promise<WorkR
   await pruneClaims(worker.git, (name) => /^(file\/|issue-)/.test(name)).catch((error: unknown) =>
     onProgress?.(`Old claims are left in place: ${messageOf(error)}`),
   );
+  let announcing: Promise<void> | undefined;
   const presence = setInterval(() => {
-    announce().catch((error: unknown) => onProgress?.(`Could not announce this worker: ${messageOf(error)}`));
+    announcing = announce().catch((error: unknown) =>
+      onProgress?.(`Could not announce this worker: ${messageOf(error)}`),
+    );
   }, ANNOUNCE_MS);
   if (!once) onProgress?.('Waiting for requests. Ctrl-C stops.');
 
@@ -116,6 +119,12 @@ export async function work(home: Home, options: WorkOptions = {}): Promise<WorkR
     }
     if (once) return taken ? 0 : 'done';
     return taken && taken.outcome !== 'undelivered' ? 0 : pauseMs;
-  }).finally(() => clearInterval(presence));
+  }).finally(async () => {
+    clearInterval(presence);
+    await announcing;
+    await withdrawWorker(worker.git, worker.holder).catch((error: unknown) =>
+      onProgress?.(`Could not tell senders that this worker has stopped: ${messageOf(error)}`),
+    );
+  });
   return report;
 }

@@ -4,8 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import type { AgentCard } from '@a2a-js/sdk';
 import { readCrew, routeToMember } from '../../analysis/routing/member.js';
-import { findAgent } from '../../cross-squad/agents/find.js';
-import { answerRequest } from '../../cross-squad/agents/run.js';
+import { findAgentOf } from '../../cross-squad/agents/find.js';
+import { answerRequest } from '../../cross-squad/answer/answer.js';
 import { withSquadFiles } from '../../cross-squad/squads/open-squad.js';
 import { readSquad } from '../../cross-squad/squads/profile.js';
 import { homeRoot, ownSquad } from '../../cross-squad/squads/resolve.js';
@@ -39,16 +39,16 @@ export interface Host {
 const LAST_WORDS_MS = 500;
 
 function runnerFor(squad: Squad, folder: string, home: Home, options: AgentOptions): SchedulerOptions['run'] {
-  return async ({ id, createdAt, request }, signal, listeners) => {
+  return async ({ id, contextId, createdAt, request }, signal, listeners) => {
     const crew = await withSquadFiles(squad, home, readCrew);
     const { member } = routeToMember(crew, { text: request.text, hint: request.routingHint });
     const run = { ...options, ...listeners, member: member?.name, signal };
-    return answerRequest({ ...request, id, createdAt, to: squad.name }, folder, home, run);
+    return answerRequest({ ...request, id, createdAt, exchange: contextId, to: squad.name }, folder, home, run);
   };
 }
 
-async function isReadOnly({ env, cwd }: Home, { agent, agentIsReadOnly = false }: HostOptions): Promise<boolean> {
-  if ((await findAgent(env, cwd)).kind !== 'copilot') return agentIsReadOnly;
+async function isReadOnly(root: string, home: Home, { agent, agentIsReadOnly = false }: HostOptions): Promise<boolean> {
+  if ((await findAgentOf(root, home)).kind !== 'copilot') return agentIsReadOnly;
   // A trusted repository's hooks run commands.
   return !agent.allowTools?.length && !agent.trust;
 }
@@ -84,7 +84,7 @@ export async function startHost(home: Home, options: HostOptions): Promise<Host>
   }
   const store = await openStore(folder, log);
   const run = runnerFor(squad, root, home, options.agent);
-  const scheduler = new Scheduler({ ...options, store, run, readOnly: await isReadOnly(home, options) });
+  const scheduler = new Scheduler({ ...options, store, run, readOnly: await isReadOnly(root, home, options) });
   await scheduler.recover();
   const server = createServer(routesOf({ scheduler, callers, onLoopback, publicUrl, cardAt, firstCard, fault, log }));
   const url = await listen(server, options.host, options.port).catch(async (error: unknown) => {

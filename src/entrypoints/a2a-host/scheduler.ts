@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, on } from 'node:events';
 import PQueue from 'p-queue';
-import type { AgentResult } from '../../cross-squad/agents/run.js';
 import type { Listeners } from '../../cross-squad/agents/transcript.js';
+import type { Answer } from '../../cross-squad/answer/answer.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { MEGABYTE } from '../../util/limits.js';
 import { digestOf, type HostedTask, hasEnded, type TaskStore } from './store.js';
 
 export interface SchedulerOptions {
   store: TaskStore;
-  run: (task: HostedTask, signal: AbortSignal, listeners: Listeners) => Promise<AgentResult>;
+  run: (task: HostedTask, signal: AbortSignal, listeners: Listeners) => Promise<Answer>;
   readOnly: boolean;
   concurrency: number;
   /** How many may wait beside those that run. */
@@ -170,15 +170,16 @@ export class Scheduler {
       await store.save(Object.assign(task, { state: 'working', runs: task.runs + 1, readOnly }));
       log(`${task.id} from ${task.request.from}: working`);
       report();
-      const { outcome, answer, reason } = await run(task, signal, {
+      const { outcome, answer, reason, branch, pullRequest } = await run(task, signal, {
         onProgress: report,
         onText: (text) => {
           this.tell(task.id, { kind: 'text', text, append: task.answer !== '' });
           task.answer += text;
         },
       });
-      task.answer = answer;
+      Object.assign(task, { answer, branch, pullRequest });
       if (outcome !== 'cancelled') await this.end(task, outcome === 'answered' ? 'completed' : 'failed', reason);
+      else if (branch) await store.save(task);
     } catch (error) {
       log(`${task.id}: ${messageOf(error)}`);
       await this.end(task, 'failed', "the host could not run its agent: its operator's log has the cause");

@@ -28,6 +28,8 @@ const taskSchema = z.object({
   state: z.enum(['submitted', 'working', 'completed', 'failed', 'canceled']),
   answer: z.string(),
   reason: z.string().optional(),
+  branch: z.string().optional(),
+  pullRequest: z.string().optional(),
   runs: z.number(),
   /** Whether the agent of the latest run could change nothing. */
   readOnly: z.boolean(),

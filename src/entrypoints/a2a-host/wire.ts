@@ -6,9 +6,9 @@ import {
   UnsupportedOperationError,
 } from '@a2a-js/sdk/errors';
 import { z } from 'zod';
+import { REQUEST_TYPES } from '../../cross-squad/types.js';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
-import { REQUEST_TYPES } from '../../cross-squad/types.js';
 import type { Change, Submission } from './scheduler.js';
 import { type HostedTask, hasEnded } from './store.js';
 
@@ -80,9 +80,10 @@ function artifactOf(text: string): object {
 }
 
 export function taskOf(task: HostedTask, withAnswer = true): Task {
-  const { id, contextId, answer } = task;
+  const { id, contextId, answer, branch, pullRequest } = task;
+  const metadata = branch ? { squadTower: { branch, pullRequest } } : undefined;
   const artifacts = withAnswer && answer ? [artifactOf(answer)] : [];
-  return Task.fromJSON({ id, contextId, status: statusOf(task), artifacts });
+  return Task.fromJSON({ id, contextId, status: statusOf(task), artifacts, metadata });
 }
 
 export function eventsOf(change: Change, { id: taskId, contextId }: HostedTask): StreamResponse[] {

@@ -1,4 +1,6 @@
-import { findAgent } from '../../cross-squad/agents/find.js';
+import { greet } from '../../cross-squad/agents/acp-run.js';
+import { ACP_AGENTS, type AgentName } from '../../cross-squad/agents/catalogue.js';
+import { findAgent, requestSettings } from '../../cross-squad/agents/find.js';
 import { type ListedSquad, surveySquads } from '../../cross-squad/transports/survey.js';
 import { requireModernGit } from '../../platform/git/version.js';
 import type { Home } from '../../util/environment.js';
@@ -24,12 +26,38 @@ export async function checkAgent({ env, cwd }: Home): Promise<Finding[]> {
   }
   if (env['SQUAD_TOWER_AGENT'])
     return [failed(agent.reason, 'Correct SQUAD_TOWER_AGENT, or unset it to use Copilot CLI.')];
+  if ((await requestSettings(cwd)).agent !== 'copilot') return [notChecked('`requests.agent` names another agent')];
   return [
     warning(
       'Copilot CLI is not on PATH; only commands that run an agent need it',
       'Run `npm install -g @github/copilot`, or set SQUAD_TOWER_AGENT.',
     ),
   ];
+}
+
+/** Each of them that is installed or chosen. A fault is a failure only in the one that would run. */
+export async function checkOtherAgents({ env, cwd }: Home): Promise<Finding[]> {
+  const chosen = env['SQUAD_TOWER_AGENT'] ? undefined : (await requestSettings(cwd)).agent;
+  const findings = Object.entries(ACP_AGENTS).map(async ([name, known]): Promise<Finding[]> => {
+    const remedy = `Run \`npm install -g ${known.package}\`.`;
+    const agent = await findAgent({ ...env, SQUAD_TOWER_AGENT: undefined }, cwd, name as AgentName);
+    if (agent.kind === 'none') {
+      return name === chosen
+        ? [failed(`\`requests.agent\` is ${name}, and ${known.program} is not on PATH`, remedy)]
+        : [];
+    }
+    try {
+      const version = await greet(agent.command, known, env);
+      return [
+        ok(
+          `${known.label} starts and speaks ACP (${[known.program, version].join(' ').trim()}); signing in is not checked`,
+        ),
+      ];
+    } catch (error) {
+      return [(name === chosen ? failed : warning)(messageOf(error), remedy)];
+    }
+  });
+  return (await Promise.all(findings)).flat();
 }
 
 function judgeSquad({ name, transports }: ListedSquad): Finding {

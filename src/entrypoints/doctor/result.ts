@@ -11,6 +11,7 @@ export type Subject =
   | 'workflow'
   | 'copilot-approval'
   | 'copilot'
+  | 'agents'
   | 'squads';
 
 export type Finding =

@@ -1,34 +1,29 @@
-import { absentIf } from '../../platform/forge/errors.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
-import { parseReference } from '../../platform/forge/references.js';
 import type { Sources } from '../../platform/forge/sources.js';
-import { leadingMarker } from '../../util/text/marker.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import { DELEGATED_LABEL } from '../shared/request-filing.js';
+import { readDelegations, releaseEffects } from './awaited-pull.js';
 
-async function takeBack(issue: Issue, home: string, { forge, elsewhere }: Sources): Promise<Advice> {
-  let isDeclined = false;
-  for (const { body, author } of await forge.issues.comments(issue)) {
-    const request = parseReference(/^Delegated as (\S+)\.$/m.exec(body)?.[1] ?? '', home);
-    if (!request || leadingMarker(body)?.kind !== 'reply' || !(await forge.people.speaksForUs(author))) continue;
-    const filed = await (await elsewhere(request.repository))?.issues.get(request.number).catch(absentIf('forbidden'));
-    isDeclined = filed?.state === 'closed' && filed.stateReason === 'not_planned';
-    if (!isDeclined) break;
-  }
-  return isDeclined ? { effects: [{ kind: 'remove-label', number: issue.number, label: DELEGATED_LABEL }] } : {};
+async function takeBack(issue: Issue, sources: Sources): Promise<Advice> {
+  const { forge } = sources;
+  const filed = await readDelegations(forge, issue, sources);
+  const isDeclined =
+    filed.length > 0 && filed.every((it) => it?.state === 'closed' && it.stateReason === 'not_planned');
+  if (isDeclined) return { effects: [{ kind: 'remove-label', number: issue.number, label: DELEGATED_LABEL }] };
+  return { effects: await releaseEffects(forge, issue, sources) };
 }
 
-/** An issue is ours again once every squad that it was delegated to has declined it. */
+/** An issue is ours again once every squad that it was delegated to has declined it, or its pull requests have ended. */
 export const declinedDelegations: Capability = {
   name: 'declined delegations',
   phase: 'upkeep',
-  advise: ({ issues, repository }, sources) =>
+  advise: ({ issues }, sources) =>
     adviseOnEach(
       // No event tells us of another repository, and each look costs calls.
       sources.thorough ? issues.filter((issue) => hasLabel(issue, DELEGATED_LABEL)) : [],
       ({ number }) => `delegation of #${number}`,
-      (issue) => takeBack(issue, repository.fullName, sources),
+      (issue) => takeBack(issue, sources),
     ),
 };

@@ -4,9 +4,10 @@ import { loadSettings } from '../../platform/config/settings.js';
 import { absentIf } from '../../platform/forge/errors.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Actor, Comment, Issue } from '../../platform/forge/model.js';
+import { parseReference } from '../../platform/forge/references.js';
 import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
 import type { Sources } from '../../platform/forge/sources.js';
-import { answerText } from '../../platform/squad/request-format.js';
+import { answerText, answerWork } from '../../platform/squad/request-format.js';
 import { GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
 import { quote } from '../../util/text/quote.js';
@@ -17,6 +18,8 @@ import { commandIn } from '../shared/comment-command.js';
 import { deleteDuplicateComments } from '../shared/duplicate-comments.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { Snapshot } from '../shared/snapshot.js';
+import { awaitEffects, releaseEffects } from './awaited-pull.js';
+import { contractOrigin } from './contract-origin.js';
 import { type RequestStatus, readRequests } from './status.js';
 import { mayFlow } from './visibility.js';
 
@@ -74,7 +77,11 @@ async function mayPostIn(there: Forge, requester: Actor): Promise<boolean> {
 async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources): Promise<Advice> {
   const { issue, answer } = status;
   const requester = namedRequester(status);
-  const { origin } = status.request;
+  const named = answer && parseReference(answerWork(answer).pullRequest ?? '', '');
+  const pull = named && sameName(named.repository, snapshot.repository.fullName) ? named : undefined;
+  // The source of a contract asked nothing, so it hears only of work that its change has caused.
+  const ofContract = pull && !status.request.origin ? await contractOrigin(status, sources) : undefined;
+  const origin = status.request.origin ?? ofContract;
   const request = `${snapshot.repository.fullName}#${issue.number}`;
   const target = `${origin?.repository}#${origin?.number}`;
   if (!origin || !answer || sameName(request, target)) return {};
@@ -94,22 +101,28 @@ async function relay(status: RequestStatus, snapshot: Snapshot, sources: Sources
   if (await isRelayed(there, originIssue, request)) {
     // The origin may be a repository that we never visit for its own sake.
     const duplicates = await deleteDuplicateComments(there, origin.number, await there.issues.comments(originIssue));
-    return { effects: duplicates.map((effect) => ({ ...effect, repository: origin.repository })) };
+    const released = pull ? await releaseEffects(there, originIssue, sources) : [];
+    return { effects: [...duplicates.map((effect) => ({ ...effect, repository: origin.repository })), ...released] };
   }
   // Anyone can name any origin. Without this, a request would post in a repository where its sender may not.
-  if (!(await mayPostIn(there, requester).catch(absentIf('forbidden')))) {
+  if (!ofContract && !(await mayPostIn(there, requester).catch(absentIf('forbidden')))) {
     return withheld(
       `${requester.login} ${requester.isBot ? 'is not in `agents.trusted`' : 'has no write access'} there`,
     );
   }
-  if (!(await isRequesterProven({ issue, requester }, snapshot.repository.fullName, there, originIssue))) {
+  if (
+    !ofContract &&
+    !(await isRequesterProven({ issue, requester }, snapshot.repository.fullName, there, originIssue))
+  ) {
     return withheld(`it has no unedited \`/tower delegate\` comment by ${requester.login} that names this repository`);
   }
   if (!mayFlow(snapshot.repository, repository, snapshot.settings.config)) {
     return withheld('that repository is more public than this one; list it in `requests.relayTo` to allow it');
   }
   const comment = { kind: 'comment', repository: origin.repository, number: origin.number } as const;
-  return { effects: [{ ...comment, body: relayComment(request, answer) }] };
+  // The quotation goes last, since it is what marks the answer as relayed.
+  const waiting = pull ? await awaitEffects(there, originIssue, pull) : [];
+  return { effects: [...waiting, { ...comment, body: relayComment(request, answer) }], again: pull !== undefined };
 }
 
 /** Quotes each answer, once, on the issue that its request came from. */

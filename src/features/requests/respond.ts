@@ -4,13 +4,14 @@ import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Comment, Issue } from '../../platform/forge/model.js';
 import { fullName } from '../../platform/forge/repo-name.js';
-import { answerDigest, composeAnswer, REQUEST_LABEL } from '../../platform/squad/request-format.js';
+import { answerDigest, composeAnswer, REQUEST_LABEL, type Work } from '../../platform/squad/request-format.js';
 import { UsageError } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 
 export interface Answer {
   markdown: string;
   digest: string;
+  work?: Work;
 }
 
 /** The same answer, however its file was saved, has the same digest. */
@@ -48,7 +49,8 @@ export async function findAnswer(forge: Forge, issue: Issue, { digest }: Answer)
 export function answerEffects(issue: Issue, answer: Answer, state: { posted: boolean; close: boolean }): Effect[] {
   const { number } = issue;
   const effects: Effect[] = [];
-  if (!state.posted) effects.push({ kind: 'comment', number, body: composeAnswer(answer.markdown, answer.digest) });
+  if (!state.posted)
+    effects.push({ kind: 'comment', number, body: composeAnswer(answer.markdown, answer.digest, answer.work) });
   if (state.close && issue.state === 'open') effects.push({ kind: 'close-issue', number, reason: 'completed' });
   return effects;
 }

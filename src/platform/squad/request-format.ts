@@ -48,6 +48,9 @@ export interface NewRequest extends ParsedRequest {
 }
 
 const filingMarker = z.object({ id: z.string(), requester: z.string(), source: z.string() });
+/** Where the edits of a task are, as its answer names them. */
+export const workSchema = z.object({ branch: z.string().optional(), pullRequest: z.string().optional() });
+export type Work = z.infer<typeof workSchema>;
 const answerMarker = z.object({ digest: z.string().optional() });
 
 /** In a request of ours, fields come between these two, and nothing after the second is one. */
@@ -184,13 +187,17 @@ export function composeRequest(request: NewRequest): { title: string; body: stri
 }
 
 /** `digest` stands for the whole answer, so that a second run knows it even when it was cut to fit. */
-export function composeAnswer(markdown: string, digest: string): string {
-  const marker = writeMarker('answer', { digest });
+export function composeAnswer(markdown: string, digest: string, work: Work = {}): string {
+  const marker = writeMarker('answer', { digest, ...work });
   return paragraphs(marker, defuseToFit(markdown, GITHUB_TEXT_BYTES - Buffer.byteLength(marker) - 2));
 }
 
 export function answerDigest({ body }: Comment): string | undefined {
   return readMarker(body, 'answer', answerMarker)?.digest;
+}
+
+export function answerWork({ body }: Comment): Work {
+  return readMarker(body, 'answer', workSchema) ?? {};
 }
 
 /** The Markdown of a comment that `respond` posted. Anyone can write the marker: check the author too. */

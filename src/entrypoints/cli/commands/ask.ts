@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { PRIORITIES } from '../../../util/priority.js';
 import { VIAS } from '../../../cross-squad/transports/index.js';
 import { REQUEST_TYPES } from '../../../cross-squad/types.js';
+import { PRIORITIES } from '../../../util/priority.js';
 import { defineCommand, lazily } from '../shared/define.js';
 import { seconds, wholeNumber, withAgentOptions } from '../shared/options.js';
 
@@ -18,10 +18,11 @@ export function defineAsk(program: Command): void {
   })
     .usage('[options] <squad | --all> [question]')
     .addOption(new Option('--via <transport>', 'how it travels (default: see --explain)').choices(VIAS))
-    .addOption(new Option('--type <type>', 'the kind of request').choices(REQUEST_TYPES).default(REQUEST_TYPES[0]))
+    .addOption(new Option('--type <type>', `the kind of request (default: ${REQUEST_TYPES[0]})`).choices(REQUEST_TYPES))
     .addOption(new Option('--priority <level>', 'how urgent it is').choices(PRIORITIES).default('normal'))
     .option('--to <member>', 'the member or role that should answer')
     .option('--origin <owner/name#12>', 'the issue that the request comes from')
+    .option('--follow <id>', 'continue an earlier request to this squad, by its transport and with its type')
     .option('--explain', 'show which transport would be used, and why; send nothing')
     .option('--wait', 'wait for the answer to a file or an issue')
     .option('--no-wait', 'by a2a, leave once the host has taken the request')

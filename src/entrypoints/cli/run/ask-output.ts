@@ -1,6 +1,6 @@
 import type { Unsent } from '../../../cross-squad/ask/ask.js';
-import type { Plan } from '../../../cross-squad/ask/plan.js';
 import type { Followed } from '../../../cross-squad/ask/follow.js';
+import type { Plan } from '../../../cross-squad/ask/plan.js';
 import { isOpen } from '../../../cross-squad/ask/sent.js';
 import { wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
@@ -20,10 +20,8 @@ export function writeAnswer(
   output.write(output.isTTY ? endingLine(printableLines(answer)) : answer);
 }
 
-/** Requests that are still open have no section, since they have nothing to pass down a pipe. */
 export function labelled(results: readonly Result[]): string {
   return results
-    .filter((result) => !isOpen(result))
     .map(({ squad, state, answer = '' }) => {
       const label = `## ${printable(squad)}${state === 'answered' ? '' : ` (${state})`}\n`;
       return answer ? `${label}\n${endingLine(answer)}` : label;
@@ -31,10 +29,21 @@ export function labelled(results: readonly Result[]): string {
     .join('\n');
 }
 
+/** What there is to know beside the answer's text. */
+export function notesOn({ id, state, reason, branch, pullRequest }: Result): string[] {
+  const isAnswered = state === 'answered';
+  return [
+    branch && `Branch: ${branch}`,
+    pullRequest && `Pull request: ${pullRequest}`,
+    isAnswered && reason,
+    isAnswered && `To continue this exchange: --follow ${id}`,
+  ].filter((line) => typeof line === 'string');
+}
+
 export function outcomeOf(result: Result, waited = false): string {
   const { id, via, state, reason, location } = result;
   if (!isOpen(result)) return reason ? `${state}: ${reason}` : state;
-  const news = waited ? `No answer yet to ${id}` : `Sent ${id} by ${via}`;
+  const news = waited ? `${state}: No answer yet to ${id}` : `${state}, not answered yet: Sent ${id} by ${via}`;
   const why = reason ? ` ${reason.replace(/\.?$/, '.')}` : '';
   return `${news}${location ? ` (${location})` : ''}.${why} For the answer: squad-tower requests wait ${id}`;
 }

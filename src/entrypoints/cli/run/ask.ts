@@ -1,23 +1,24 @@
 import { constants } from 'node:os';
 import pMap from 'p-map';
+import { type AskOptions, ask, askAll, DEFAULT_CONCURRENCY, waitsFor } from '../../../cross-squad/ask/ask.js';
+import { exchangeOf } from '../../../cross-squad/ask/exchange.js';
+import { explain } from '../../../cross-squad/ask/plan.js';
+import { nextHop } from '../../../cross-squad/ask/request.js';
+import { isOpen } from '../../../cross-squad/ask/sent.js';
+import { knownSquads, resolveSquad } from '../../../cross-squad/squads/resolve.js';
+import type { Squad } from '../../../cross-squad/types.js';
 import { TowerError, UsageError } from '../../../util/errors.js';
 import { limits } from '../../../util/limits.js';
 import { describeProblem, errorsIn } from '../../../util/problem.js';
-import { type AskOptions, ask, askAll, DEFAULT_CONCURRENCY, waitsFor } from '../../../cross-squad/ask/ask.js';
-import { explain } from '../../../cross-squad/ask/plan.js';
-import { nextHop } from '../../../cross-squad/ask/request.js';
-import { knownSquads, resolveSquad } from '../../../cross-squad/squads/resolve.js';
-import { isOpen } from '../../../cross-squad/ask/sent.js';
-import type { Squad } from '../../../cross-squad/types.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 import type { AgentFlags } from '../shared/options.js';
 import { agentOptionsOf } from '../shared/options.js';
 import { readStandardInput } from '../shared/standard-input.js';
 import { untilStopped } from '../shared/stopping.js';
-import { labelled, outcomeOf, renderPlan, writeAnswer } from './ask-output.js';
+import { labelled, notesOn, outcomeOf, renderPlan, writeAnswer } from './ask-output.js';
 
-interface Flags extends Pick<AskOptions, 'via' | 'type' | 'priority' | 'origin' | 'wait'>, AgentFlags {
+interface Flags extends Pick<AskOptions, 'via' | 'type' | 'priority' | 'origin' | 'wait' | 'follow'>, AgentFlags {
   to?: string;
   explain?: boolean;
   timeout?: number;
@@ -36,11 +37,16 @@ export async function runAsk(
     throw new UsageError('--all takes no squad, only a question in quotes: squad-tower ask --all "QUESTION"');
   }
   if (!flags.all && !first) throw new UsageError('Name a squad, or give --all: squad-tower ask SQUAD "QUESTION"');
+  if (flags.all && flags.follow !== undefined)
+    throw new UsageError('--follow continues with one squad: name it, without --all');
   nextHop(context.env);
   const home = homeOf(context);
   const one = first && !flags.all ? await resolveSquad(first, home) : undefined;
   const squads = one ? [one] : await everySquad(context);
-  if (flags.explain) return showPlans(context, squads, flags);
+  if (flags.explain) {
+    const before = one && flags.follow !== undefined ? await exchangeOf(flags.follow, one, home) : undefined;
+    return showPlans(context, squads, { via: before?.via, type: before?.type, ...flags });
+  }
 
   const { to, timeout, ...same } = flags;
   const options: AskOptions = {
@@ -58,7 +64,9 @@ export async function runAsk(
       : await askAll(squads, home, { ...options, signal });
     if (context.json) context.print(one ? results[0] : { requests: results }, String);
     else writeAnswer(one ? (results[0]?.answer ?? '') : labelled(results));
-    for (const result of results.filter(({ state }) => state !== 'answered')) {
+    for (const result of results) {
+      for (const line of notesOn(result)) context.note(`${result.squad}: ${line}`);
+      if (result.state === 'answered') continue;
       const waited = waitsFor(result.via, options);
       context.note(`${result.squad}: ${outcomeOf(result, waited)}`);
       if (waited || !isOpen(result)) context.fail();

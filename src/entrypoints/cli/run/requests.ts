@@ -12,6 +12,7 @@ import { printable, printableLines } from '../../../util/text/terminal.js';
 import { shorten } from '../../../util/text/words.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
+import { notesOn } from './ask-output.js';
 
 function headline({ question }: Followed): string {
   return shorten(question.trim().split('\n', 1).join(''), 80);
@@ -29,12 +30,13 @@ function renderList({ requests }: { requests: Followed[] }, { colors, columns }:
 }
 
 function renderOne(request: Followed): string {
-  const { squad, via, sentAt, location, answer } = request;
+  const { squad, via, sentAt, location, answer, branch, pullRequest } = request;
   const facts = [
     stateLine(request),
     `Squad:    ${squad}, by ${via}`,
     `Sent:     ${sentAt}`,
     ...(location ? [`Where:    ${location}`] : []),
+    ...(branch ? [`Branch:   ${branch}${pullRequest ? `, in ${pullRequest}` : ''}`] : []),
     `Question: ${headline(request)}`,
   ];
   return [...facts.map(printable), ...(answer ? ['', printableLines(answer.trimEnd())] : [])].join('\n');
@@ -58,6 +60,7 @@ export async function runWait(context: CliContext, id: string, { timeout }: { ti
   // A pipe gets the answer as it was given; a terminal must not obey it.
   if (context.json || answer)
     context.print(request, () => (process.stdout.isTTY ? printableLines : String)(answer ?? ''));
+  for (const line of notesOn(request)) context.note(line);
   if (answer) return;
   context.note(isOpen(request) ? `No answer in time. ${stateLine(request)}` : stateLine(request));
   context.fail();

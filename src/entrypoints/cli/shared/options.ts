@@ -30,7 +30,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
 export function withAgentOptions(command: Command): Command {
   return command
     .option('--idle-timeout <seconds>', 'end an agent that is inactive for this long', seconds)
-    .option('--allow-tool <tool>', 'let Copilot use a tool beyond the read-only ones, or `all`; repeatable', repeated)
+    .option('--allow-tool <tool>', 'let the agent use a tool beyond the read-only ones, or `all`; repeatable', repeated)
     .option('--trust', "load the squad's hooks and MCP servers");
 }
 

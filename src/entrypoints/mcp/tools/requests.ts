@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { limits } from '../../../util/limits.js';
-import { PRIORITIES } from '../../../util/priority.js';
 import type { Followed } from '../../../cross-squad/ask/follow.js';
 import { VIAS } from '../../../cross-squad/transports/index.js';
 import { REQUEST_TYPES } from '../../../cross-squad/types.js';
-import { defineTool, limit, READS, text, words } from './tool.js';
+import { limits } from '../../../util/limits.js';
+import { PRIORITIES } from '../../../util/priority.js';
 import { findSquad, squadName } from './squads.js';
+import { defineTool, limit, READS, text, words } from './tool.js';
 
 const ANSWER_PAGE = 12_000;
 /** Short of the minute after which clients give up. */
@@ -23,6 +23,8 @@ const listed = z.object({
   state: z.enum(['pending', 'working', 'answered', 'declined', 'failed', 'cancelled']),
   reason: text.optional(),
   location: text.optional(),
+  branch: text.nullable(),
+  pullRequest: text.nullable(),
 });
 
 const request = listed.extend({
@@ -57,16 +59,17 @@ export const ask = defineTool({
     priority: z.enum(PRIORITIES).optional(),
     to: words.optional().describe('The member or role that should answer'),
     origin: words.optional().describe('The issue that the request comes from, as owner/name#12'),
+    follow: id.optional().describe('An earlier request to this squad that this one continues'),
     timeout: seconds
       .optional()
       .describe('Seconds to wait for the answer; then an agent is ended, a file or an issue stays open'),
   }),
   output: request,
   whole: ['answer'],
-  async run({ squad, question, type, via, priority, to, origin, timeout }, call) {
+  async run({ squad, question, type, via, priority, to, origin, follow, timeout }, call) {
     const { home, signal, onProgress } = call;
     const hq = await import('../../../cross-squad/ask/ask.js');
-    const options = { question, type, via, priority, member: to, origin, timeoutMs: timeout && timeout * 1000 };
+    const options = { question, type, via, priority, member: to, origin, follow, timeoutMs: timeout && timeout * 1000 };
     return paged(await hq.ask(await findSquad(squad, call), home, { ...options, signal, onProgress }));
   },
   failure: unanswered,

@@ -22,5 +22,15 @@ export const requestsSection = z
     relayTo: orBlank(z.array(repository).default([])).describe(
       'Repositories more public than this one, as `owner/name`, in which its answers may be quoted.',
     ),
+    agent: z
+      .enum(['copilot', 'claude', 'codex', 'gemini'])
+      .default('copilot')
+      .describe('The agent that answers: Copilot CLI, Claude Code, Codex or Gemini CLI.'),
+    deliver: z
+      .enum(['branch', 'push', 'pull-request', 'land'])
+      .default('branch')
+      .describe(
+        "How far a delegated task's edits go: a local branch, a pushed one, a pull request, or one with `tower:land`.",
+      ),
   })
   .describe('How requests from other squads are received.');

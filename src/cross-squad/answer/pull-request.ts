@@ -1,0 +1,46 @@
+import { executeOrThrow } from '../../engine/execute.js';
+import { forgeNamed } from '../../engine/open-forge.js';
+import { LAND_LABEL } from '../../features/land/hosted/request.js';
+import { githubToken, type Home } from '../../util/environment.js';
+import { messageOf, TowerError } from '../../util/errors.js';
+import { code, GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
+import { defuseLine, quote } from '../../util/text/quote.js';
+import { repositoryAt } from '../squads/address.js';
+import { sourcesFor } from '../transports/issue-follow.js';
+import type { SquadRequest } from '../types.js';
+
+interface Proposal {
+  request: SquadRequest;
+  title: string;
+  answer: string;
+  branch: string;
+  /** The git address that has the branch. */
+  remote: string;
+  land: boolean;
+  note: (message: string) => void;
+}
+
+/** Returns the address of the branch's open pull request, which a follow-up finds again. */
+export async function openPullRequest(proposal: Proposal, home: Home): Promise<string> {
+  const { request, title, answer, branch, remote, land, note } = proposal;
+  const name = repositoryAt(remote, home.env);
+  if (!name) throw new TowerError("the squad's remote is not on GitHub");
+  if (!githubToken(home.env)) throw new TowerError('set GITHUB_TOKEN or GH_TOKEN');
+  const forge = await forgeNamed(home.env, name);
+  const sources = sourcesFor(forge, home);
+  const asked = `An agent did this for ${code(request.from)}${request.issue ? `, as asked in #${request.issue}` : ''}. Its report:`;
+  const body = paragraphs(asked, quote(answer, GITHUB_TEXT_BYTES - Buffer.byteLength(asked) - 2));
+  const base = (await forge.repository()).defaultBranch;
+  await executeOrThrow(
+    { kind: 'create-pull', head: branch, base, title: defuseLine(title), body, updates: [] },
+    sources,
+  );
+  const pull = (await forge.fresh().changes.open()).find(({ head, fromFork }) => head.ref === branch && !fromFork);
+  if (!pull) throw new TowerError('GitHub took it, but does not list it yet');
+  if (land) {
+    await executeOrThrow({ kind: 'add-label', number: pull.number, label: LAND_LABEL }, sources).catch(
+      (error: unknown) => note(`landing was not asked for: ${messageOf(error)}`),
+    );
+  }
+  return pull.url;
+}

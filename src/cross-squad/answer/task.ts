@@ -1,0 +1,147 @@
+import { existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import type { Config } from '../../platform/config/schema.js';
+import { Git } from '../../platform/git/git.js';
+import { isAncestor, listTree, resolveCommit } from '../../platform/git/objects.js';
+import { pushLeased } from '../../platform/git/push.js';
+import { HEADS } from '../../platform/git/refs.js';
+import { fetchFrom, listRefs, type Store } from '../../platform/git/remote.js';
+import { storeOf } from '../../platform/git/side-refs.js';
+import { cloneAround } from '../../platform/squad/places.js';
+import { sha256 } from '../../util/digest.js';
+import type { Home } from '../../util/environment.js';
+import { messageOf, TowerError } from '../../util/errors.js';
+import { defuseLine } from '../../util/text/quote.js';
+import { shorten } from '../../util/text/words.js';
+import type { AgentResult } from '../agents/types.js';
+import { safeName } from '../mailbox/format.js';
+import type { SquadRequest, Work } from '../types.js';
+import { branchOf, withWorktree } from './worktree.js';
+
+export interface Task {
+  request: SquadRequest;
+  /** The squad's folder in its checkout. */
+  folder: string;
+  deliver: Config['requests']['deliver'];
+  run(folder: string): Promise<AgentResult>;
+  /** Asked before anything leaves this machine. */
+  isStillWanted(): Promise<boolean>;
+  note: (message: string) => void;
+}
+
+/** Where the branch will be pushed, and what is there now. */
+interface Upstream {
+  store: Store;
+  base: string;
+  tip: string | undefined;
+}
+
+/** The sender is part of it, so that none can name the branch of another. */
+function nameOf({ id, exchange = id, from }: SquadRequest): string {
+  return `${safeName(exchange).slice(0, 24)}-${sha256(JSON.stringify([from, exchange]), 6)}`;
+}
+
+async function readUpstream(git: Git, ref: string): Promise<Upstream> {
+  const store = await storeOf(git);
+  if (store.remote === '.') throw new TowerError('the checkout has no remote');
+  const refs = await listRefs(store, ['HEAD', ref]);
+  const base = refs.get('HEAD');
+  if (!base) throw new TowerError('the remote has no default branch');
+  await fetchFrom(store, [...refs.values()]);
+  return { store, base, tip: refs.get(ref) };
+}
+
+/** Also true after a squash or a rebase. */
+async function addsNothing(git: Git, tip: string, base: string): Promise<boolean> {
+  const [merged] = await git.lines(['merge-tree', '--write-tree', base, tip], { okCodes: [0, 1, 128] });
+  return merged === (await git.text(['rev-parse', `${base}^{tree}`]));
+}
+
+/** A follow-up or a second try goes on from the earlier work, unless that has landed. */
+async function startOf(git: Git, ref: string, base: string, pushed: string | undefined): Promise<string> {
+  const local = await resolveCommit(git, ref);
+  if (local && !(pushed && (await isAncestor(git, local, pushed))) && !(await addsNothing(git, local, base))) {
+    return local;
+  }
+  return pushed && !(await addsNothing(git, pushed, base)) ? pushed : base;
+}
+
+async function push(git: Git, { store, base, tip: from }: Upstream, ref: string, to: string): Promise<void> {
+  if (from === to) return;
+  if (from && !(await isAncestor(git, from, to)) && !(await addsNothing(git, from, base))) {
+    throw new TowerError('the remote has other commits on it');
+  }
+  await pushLeased(store.git, [{ ref, from: from ?? null, to }], store.remote);
+}
+
+/** Has the agent work in a worktree, and delivers its edits as far as the squad allows. Outside git it works in place. */
+export async function doTask(task: Task, home: Home): Promise<AgentResult & Work> {
+  const { request, deliver, note } = task;
+  const folder = await realpath(task.folder);
+  const top = cloneAround(folder);
+  if (top === undefined) return task.run(folder);
+  const git = new Git(top);
+  const below = relative(top, folder);
+  const head = await resolveCommit(git, 'HEAD');
+  if (below && (!head || (await listTree(git, head, [below])).length === 0)) return task.run(folder);
+  if (!head) throw new TowerError(`${top} has no commit for a task's branch to start from: commit its files first`);
+
+  const name = nameOf(request);
+  const branch = branchOf(name);
+  const ref = HEADS + branch;
+  const troubles: string[] = [];
+  function trouble(what: string): (error: unknown) => undefined {
+    return (error) => void troubles.push(`${what}: ${messageOf(error)}`);
+  }
+  // What is pushed starts from the remote's default branch, or it would publish the checkout's own commits.
+  const upstream =
+    deliver === 'branch' ? undefined : await readUpstream(git, ref).catch(trouble('the branch was not pushed'));
+  const base = upstream?.base ?? head;
+  const start = (): Promise<string> => startOf(git, ref, base, upstream?.tip);
+  const title = shorten(
+    (request.title ?? request.text)
+      .trim()
+      .split('\n', 1)
+      .join('')
+      .replace(/\p{Cc}/gu, ' '),
+    72,
+  );
+
+  return withWorktree(git, { name, start, note }, home, async (worktree) => {
+    const inside = join(worktree.folder, below);
+    const result = await task
+      .run(existsSync(inside) ? inside : worktree.folder)
+      .catch((error: unknown): AgentResult => ({ outcome: 'failed', answer: '', reason: messageOf(error) }));
+    const isDone = result.outcome === 'answered';
+    let tip: string;
+    try {
+      tip = await worktree.save(defuseLine(`${isDone ? '' : 'Unfinished: '}${title}`));
+    } catch (error) {
+      return { ...result, outcome: 'failed', reason: messageOf(error) };
+    }
+    if (await isAncestor(git, tip, base)) {
+      await git.run(['update-ref', '-d', ref, tip]);
+      note('the agent changed no file; it may write only with --allow-tool write');
+      return result;
+    }
+    note(`the edits are on the branch ${branch}`);
+    let pullRequest: string | undefined;
+    try {
+      if (upstream && result.outcome !== 'cancelled' && (await task.isStillWanted())) {
+        await push(git, upstream, ref, tip);
+        if (isDone && deliver !== 'push') {
+          const { openPullRequest } = await import('./pull-request.js');
+          const proposal = { request, title, branch, note, answer: result.answer, remote: upstream.store.address };
+          pullRequest = await openPullRequest({ ...proposal, land: deliver === 'land' }, home).catch(
+            trouble('no pull request was opened'),
+          );
+        }
+      }
+    } catch (error) {
+      trouble('the branch was not pushed')(error);
+    }
+    const reason = [result.reason ?? [], troubles].flat().join('; ') || undefined;
+    return { ...result, reason, branch, pullRequest };
+  });
+}
