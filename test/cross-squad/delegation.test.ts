@@ -182,8 +182,7 @@ test('a contract changes, the subscriber fixes and lands it, and the source is t
     '.squad/workstreams.json': JSON.stringify({
       workstreams: [{ name: 'net', labelFilter: 'team:net', folderScope: ['net'] }],
     }),
-    '.github/squad-tower.yml':
-      `requests: { deliver: land, senders: ['${hub.app.slug}[bot]'] }\nsubscriptions: { contracts: [{ from: acme/shop, paths: [api], to: Mast }] }`,
+    '.github/squad-tower.yml': `requests: { deliver: land, senders: ['${hub.app.slug}[bot]'] }\nsubscriptions: { contracts: [{ from: acme/shop, paths: [api], to: Mast }] }`,
   });
   hub.advanceClock(5000);
   shop.commit('rename', { 'api/v1.json': '2' });

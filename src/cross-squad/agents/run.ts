@@ -61,12 +61,15 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
   const transcript = isCopilot ? new CopilotTranscript(run) : new PlainTranscript(run);
   const overflow = new AbortController();
   const secrets = secretsOf(run.env);
-  const resumed = isCopilot && copilotRemembers(run) ? run.session : undefined;
-  const session = resumed ?? randomUUID();
+  // Copilot refuses `--session-id` together with `--trust-folder`.
+  const hasSession = isCopilot && !options.trust;
+  const resumed = hasSession && copilotRemembers(run) ? run.session : undefined;
+  const session = hasSession ? (resumed ?? randomUUID()) : undefined;
+  const sessionFlags = session ? [`--session-id=${session}`] : [];
   let stderr = '';
   const ending = await supervise({
     command,
-    args: isCopilot ? [...copilotArguments(folder, logFolder, options), `--session-id=${session}`] : [],
+    args: isCopilot ? [...copilotArguments(folder, logFolder, options), ...sessionFlags] : [],
     folder,
     env: {
       ...cleanEnvironment(run.env),
@@ -89,7 +92,7 @@ async function converse(run: AgentRun, command: string, isCopilot: boolean, logF
     },
   });
   const result = resultOf(ending, transcript, stderr, secrets);
-  if (!overflow.signal.aborted) return isCopilot ? { ...result, session } : result;
+  if (!overflow.signal.aborted) return session ? { ...result, session } : result;
   const reason = `the agent printed more than the limit of ${limits.markdownBytes / MEGABYTE} MB, and was stopped`;
   return { outcome: 'failed', answer: result.answer, reason };
 }

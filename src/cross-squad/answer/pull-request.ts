@@ -1,12 +1,12 @@
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeNamed } from '../../engine/open-forge.js';
+import { forgeNamed, sourcesOf } from '../../engine/open-forge.js';
 import { LAND_LABEL } from '../../features/land/hosted/request.js';
+import { Git } from '../../platform/git/git.js';
 import { githubToken, type Home } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { code, GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { defuseLine, quote } from '../../util/text/quote.js';
 import { repositoryAt } from '../squads/address.js';
-import { sourcesFor } from '../transports/issue-follow.js';
 import type { SquadRequest } from '../types.js';
 
 interface Proposal {
@@ -27,7 +27,7 @@ export async function openPullRequest(proposal: Proposal, home: Home): Promise<s
   if (!name) throw new TowerError("the squad's remote is not on GitHub");
   if (!githubToken(home.env)) throw new TowerError('set GITHUB_TOKEN or GH_TOKEN');
   const forge = await forgeNamed(home.env, name);
-  const sources = sourcesFor(forge, home);
+  const sources = sourcesOf({ forge, mirror: { git: new Git(home.cwd) } });
   const asked = `An agent did this for ${code(request.from)}${request.issue ? `, as asked in #${request.issue}` : ''}. Its report:`;
   const body = paragraphs(asked, quote(answer, GITHUB_TEXT_BYTES - Buffer.byteLength(asked) - 2));
   const base = (await forge.repository()).defaultBranch;

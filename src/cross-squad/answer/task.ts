@@ -122,10 +122,9 @@ export async function doTask(task: Task, home: Home): Promise<AgentResult & Work
     }
     if (await isAncestor(git, tip, base)) {
       await git.run(['update-ref', '-d', ref, tip]);
-      note('the agent changed no file; it may write only with --allow-tool write');
+      if (isDone) note('the agent changed no file, so there is no branch; --allow-tool write lets it edit');
       return result;
     }
-    note(`the edits are on the branch ${branch}`);
     let pullRequest: string | undefined;
     try {
       if (upstream && result.outcome !== 'cancelled' && (await task.isStillWanted())) {

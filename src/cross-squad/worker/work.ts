@@ -82,8 +82,8 @@ async function look(
   return result;
 }
 
-function describe({ id, outcome, reason }: Handled): string {
-  return `${id}: ${outcome}${reason ? `: ${reason}` : ''}`;
+function describe({ id, outcome, reason, branch, pullRequest = branch }: Handled): string {
+  return `${id}: ${outcome}${pullRequest ? ` (${pullRequest})` : ''}${reason ? `: ${reason}` : ''}`;
 }
 
 /** Answers this squad's file and issue requests, one at a time, until the signal aborts. */

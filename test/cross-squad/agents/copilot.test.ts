@@ -33,6 +33,14 @@ function writeNote(folder: string): Turn[] {
 }
 
 describe('the real Copilot CLI', () => {
+  test('continues its session', async () => {
+    const { env, model } = await offlineCopilot([{ say: 'Postgres.' }, { say: 'Sixteen.' }]);
+    const run = { env, folder: scratchFolder(SQUAD_FILES), promptInSession: 'Which version?' };
+    const { session } = await runAgent({ ...run, session: 'lost', prompt: 'Which database?' });
+    expect(await runAgent({ ...run, session, prompt: 'Retold' })).toMatchObject({ answer: 'Sixteen.', session });
+    expect(JSON.stringify(model.requests[1]?.messages)).toMatch(/Which database\?.*Postgres\..*Which version\?/);
+  });
+
   test('answers as the squad, reads its files, and gets the prompt whole', async () => {
     const folder = scratchFolder({ ...SQUAD_FILES, 'db.txt': 'We use Postgres.' });
     const prompt = `--review\n\t$(date) "é" 🙂\n${'+ line\n'.repeat(3000)}end`;
@@ -43,7 +51,7 @@ describe('the real Copilot CLI', () => {
       ],
       { folder, prompt },
     );
-    expect(result).toEqual({ outcome: 'answered', answer: 'Postgres.' });
+    expect(result).toMatchObject({ outcome: 'answered', answer: 'Postgres.' });
     expect(requests[0]?.last).toContain(prompt);
     expect(JSON.stringify(requests[0]?.messages)).toContain(AGENT_MARKER);
     expect(requests[1]?.last).toContain('We use Postgres.');
@@ -53,7 +61,7 @@ describe('the real Copilot CLI', () => {
   test('finishes a slow answer that outlasts the allowance, in a checkout without the squad agent', async () => {
     const say = Array.from('abcdefghijklmnopqrstuvwxyz');
     const { result } = await ask([{ say, pauseMs: 250 }], { folder: scratchFolder(), ...idleOnceWriting(5000) });
-    expect(result).toEqual({ outcome: 'answered', answer: say.join('') });
+    expect(result).toMatchObject({ outcome: 'answered', answer: say.join('') });
   });
 
   test('is stalled when the model hangs, and what it had said is kept', async () => {

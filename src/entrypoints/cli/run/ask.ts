@@ -62,11 +62,10 @@ export async function runAsk(
     const results = one
       ? [await ask(one, home, { ...options, signal })]
       : await askAll(squads, home, { ...options, signal });
+    for (const result of results) for (const line of notesOn(result)) context.note(`${result.squad}: ${line}`);
     if (context.json) context.print(one ? results[0] : { requests: results }, String);
     else writeAnswer(one ? (results[0]?.answer ?? '') : labelled(results));
-    for (const result of results) {
-      for (const line of notesOn(result)) context.note(`${result.squad}: ${line}`);
-      if (result.state === 'answered') continue;
+    for (const result of results.filter(({ state }) => state !== 'answered')) {
       const waited = waitsFor(result.via, options);
       context.note(`${result.squad}: ${outcomeOf(result, waited)}`);
       if (waited || !isOpen(result)) context.fail();
