@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'webhook',
   'load',
   'signals',
+  'squads',
   'startup',
   'hook',
   'landing',

@@ -1,5 +1,6 @@
 import type { Work } from '../platform/squad/request-format.js';
 import type { Home } from '../util/environment.js';
+import type { Once } from '../util/once.js';
 import type { Priority } from '../util/priority.js';
 import type { Problem } from '../util/problem.js';
 
@@ -113,8 +114,8 @@ export interface Sent {
 }
 
 export interface Transport {
-  /** Cheap, and it sends nothing. */
-  availability(squad: Squad, home: Home): Promise<Availability>;
+  /** Cheap, and it sends nothing. `once` keeps what is the same for every squad of a list. */
+  availability(squad: Squad, home: Home, once?: Once): Promise<Availability>;
   send(request: SquadRequest, squad: Squad, home: Home, options: SendOptions): Promise<Delivery>;
   /** Absent where `send` returns only once the request has ended. */
   follow?(sent: Sent, home: Home): Promise<Delivery>;

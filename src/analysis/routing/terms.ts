@@ -30,9 +30,14 @@ export interface Word {
   key: string;
 }
 
+/** Every word and number, in lower case. */
+export function tokensOf(text: string): string[] {
+  return withSpaces(normalized(text, 'NFKC')).toLowerCase().match(WORD) ?? [];
+}
+
 /** The words that carry weight, in order. */
 export function wordsOf(text: string): Word[] {
-  return (withSpaces(normalized(text, 'NFKC')).toLowerCase().match(WORD) ?? [])
+  return tokensOf(text)
     .filter((word) => !STOP_WORDS.has(word) && !PARTICLE.test(word) && /\p{L}/u.test(word))
     .map((written) => ({ written, key: stemOf(written) }));
 }

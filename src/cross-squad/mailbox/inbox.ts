@@ -26,7 +26,7 @@ interface Receiver {
 /** Requests from the squads that this one lists. Being listed is what authorises a sender. */
 export const fileInbox: Inbox = {
   async waiting(home) {
-    const { squads, problems } = await knownSquads(home);
+    const { squads, problems } = await knownSquads(home, { repositoryOnly: true });
     const notes = problems.map(describeProblem);
     if (squads.length === 0) return { incoming: [], notes };
     const receiver = { home, squad: await ownSquad(home), store: await ownStore(home) };

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Git } from '../../platform/git/git.js';
-import { readLocal } from '../../platform/git/local.js';
+import { type LocalRepository, readLocal } from '../../platform/git/local.js';
 import { cachedAt } from '../../platform/git/mirror.js';
 import { isUrl, type Store, withoutCredentials } from '../../platform/git/remote.js';
 import { bareAt, createBare } from '../../platform/git/scratch-repository.js';
@@ -16,14 +16,17 @@ import type { Squad } from '../types.js';
 
 /** Where this repository's requests, responses and claims go, with the clone's own settings and credentials. */
 export async function ownStore(home: Home): Promise<Store> {
-  const { workingTree, gitFolder } = await readLocal(home.cwd);
+  return storeOfClone(await readLocal(home.cwd));
+}
+
+async function storeOfClone({ workingTree, gitFolder }: LocalRepository): Promise<Store> {
   const store = await storeOf(new Git(workingTree ?? gitFolder));
   return { ...store, address: isUrl(store.address) ? store.address : resolve(store.git.folder, store.address) };
 }
 
 /** Where another squad's are read, through the cache, so that its checkout is left alone. */
 export async function storeOfSquad(squad: Squad, home: Home): Promise<Store> {
-  const url = await addressOf(squad, home);
+  const url = await addressOf(squad);
   const address = withoutCredentials(url);
   const folder = cachedAt(home.cacheFolder, 'mailboxes-v1', url);
   const isMade = (): boolean => existsSync(join(folder, 'objects'));
@@ -36,11 +39,11 @@ export async function storeOfSquad(squad: Squad, home: Home): Promise<Store> {
   return { git: bareAt(folder, remoteAt(url, home.env)), remote: address, address };
 }
 
-async function addressOf({ name, path, url }: Squad, home: Home): Promise<string> {
+async function addressOf({ name, path, url }: Squad): Promise<string> {
   if (path && existsSync(path)) {
-    const { bare, gitFolder } = await readLocal(path);
+    const local = await readLocal(path);
     // A bare repository is the meeting place, even if it remembers where it was cloned from.
-    return bare ? gitFolder : (await ownStore({ ...home, cwd: path })).address;
+    return local.bare ? local.gitFolder : (await storeOfClone(local)).address;
   }
   if (url) return url;
   throw new TowerError(

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf, UsageError } from '../../util/errors.js';
 import { assertSize } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
@@ -16,6 +18,15 @@ import {
   type TeamDirectory,
 } from './teams.js';
 import { EVERY_TEAM, PROTOCOL, type Signal, SIGNAL_TYPES } from './types.js';
+
+/** What a team has and a stray folder lacks. Our own first signal makes the inbox, so that proves nothing. */
+const TEAM_MARKS = [
+  '.squad/team.md',
+  '.ai-team',
+  '.squad/status.json',
+  '.squad/signals/status.json',
+  '.squad/signals/outbox',
+];
 
 export interface Draft {
   /** A team, or `all`. A reply may leave it out, and goes to whoever sent the original. */
@@ -78,6 +89,9 @@ export async function sendSignal(directory: TeamDirectory, draft: Draft, now = n
     };
     const [text, copy] = [renderFields(fields), renderFields({ ...fields, delivered_at: timestamp })];
     assertSize('the signal', Buffer.byteLength(copy), limits.dataFileBytes);
+    if (team.kind === 'worktree' && !TEAM_MARKS.some((mark) => existsSync(join(team.location, mark)))) {
+      report.warnings.push(`${team.name} is only a folder, which no file lists as a team: nobody may read the signal`);
+    }
     const file = await addSignal(signalFolder(team.location, 'inbox'), stem, text);
     report.signals.push(parseSignal(file, text, now.getTime()).signal);
     if (team.status === 'paused') report.warnings.push(`${team.name} is paused; the signal waits in its inbox`);

@@ -3,7 +3,7 @@ import { foldersWith, SKILL_FILE } from '../../features/subscriptions/skill-file
 import { readBlob } from '../../platform/git/objects.js';
 import type { Home } from '../../util/environment.js';
 import { limits } from '../../util/limits.js';
-import { yamlDocument } from '../../util/text/yaml.js';
+import { frontMatterOf } from '../../util/text/front-matter.js';
 import type { Squad } from '../types.js';
 import { withSkillTree } from './skill-tree.js';
 
@@ -13,11 +13,8 @@ export interface ListedSkill {
   description: string | null;
 }
 
-/** From the front matter, which may be missing or broken. */
 function descriptionIn(content: Buffer): string | null {
-  const [, matter = ''] = /^---[ \t]*\r?\n(.*?)\r?\n---/s.exec(new TextDecoder().decode(content)) ?? [];
-  const description = yamlDocument(matter).get('description');
-  return typeof description === 'string' ? description.replace(/\s+/g, ' ').trim() : null;
+  return frontMatterOf(new TextDecoder().decode(content)).field('description') ?? null;
 }
 
 export function listSkills(squad: Squad, home: Home): Promise<ListedSkill[]> {

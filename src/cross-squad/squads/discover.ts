@@ -1,13 +1,13 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { Environment } from '../../util/environment.js';
+import { type Environment, type Home, usualFolders } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
 import type { Problem } from '../../util/problem.js';
 import { warning } from '../../util/problem.js';
 import { type Listing, listUnder, readEntries } from '../../platform/squad/entries.js';
 import { FEDERATION_FILE, readFederatedTeams } from '../../platform/squad/federation.js';
-import { folderAddress, isFolder, listedAddress, safeUrl } from './address.js';
+import { type Address, folderAddress, isFolder, listedAddress, safeUrl } from './address.js';
 import type { Mention } from './checkout.js';
 
 interface Mentions {
@@ -43,8 +43,43 @@ function squadFolder(root: string): string {
   return !isFolder(join(root, '.squad')) && isFolder(join(root, '.ai-team')) ? '.ai-team' : '.squad';
 }
 
-export function registryFile(root: string): string {
-  return `${squadFolder(root)}/squad-registry.json`;
+export interface Registry {
+  /** The folder at which its relative paths start. */
+  root: string;
+  /** From `root`. */
+  file: string;
+  /** As messages name it. */
+  name: string;
+}
+
+const REGISTRY_FILE = 'squad-registry.json';
+
+export function registryAt(root: string): Registry {
+  const file = `${squadFolder(root)}/${REGISTRY_FILE}`;
+  return { root, file, name: file };
+}
+
+/** The one that counts in every folder. */
+export function userRegistry({ cwd, env }: Home): Registry {
+  const path = resolve(cwd, env['SQUAD_TOWER_REGISTRY'] || join(usualFolders().config, REGISTRY_FILE));
+  return { root: dirname(path), file: basename(path), name: path };
+}
+
+/** Squad reads only `path`, which may be any kind of address. The other two add to it. */
+export const registryEntry = z.object({
+  name: text,
+  path: text,
+  url: text.optional().catch(undefined),
+  a2a: text.optional().catch(undefined),
+});
+
+export function addressOf({ path, url, a2a }: z.infer<typeof registryEntry>, root: string, env: Environment): Address {
+  const [host, remote] = [a2a, url].map((more) => (more === undefined ? undefined : listedAddress(more, root, env)));
+  return {
+    ...(host?.a2a && { a2a: host.a2a }),
+    ...(remote?.url && remote),
+    ...listedAddress(path, root, env),
+  };
 }
 
 async function mentionsIn<T>(
@@ -66,10 +101,17 @@ async function mentionsIn<T>(
   return { mentions, problems };
 }
 
+export async function registeredSquads({ root, file, name }: Registry, env: Environment): Promise<Mentions> {
+  const listing = { file, entries: z.array(z.unknown()), entry: registryEntry };
+  const found = await mentionsIn(root, listing, (entry) => ({ name: entry.name, ...addressOf(entry, root, env) }));
+  return {
+    mentions: found.mentions.map((mention) => ({ ...mention, source: name })),
+    problems: found.problems.map((problem) => ({ ...problem, file: name })),
+  };
+}
+
 function fromRegistry(root: string, env: Environment): Promise<Mentions> {
-  const entry = z.object({ name: text, path: text });
-  const listing = { file: registryFile(root), entries: z.array(z.unknown()), entry };
-  return mentionsIn(root, listing, ({ name, path }) => ({ name, ...listedAddress(path, root, env) }));
+  return registeredSquads(registryAt(root), env);
 }
 
 function fromUpstreams(root: string, env: Environment): Promise<Mentions> {

@@ -11,7 +11,7 @@ import { limits } from '../../util/limits.js';
 import { describeProblem, type Problem, warning } from '../../util/problem.js';
 import type { Profile, Squad } from '../types.js';
 import { withLayout } from './open-squad.js';
-import { matching, termsOf } from './search.js';
+import { indexOf } from './text-index.js';
 
 const CREW_FILES = ['team.md', 'routing.md', 'routing-table.json'];
 /** Oldest first. */
@@ -37,9 +37,8 @@ export function readSquad(squad: Squad, home: Home, { about }: { about?: string 
       problems.push(warning('.squad/team.md', `this squad has no roster; ${CAST_A_TEAM}`));
     }
 
-    const terms = about === undefined ? undefined : termsOf(about);
     function select<T>(items: T[], textOf: (item: T) => [string, string]): T[] {
-      return terms ? matching(items, terms, textOf) : items;
+      return about === undefined ? items : indexOf(items, textOf)(about);
     }
     const routes = select(routing.routes, ({ topic, examples, owners }) => [topic, [...examples, ...owners].join(' ')]);
     const named = select(roster.members, ({ name, role }) => [name, role]);
@@ -57,7 +56,7 @@ export function readSquad(squad: Squad, home: Home, { about }: { about?: string 
 }
 
 /** From every place, since a state branch often has the log while the default branch keeps an old copy. */
-async function readDecisions(places: readonly Place[]): Promise<{ decisions: Decision[]; problems: Problem[] }> {
+export async function readDecisions(places: readonly Place[]): Promise<{ decisions: Decision[]; problems: Problem[] }> {
   const found: Decision[] = [];
   const problems: Problem[] = [];
   for (const { tree, folders, label } of places) {

@@ -10,13 +10,13 @@ import { parseJson, readDataFile } from '../../platform/data-files/data-file.js'
 import { isUrl } from '../../platform/git/remote.js';
 import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
 import { listOf, sameName } from '../../util/text/words.js';
-import { isFolder, listedAddress, safeUrl, typedAddress } from './address.js';
+import { type Address, isFolder, remoteKey, safeUrl, typedAddress } from './address.js';
 import { describeSquad } from './checkout.js';
-import { registryFile } from './discover.js';
+import { addressOf, type Registry, registryAt, registryEntry, userRegistry } from './discover.js';
 import { samePlace } from './merge-squads.js';
 import { homeRoot, knownSquads, squadNamed, withCloneUrl } from './resolve.js';
 import { remoteManifest } from './remote-manifest.js';
-import type { Home } from '../../util/environment.js';
+import type { Environment, Home } from '../../util/environment.js';
 
 export interface RegistryChange {
   name: string;
@@ -42,22 +42,52 @@ function entriesNamed(name: string, entries: readonly unknown[]): { index: numbe
 }
 
 /** Entries pass through as they were read, so keys and entries that we do not know survive a change. */
-async function readRegistry(root: string): Promise<unknown[]> {
-  const found = await readDataFile(folderFiles(root), registryFile(root), parseJson, z.array(z.unknown()));
+async function readRegistry({ root, file, name }: Registry): Promise<unknown[]> {
+  const found = await readDataFile(folderFiles(root), file, parseJson, z.array(z.unknown()));
   const [problem] = found?.problems ?? [];
-  if (problem) throw new UsageError(`${describeProblem(problem)}. Nothing was changed: fix or delete the file first`);
-  return found?.value ?? [];
+  if (!problem) return found?.value ?? [];
+  const cause = describeProblem({ ...problem, file: name });
+  throw new UsageError(`${cause}. Nothing was changed: fix or delete the file first`);
 }
 
-/** `change` returns `undefined` to leave the file as it is. */
-async function changeRegistry(root: string, change: (entries: unknown[]) => unknown[] | undefined): Promise<boolean> {
-  const file = join(root, registryFile(root));
+/** `change` gives `undefined` to leave the file as it is. */
+async function changeRegistry(
+  registry: Registry,
+  change: (entries: unknown[]) => Promise<unknown[] | undefined>,
+): Promise<boolean> {
+  const file = join(registry.root, registry.file);
   await mkdir(dirname(file), { recursive: true });
   return withLock(file, async () => {
-    const entries = change(await readRegistry(root));
+    const entries = await change(await readRegistry(registry));
     if (entries) await writeFileAtomic(file, `${JSON.stringify(entries, null, 2)}\n`);
     return entries !== undefined;
   });
+}
+
+/** `global` chooses the user's own registry over the repository's. */
+interface Choice {
+  global?: boolean;
+}
+
+function registryOf(home: Home, { global }: Choice): Registry {
+  return global ? userRegistry(home) : registryAt(homeRoot(home));
+}
+
+/** A squad has at most one folder, one remote and one host. */
+const KINDS = ['path', 'url', 'a2a'] as const;
+
+/** The keys that give an entry a further kind of address: none if it has it, `undefined` if it is another squad's. */
+async function keysFor(known: Address, added: Address, env: Environment): Promise<Partial<Address> | undefined> {
+  const kind = KINDS.find((each) => added[each] !== undefined) ?? 'path';
+  if (known[kind] !== undefined) return samePlace({ [kind]: known[kind] }, { [kind]: added[kind] }) ? {} : undefined;
+  const { path, url, a2a } = { ...known, ...added };
+  if (kind !== 'a2a' && path !== undefined && url !== undefined) {
+    const origin = (await describeSquad({ path }, env)).squad.url;
+    // Without an origin, nothing says that a folder is a checkout of the remote that already has the name.
+    if (origin === undefined ? kind === 'path' : remoteKey(origin) !== remoteKey(url)) return undefined;
+  }
+  // Squad finds a folder only under `path`.
+  return kind === 'path' ? { path, url, a2a } : { [kind]: added[kind] };
 }
 
 function assertName(name: string): void {
@@ -68,9 +98,14 @@ function assertName(name: string): void {
 }
 
 /** A remote's URL goes in `path`: Squad expects that key in every entry, and passes over one that is no folder. */
-export async function addSquad(location: string, home: Home, chosenName?: string): Promise<RegistryChange> {
+export async function addSquad(
+  location: string,
+  home: Home,
+  chosenName?: string,
+  choice: Choice = {},
+): Promise<RegistryChange> {
   if (chosenName !== undefined) assertName(chosenName);
-  const root = homeRoot(home);
+  const registry = registryOf(home, choice);
   const text = location.trim();
   const address = text ? typedAddress(text, home.cwd, home.env) : undefined;
   if (!address) throw new UsageError(`there is no folder "${text}": give a squad's folder, OWNER/NAME or a git URL`);
@@ -88,10 +123,13 @@ export async function addSquad(location: string, home: Home, chosenName?: string
   assertName(name);
 
   const stored = path ?? address.a2a ?? address.url ?? text;
-  const changed = await changeRegistry(root, (entries) => {
+  const changed = await changeRegistry(registry, async (entries) => {
     const [taken] = entriesNamed(name, entries);
     if (!taken) return [...entries, { name, path: stored }];
-    if (taken.path && samePlace(listedAddress(taken.path, root, home.env), address)) return undefined;
+    const entry = registryEntry.loose().safeParse(entries[taken.index]).data;
+    const keys = entry && (await keysFor(addressOf(entry, registry.root, home.env), address, home.env));
+    if (keys && Object.keys(keys).length === 0) return undefined;
+    if (keys) return entries.with(taken.index, { ...entry, ...keys });
     throw new UsageError(
       `"${taken.name}" is already registered${taken.path ? ` at ${safeUrl(taken.path)}` : ''}: choose another name, or run \`squad-tower squads remove\` on it first`,
     );
@@ -103,18 +141,20 @@ export async function addSquad(location: string, home: Home, chosenName?: string
   } else if (!card && isUrl(text) && stored !== text) {
     problems.push(warning(stored, "the URL's credentials were not stored: give them to git's credential helper"));
   }
-  return { name, location: stored, file: registryFile(root), changed, problems };
+  return { name, location: stored, file: registry.name, changed, problems };
 }
 
 /** By the entry's name, or by another name of the same squad. Only the registry is ever changed. */
-export async function removeSquad(given: string, home: Home): Promise<RegistryChange> {
-  const root = homeRoot(home);
-  const file = registryFile(root);
-  const before = await readRegistry(root);
+export async function removeSquad(given: string, home: Home, choice: Choice = {}): Promise<RegistryChange> {
+  const registry = registryOf(home, choice);
+  const file = registry.name;
+  const before = await readRegistry(registry);
   const { squads } = await knownSquads(home);
   const known = entriesNamed(given, before).length > 0 ? undefined : squadNamed(given, squads);
   const [entry] = entriesNamed(known?.name ?? given, before);
   if (!entry) {
+    if (known?.sources.includes(userRegistry(home).name))
+      throw new UsageError(`"${known.name}" is in your own registry: remove it with --global`);
     if (known)
       throw new UsageError(
         `"${known.name}" is listed in ${listOf(known.sources)}, not in the registry: remove it there`,
@@ -123,7 +163,7 @@ export async function removeSquad(given: string, home: Home): Promise<RegistryCh
     const others = names.length > 0 ? `it has ${listOf(names, 20)}` : 'it is empty';
     throw new UsageError(`the registry has no squad named "${safeUrl(given)}": ${others}`);
   }
-  const changed = await changeRegistry(root, (entries) => {
+  const changed = await changeRegistry(registry, async (entries) => {
     const gone = new Set(entriesNamed(entry.name.trim(), entries).map(({ index }) => index));
     return gone.size > 0 ? entries.filter((_, index) => !gone.has(index)) : undefined;
   });

@@ -10,7 +10,7 @@ import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
 import type { Squad } from '../types.js';
 import { folderAddress, repositoryAt, typedAddress } from './address.js';
 import { describeSquad, type KnownSquad } from './checkout.js';
-import { listedSquads } from './discover.js';
+import { listedSquads, registeredSquads, userRegistry } from './discover.js';
 import { mergeSquads, samePlace } from './merge-squads.js';
 
 const ROOT_MARKS = ['.git', ...SQUAD_FOLDERS, 'mesh.json'];
@@ -23,12 +23,24 @@ export function homeRoot({ cwd }: Home): string {
   }
 }
 
-/** The squads that this repository's files list, each once. It uses no network. */
-export async function knownSquads(home: Home): Promise<{ squads: KnownSquad[]; problems: Problem[] }> {
-  const listed = await listedSquads(homeRoot(home), home.env);
-  const described = await pMap(listed.mentions, (mention) => describeSquad(mention, home.env), { concurrency: 8 });
+export const NO_SQUADS = 'No squads were found. Register one with `squad-tower squads add NAME LOCATION`.';
+
+export interface Scope {
+  /** Leaves out the user's own registry, wherever being listed lets someone in. */
+  repositoryOnly?: boolean;
+}
+
+/** The squads that this repository's files list and then the user's, each once. It uses no network. */
+export async function knownSquads(
+  home: Home,
+  { repositoryOnly }: Scope = {},
+): Promise<{ squads: KnownSquad[]; problems: Problem[] }> {
+  const lists = [await listedSquads(homeRoot(home), home.env)];
+  if (!repositoryOnly) lists.push(await registeredSquads(userRegistry(home), home.env));
+  const mentions = lists.flatMap((list) => list.mentions);
+  const described = await pMap(mentions, (mention) => describeSquad(mention, home.env), { concurrency: 8 });
   const merged = mergeSquads(described.map(({ squad }) => squad));
-  const problems = [...listed.problems, ...described.flatMap((each) => each.problems), ...merged.problems];
+  const problems = [...lists, ...described, merged].flatMap((each) => each.problems);
   return {
     squads: merged.squads,
     problems: [...new Map(problems.map((each) => [describeProblem(each), each])).values()],

@@ -7,7 +7,7 @@ import { isMeantAsTask } from './diagnose-clone.js';
 import type { QueuedTask, QueueState } from './queue.js';
 import { isIn, YAML_ENDING } from './queue-reader.js';
 import type { Machine } from './settings.js';
-import { ANY_MACHINE, TASKS_FOLDER } from './task.js';
+import { ALL_MACHINES, ANY_MACHINE, isForAll, TASKS_FOLDER } from './task.js';
 
 const MISSED_POLLS = 3;
 const SHOWN_NAMES = 10;
@@ -38,7 +38,7 @@ export function knownMachines({ settings, tasks }: QueueState, machine: Machine)
 }
 
 export function unknownTarget(target: string, known: readonly string[]): string | undefined {
-  if ([ANY_MACHINE, ...known].some((name) => sameName(name, target))) return undefined;
+  if ([ANY_MACHINE, ALL_MACHINES, ...known].some((name) => sameName(name, target))) return undefined;
   const meant = likelyMeant(target, [...known, ANY_MACHINE]);
   const advice = meant ? `did you mean ${meant}?` : `start a worker with --machine ${target}, or use another name`;
   return `the target "${target}" matches no known machine or alias (${listOf(known, SHOWN_NAMES)}): ${advice}`;
@@ -50,12 +50,14 @@ export function switchedOff({ settings }: QueueState): Problem[] {
 }
 
 function foreignAliases({ settings: { aliases, file } }: QueueState, { name, answersTo }: Machine): Problem[] {
-  const matches = (alias: string): boolean => sameName(alias, name) || sameName(alias, name.replace(/\..*/, ''));
-  if (aliases.length === 0 || aliases.some(matches)) return [];
-  const outcome = aliases.every((alias) => answersTo.includes(alias.toLowerCase()))
-    ? 'a worker here takes their tasks all the same, as on every clone; `tasks run --machine NAME` takes only those for NAME'
-    : 'it leaves their tasks alone';
-  return [warning(file, `no alias (${listOf(aliases, SHOWN_NAMES)}) matches this machine, ${name}: ${outcome}`)];
+  const others = aliases.filter((alias) => !answersTo.includes(alias.toLowerCase()));
+  if (others.length === 0) return [];
+  const names = listOf(others, SHOWN_NAMES);
+  const message =
+    others.length === aliases.length
+      ? `no alias (${names}) matches this machine, ${name}: it leaves their tasks alone; if they are its names, add ${name} to them or pass --machine`
+      : `${name} leaves the tasks of ${names} alone; a worker started with --machine NAME takes those for NAME`;
+  return [warning(file, message)];
 }
 
 function misplaced(file: string): Problem[] {
@@ -71,7 +73,7 @@ function neglected(task: QueuedTask, { settings }: QueueState, known: readonly s
   if (!STATUSES.includes(task.status)) {
     return [warning(task.file, `its status is "${task.status}", and workers take only a task that is pending`)];
   }
-  if (task.status !== 'pending') return [];
+  if (task.status !== 'pending' || isForAll(task)) return [];
   const unknown = unknownTarget(task.target, known);
   const problems = unknown ? [warning(task.file, unknown)] : [];
   const waiting = task.retriedAt ?? task.createdAt ?? task.committedAt;

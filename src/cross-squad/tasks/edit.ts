@@ -6,6 +6,7 @@ import { assertSize } from '../../util/files.js';
 import { limits } from '../../util/limits.js';
 import { describeProblem } from '../../util/problem.js';
 import { sameName } from '../../util/text/words.js';
+import { copiesOf } from './all-machines.js';
 import { judgeCommand } from './allow-list.js';
 import { knownMachines, switchedOff, unknownTarget } from './diagnose.js';
 import { type Queue, type QueueState, refusedPush } from './queue.js';
@@ -13,6 +14,7 @@ import { YAML_ENDING } from './queue-reader.js';
 import { type ClaimedTask, findTask, machineOf, type QueueView, statusOf, viewQueue } from './queue-view.js';
 import { machineNames } from './settings.js';
 import {
+  ALL_MACHINES,
   ANY_MACHINE,
   claimName,
   idFault,
@@ -23,6 +25,7 @@ import {
   TASKS_FOLDER,
   withFields,
 } from './task.js';
+import { isOpen } from './worker-batch.js';
 
 export type TaskRequest = Pick<NewTask, 'command' | 'source'> & Partial<Omit<NewTask, 'createdAt'>>;
 
@@ -107,7 +110,10 @@ export function cancelTask(queue: Queue, id: string): Promise<Edited> {
         if (task.hasResult || status === 'completed' || status === 'failed') {
           throw new TowerError(`${task.id} has already ended (${status}): there is nothing to cancel`);
         }
-        const edits = { [task.file]: withFields(task, { status: 'cancelled' }) };
+        const copies = copiesOf(task, view.tasks).filter((copy) => isOpen(copy) && !awaitsResult(copy));
+        const edits = Object.fromEntries(
+          [task, ...copies].map((it) => [it.file, withFields(it, { status: 'cancelled' })]),
+        );
         await closeAttempt(queue, view, task, edits, subject('Cancel', task.id));
       }
       const stopping = `it was running on ${machineOf(task)}, whose worker stops it when it next looks at the queue`;
@@ -131,7 +137,13 @@ function completed(request: TaskRequest): NewTask {
   if (!(minutes > 0 && minutes <= MOST_MINUTES)) {
     throw new UsageError(`the time-out must be a number of minutes over 0 and at most ${MOST_MINUTES}`);
   }
-  return { ...request, id, priority, createdAt, target: sameName(target, ANY_MACHINE) ? ANY_MACHINE : target };
+  return {
+    ...request,
+    id,
+    priority,
+    createdAt,
+    target: [ANY_MACHINE, ALL_MACHINES].find((name) => sameName(name, target)) ?? target,
+  };
 }
 
 /** A result that was left behind would make a new task of that id look done. */

@@ -3,9 +3,10 @@ import type { Priority } from '../../util/priority.js';
 import { describeProblem } from '../../util/problem.js';
 import { since } from '../../util/time.js';
 import { likelyMeant, sameName } from '../../util/text/words.js';
+import { isOpenToAll } from './all-machines.js';
 import { readTaskClaims, type TaskClaim } from './leases.js';
 import type { Queue, QueuedTask, QueueState } from './queue.js';
-import { claimName } from './task.js';
+import { claimName, isForAll } from './task.js';
 
 export interface ClaimedTask extends QueuedTask {
   claim?: TaskClaim;
@@ -43,6 +44,7 @@ export function statusOf(task: ClaimedTask, { settings }: QueueState, now = new 
   if (task.hasResult) return task.result?.status ?? 'finished';
   // A finished claim without a result: the task has run, and its machine has yet to push what came of it.
   if (task.claim) return { held: 'executing', expired: 'interrupted', finished: 'finished' }[task.claim.state];
+  if (task.status === 'pending' && isForAll(task)) return isOpenToAll(task, now) ? 'open' : 'closed';
   if (task.status === 'pending') return 'pending';
   // Other watchers hold no claim, so all we can know is whether the task's time is up.
   const allowedMs = (task.timeoutMinutes ?? settings.timeoutMinutes) * 60_000;

@@ -100,12 +100,20 @@ function misspelt(file: string, values: Section): Problem[] {
   });
 }
 
-/** A machine that is given its name answers to that alone, since every clone shares the aliases. */
+/**
+ * Every clone shares the aliases, so they count only on a host whose own name is among them, and not one under which
+ * a machine has sent or run one of `tasks`. A machine that is given its name answers to that alone.
+ */
 export function machineNames(
-  settings: Pick<TaskSettings, 'aliases'>,
+  { aliases }: Pick<TaskSettings, 'aliases'>,
   { machine, hostname }: { machine?: string; hostname: string },
+  tasks: readonly Pick<Task, 'sourceMachine' | 'executingMachine'>[] = [],
 ): Machine {
-  const all = machine ? [machine] : [hostname, hostname.replace(/\..*/, ''), ...settings.aliases];
+  const own = [hostname, hostname.replace(/\..*/, '')];
+  const isListed = aliases.some((alias) => own.some((name) => sameName(name, alias)));
+  const inUse = tasks.flatMap((task) => [task.sourceMachine ?? '', task.executingMachine ?? '']);
+  const ours = isListed ? aliases.filter((alias) => !inUse.some((name) => sameName(name, alias))) : [];
+  const all = machine ? [machine] : [...own, ...ours];
   return { name: machine || hostname, answersTo: unique(all.map((name) => name.toLowerCase())) };
 }
 

@@ -1,13 +1,14 @@
 import type { Priority } from '../../util/priority.js';
 import { PRIORITIES } from '../../util/priority.js';
 import type { Problem } from '../../util/problem.js';
-import { listOf, shorten } from '../../util/text/words.js';
+import { listOf, sameName, shorten } from '../../util/text/words.js';
 import { type Fields, fieldsOf, readFields, scalar, textAt, withKey } from './task-yaml.js';
 
 export const QUEUE_FOLDER = '.squad/cross-machine';
 export const TASKS_FOLDER = `${QUEUE_FOLDER}/tasks`;
 export const RESULTS_FOLDER = `${QUEUE_FOLDER}/results`;
 export const ANY_MACHINE = 'ANY';
+export const ALL_MACHINES = 'ALL';
 
 export interface Task {
   id: string;
@@ -29,6 +30,8 @@ export interface Task {
   executingMachine?: string;
   sourceMachine?: string;
   description?: string;
+  /** The id of the task for all machines of which this is one machine's copy. */
+  copyOf?: string;
   /** The file as it is. */
   text: string;
 }
@@ -120,6 +123,7 @@ export function parseTask(file: string, text: string): { task?: Task; problems: 
     executingMachine: word('executing_machine'),
     sourceMachine: word('source_machine'),
     description: word('description'),
+    copyOf: word('copy_of'),
     text,
   };
   return { task, problems };
@@ -161,6 +165,10 @@ export function renderTask(task: NewTask): string {
 export function withFields(task: Task, fields: Record<string, string | number | null>): string {
   const text = Object.entries(fields).reduce((sofar, [key, value]) => withKey(sofar, key, value), task.text);
   return task.text.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
+}
+
+export function isForAll({ target }: Pick<Task, 'target'>): boolean {
+  return sameName(target, ALL_MACHINES);
 }
 
 export function claimName(task: Pick<Task, 'id' | 'attempt'>): string {

@@ -4,6 +4,7 @@ import type { Environment } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem, errorsIn } from '../../util/problem.js';
 import { pauseAfter, poll } from '../../util/waiting.js';
+import { queueCopies } from './all-machines.js';
 import { allowListWarnings } from './allow-list.js';
 import { diagnose } from './diagnose.js';
 import { claimTask, pruneTaskClaims, readTaskClaims, type TaskClaim } from './leases.js';
@@ -139,7 +140,7 @@ class Worker {
     this.running.stopWithdrawn(state);
     const [broken] = errorsIn(state.settings.problems);
     if (broken) throw new UsageError(describeProblem(broken));
-    const machine = machineNames(state.settings, this.options);
+    const machine = machineNames(state.settings, this.options, state.tasks);
     for (const problem of diagnose(state, machine)) this.sayOnce(describeProblem(problem));
     const pinned = await readPinned(this.options.env);
     // Going on would refuse, and so use up, every task in the queue.
@@ -150,6 +151,7 @@ class Worker {
     const claims = open.length > 0 ? await readTaskClaims(this.queue) : new Map<string, TaskClaim>();
     const repeats = this.reviewClaims(open, claims);
     try {
+      if (await queueCopies(this.queue, state, this.machine)) return true;
       await this.claimSome(open.filter((task) => task.status === 'pending' && !claims.has(claimName(task))));
       const published = await this.push({ starts: [...this.held.keys()], repeats });
       for (const [start, claim] of this.held) {

@@ -7,6 +7,7 @@ import { fetchRefs } from '../../platform/git/side-refs.js';
 import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
+import { createOnce } from '../../util/once.js';
 import { describeProblem } from '../../util/problem.js';
 import {
   claimNameOf,
@@ -27,9 +28,9 @@ import type { Delivery, Sent, Squad, SquadRequest, Transport } from '../types.js
 
 /** Each side writes only to its own remote, and reads the other's. */
 export const fileTransport: Transport = {
-  async availability(squad, home) {
+  async availability(squad, home, once) {
     try {
-      const { own } = await storesFor(squad, home);
+      const { own } = await storesFor(squad, home, once);
       const reason = `its worker reads ${withoutCredentials(own.address)}, if it lists this squad`;
       return { via: 'file', open: true, reason };
     } catch (error) {
@@ -48,8 +49,8 @@ export const fileTransport: Transport = {
 };
 
 /** Fails where the answer could not be read. */
-async function storesFor(squad: Squad, home: Home): Promise<{ own: Store; target: Store }> {
-  const own = await ownStore(home);
+async function storesFor(squad: Squad, home: Home, once = createOnce()): Promise<{ own: Store; target: Store }> {
+  const own = await once('own store', () => ownStore(home));
   const target = await storeOfSquad(squad, home);
   await listRefs(target, ['HEAD']);
   return { own, target };

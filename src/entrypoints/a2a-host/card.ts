@@ -3,6 +3,8 @@ import { version } from '../../util/version.js';
 import type { Profile, Squad } from '../../cross-squad/types.js';
 import { count } from '../../util/text/words.js';
 
+const BEARER = { httpAuthSecurityScheme: { scheme: 'Bearer' } };
+
 /** Anyone who can reach the host may read its card, so the squad's decisions are not on it. */
 export function cardOf(squad: Squad, { members, routes }: Profile, url: string, needsToken: boolean): AgentCard {
   const description = squad.description || `The ${squad.name} squad, with ${count(members.length, 'member')}`;
@@ -19,7 +21,7 @@ export function cardOf(squad: Squad, { members, routes }: Profile, url: string, 
     defaultInputModes: ['text/plain'],
     defaultOutputModes: ['text/plain'],
     ...(needsToken && {
-      securitySchemes: { bearer: { httpAuthSecurityScheme: { scheme: 'Bearer' } } },
+      securitySchemes: { bearer: BEARER },
       securityRequirements: [{ schemes: { bearer: { list: [] } } }],
     }),
     skills: [
@@ -32,4 +34,21 @@ export function cardOf(squad: Squad, { members, routes }: Profile, url: string, 
       ...memberSkills,
     ],
   });
+}
+
+/**
+ * A client of protocol 0.3 names no version when it asks for the card, and nor do some of 1.0. So that card has the
+ * keys of both. The SDK's own would drop those that describe security in 1.0.
+ */
+export function cardForBothVersions(card: AgentCard): object {
+  return {
+    ...(AgentCard.toJSON(card) as object),
+    url: card.supportedInterfaces[0]?.url,
+    preferredTransport: 'JSONRPC',
+    protocolVersion: '0.3.0',
+    ...(card.securityRequirements.length > 0 && {
+      securitySchemes: { bearer: { ...BEARER, type: 'http', scheme: 'Bearer' } },
+      security: [{ bearer: [] }],
+    }),
+  };
 }

@@ -1,4 +1,4 @@
-import type { AgentCard, ListTasksRequest, ListTasksResponse, StreamResponse } from '@a2a-js/sdk';
+import type { AgentCard, ListTasksRequest, ListTasksResponse, SendMessageRequest, StreamResponse } from '@a2a-js/sdk';
 import {
   PushNotificationNotSupportedError,
   RequestMalformedError,
@@ -57,6 +57,13 @@ export function requestHandler(scheduler: Scheduler, card: AgentCard): A2AReques
     return task;
   }
 
+  function accept(params: SendMessageRequest, context: ServerCallContext): Promise<HostedTask> {
+    if (params.message?.taskId && own(params.message.taskId, context)) {
+      throw new UnsupportedOperationError('A task takes one message: send this one without taskId');
+    }
+    return scheduler.accept(submissionOf(params, callerOf(context)));
+  }
+
   async function* stream(accepted: HostedTask | Promise<HostedTask>): AsyncGenerator<StreamResponse, void, undefined> {
     const task = await accepted;
     const changes = scheduler.watch(task);
@@ -67,11 +74,11 @@ export function requestHandler(scheduler: Scheduler, card: AgentCard): A2AReques
   return {
     getAgentCard: async () => card,
     async sendMessage(params, context) {
-      const task = await scheduler.accept(submissionOf(params, callerOf(context)));
+      const task = await accept(params, context);
       if (!params.configuration?.returnImmediately) for await (const _ of scheduler.watch(task));
       return taskOf(task);
     },
-    sendMessageStream: (params, context) => stream(scheduler.accept(submissionOf(params, callerOf(context)))),
+    sendMessageStream: (params, context) => stream(accept(params, context)),
     resubscribe({ id }, context) {
       const task = own(id, context);
       if (hasEnded(task)) throw new UnsupportedOperationError('The task has ended: read it with GetTask');

@@ -1,10 +1,12 @@
 import { AGENT_CARD_PATH, AgentCard } from '@a2a-js/sdk';
+import { duplicateInterfacesForLegacy, isLegacyJsonRpcMethod } from '@a2a-js/sdk/compat/v0_3';
 import { jsonRpcHandler } from '@a2a-js/sdk/server/express';
 import express, { type Express, type NextFunction, type Request, type Response } from 'express';
 import { z } from 'zod';
 import { messageOf } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 import { type Caller, callerWith, isOurAddress } from './access.js';
+import { cardForBothVersions } from './card.js';
 import type { Scheduler } from './scheduler.js';
 import { requestHandler } from './handler.js';
 
@@ -26,11 +28,19 @@ const INVALID_REQUEST = -32600;
 const INTERNAL_ERROR = -32603;
 const VERSION_NOT_SUPPORTED = -32009;
 
+const CARD_SECONDS = 60;
+
+const legacyCall = z.object({ method: z.string().refine(isLegacyJsonRpcMethod) });
 const call = z.object({ id: z.union([z.string(), z.number()]) });
 const bodyError = z.object({ status: z.number().min(400).max(499) });
 
 function refuse(response: Response, status: number, message: string, code = INVALID_REQUEST): void {
   response.status(status).json({ jsonrpc: '2.0', id: null, error: { code, message } });
+}
+
+/** The protocol says that a request without one is of 0.3. */
+function versionOf(request: Request): string {
+  return request.header('A2A-Version') || '0.3';
 }
 
 export function routesOf({
@@ -60,9 +70,14 @@ export function routesOf({
     const reason = broken ?? scheduler.refusal;
     response.status(reason ? 503 : 200).json({ healthy: !broken, ready: !reason, reason, ...scheduler.load });
   });
+  let edition = { content: '', seenAt: '' };
   app.get(`/${AGENT_CARD_PATH}`, async (request, response) => {
+    const card = await cardAt(publicUrl ?? `http://${request.headers.host}`);
+    const content = JSON.stringify({ ...card, supportedInterfaces: [] });
+    if (content !== edition.content) edition = { content, seenAt: new Date().toUTCString() };
+    response.vary('A2A-Version').set({ 'Cache-Control': `max-age=${CARD_SECONDS}`, 'Last-Modified': edition.seenAt });
     // Without toJSON, the security scheme would go out in the SDK's internal form.
-    response.json(AgentCard.toJSON(await cardAt(publicUrl ?? `http://${request.headers.host}`)));
+    response.json(versionOf(request) === '0.3' ? cardForBothVersions(card) : AgentCard.toJSON(card));
   });
 
   app.use(
@@ -75,15 +90,20 @@ export function routesOf({
     express.json({ limit: limits.dataFileBytes }),
     // The SDK would refuse it too, with a stack trace in the log.
     (request, response, next) => {
-      if (request.header('A2A-Version') === '1.0') return next();
+      const version = versionOf(request);
+      if (version === '1.0' || (version === '0.3' && legacyCall.safeParse(request.body).success)) return next();
       const error = {
         code: VERSION_NOT_SUPPORTED,
-        message: 'This host speaks A2A 1.0: send the header A2A-Version: 1.0',
+        message: 'This host speaks A2A 1.0 and 0.3: send the header A2A-Version: 1.0, or call a method of 0.3',
       };
       response.json({ jsonrpc: '2.0', id: call.safeParse(request.body).data?.id ?? null, error });
     },
     jsonRpcHandler({
-      requestHandler: requestHandler(scheduler, firstCard),
+      requestHandler: requestHandler(scheduler, {
+        ...firstCard,
+        supportedInterfaces: duplicateInterfacesForLegacy(firstCard.supportedInterfaces, ['JSONRPC']),
+      }),
+      legacyCompat: { enabled: true },
       userBuilder: async (request) => ({ isAuthenticated: callers.length > 0, userName: callerOf(request) ?? '' }),
     }),
   );

@@ -3,7 +3,6 @@ import {
   ContentTypeNotSupportedError,
   PushNotificationNotSupportedError,
   RequestMalformedError,
-  UnsupportedOperationError,
 } from '@a2a-js/sdk/errors';
 import { z } from 'zod';
 import { REQUEST_TYPES } from '../../cross-squad/types.js';
@@ -40,7 +39,6 @@ function textOf({ parts }: Message): string {
 export function submissionOf({ message, configuration }: SendMessageRequest, caller: string): Submission {
   if (!message?.messageId) throw new RequestMalformedError('A message with a messageId is required');
   if (message.role === Role.ROLE_AGENT) throw new RequestMalformedError("The message's role must be ROLE_USER");
-  if (message.taskId) throw new UnsupportedOperationError('A task takes one message: send this one without taskId');
   if (message.contextId.length > LONGEST_NAME) {
     throw new RequestMalformedError(`contextId is past the limit of ${LONGEST_NAME} characters`);
   }

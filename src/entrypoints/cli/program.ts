@@ -16,6 +16,7 @@ import { defineReconcile } from './commands/reconcile.js';
 import { defineRequests } from './commands/requests.js';
 import { defineRoute } from './commands/route.js';
 import { defineScan } from './commands/scan.js';
+import { defineSearch } from './commands/search.js';
 import { defineServe } from './commands/serve.js';
 import { defineSetup } from './commands/setup.js';
 import { defineSignal } from './commands/signal.js';
@@ -36,6 +37,7 @@ const GROUPS = {
   'Keep a repository in order:': [defineLand, defineReconcile, defineUpdate, defineSweep],
   'Work with other squads:': [
     defineSquads,
+    defineSearch,
     defineRead,
     defineAsk,
     defineRequests,

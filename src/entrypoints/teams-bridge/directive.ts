@@ -1,7 +1,13 @@
 import { messageOf, UsageError } from '../../util/errors.js';
 import { readFolder, signalFolder } from '../../cross-squad/signals/folder.js';
 import { sendSignal } from '../../cross-squad/signals/send.js';
-import { everyTeamBut, findTeam, type SignalTeam, type TeamDirectory } from '../../cross-squad/signals/teams.js';
+import {
+  everyTeamBut,
+  findTeam,
+  lookUp,
+  type SignalTeam,
+  type TeamDirectory,
+} from '../../cross-squad/signals/teams.js';
 import { EVERY_TEAM } from '../../cross-squad/signals/types.js';
 import { listOf, sameName, shorten } from '../../util/text/words.js';
 import type { Waiting } from './state.js';
@@ -20,13 +26,20 @@ function wasDelivered({ meta }: TeamDirectory, team: SignalTeam, body: string): 
   );
 }
 
+/** People say "the UI team" of `ui-team`, and "the data platform team" of `data-platform`. */
+function teamCalled(directory: TeamDirectory, name: string): SignalTeam {
+  const bare = (text: string): string => text.replace(/[ _-](?:team|squad)$/i, '').replace(/[ _-]/g, '');
+  const [only, another] = directory.teams.filter((team) => sameName(bare(team.name), bare(name)));
+  return lookUp(directory.teams, name) ?? (only && !another ? only : findTeam(directory, name));
+}
+
 /** Gives the reply for the thread. The body names the message, so doing it again after a crash sends nothing twice. */
 export async function deliverDirective(
   directory: TeamDirectory,
   { team: name, text }: { team: string; text: string },
   { id, from }: Pick<Waiting, 'id' | 'from'>,
 ): Promise<string> {
-  const teams = sameName(name, EVERY_TEAM) ? everyTeamBut(directory, directory.meta) : [findTeam(directory, name)];
+  const teams = sameName(name, EVERY_TEAM) ? everyTeamBut(directory, directory.meta) : [teamCalled(directory, name)];
   if (teams.length === 0) throw new UsageError('there is no active team to tell');
   const subject = shorten(text.replace(/\s+/g, ' '), LONGEST_SUBJECT);
   const body = `${text}\n\nFrom ${from.name} (${from.id}) in Teams, message ${id}.`;

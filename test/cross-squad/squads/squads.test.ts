@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { fileInbox } from '../../../src/cross-squad/mailbox/inbox.js';
 import { safeUrl } from '../../../src/cross-squad/squads/address.js';
 import { organisationSquads } from '../../../src/cross-squad/squads/discover-org.js';
 import { reach } from '../../../src/cross-squad/transports/reach.js';
@@ -181,4 +182,40 @@ describe('on GitHub', () => {
       reason: expect.stringContaining('no answer'),
     });
   });
+});
+
+test('a squad that is known by its folder gains a remote and keeps its entry', async () => {
+  const entry = { name: 'infra', path: '../infra', note: 'ours' };
+  const { top, home, registry } = world({ [REGISTRY]: [entry] });
+  const url = 'https://git.invalid/infra.git';
+  expect((await addSquad(url, home, 'infra')).changed).toBe(true);
+  expect((await addSquad('git@git.invalid:infra', home, 'infra')).changed).toBe(false);
+  await expect(addSquad('https://git.invalid/other.git', home, 'infra')).rejects.toThrow('already registered');
+  expect(JSON.parse(registry())).toEqual([{ ...entry, url }]);
+  expect(await resolveSquad('infra', home)).toMatchObject({ path: join(top, 'infra'), url });
+});
+
+test("the user's registry counts in every folder, and authorises no sender", async () => {
+  const env = { SQUAD_TOWER_REGISTRY: join(scratchFolder(), 'new/squads.json') };
+  const { top, home } = world({}, env);
+  await addSquad('../infra', home, 'infra', { global: true });
+  expect(await resolveSquad('infra', { ...home, cwd: scratchFolder() })).toMatchObject({ path: join(top, 'infra') });
+  expect(await fileInbox.waiting(home)).toEqual({ incoming: [], notes: [] });
+  await expect(removeSquad('infra', home)).rejects.toThrow('--global');
+  await removeSquad('infra', home, { global: true });
+  expect((await knownSquads(home)).squads).toEqual([]);
+});
+
+test('a long list is remembered, except for a squad that changed', async () => {
+  const { top, home } = world({
+    [REGISTRY]: Array.from({ length: 21 }, (_, n) => ({ name: `s${n}`, path: `../s${n}` })),
+  });
+  const first = await surveySquads(home);
+  mkdirSync(join(top, 's0'));
+  const notes: string[] = [];
+  const second = await surveySquads(home, { onProgress: (note) => notes.push(note) });
+  expect([first, second].map(({ squads }) => squads[0]?.transports[0]?.open)).toEqual([false, true]);
+  expect(second.squads.slice(1)).toEqual(first.squads.slice(1));
+  await surveySquads(home, { refresh: true, onProgress: (note) => notes.push(note) });
+  expect(notes).toEqual([expect.stringContaining('20 squads')]);
 });

@@ -193,3 +193,25 @@ test("a clone's relative credential helper is not looked for in the shared tempo
   expect((await tower(['tasks', 'list'], { cwd, env: { TMPDIR: shared } })).stderr).toContain('no access');
   expect(existsSync(join(shared, 'ran'))).toBe(false);
 });
+
+test('each machine runs a task for all once, and waiting gives every result', slow, async () => {
+  const old = task('old', 'created_at: 2020-01-01T00:00:00Z', 'all');
+  const { run } = setUp(
+    { [`${TASKS}/old.yaml`]: old, [`${TASKS}/theirs.yaml`]: task('theirs', '', 'devbox') },
+    { this_machine_aliases: ['devbox'] },
+  );
+  const json = async (...args: string[]) => JSON.parse((await run(...args, '--json')).stdout);
+  expect((await run('add', '--id', 'each', '--to', 'all', '--', 'echo', 'hi')).stderr).toBe('');
+  expect(await run('wait', 'theirs', '--timeout', '0.01')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('Stopped waiting for theirs, which is pending'),
+  });
+  expect((await json('run', '--once')).ran).toMatchObject([{ id: expect.stringMatching(/^each@/) }]);
+  expect((await json('run', '--once', '--machine', 'gpu')).ran).toMatchObject([{ id: 'each@gpu' }]);
+  expect((await json('run', '--once', '--machine', 'GPU')).ran).toEqual([]);
+  const waited = await run('wait', 'each', '--json');
+  const done = { status: 'completed', result: { stdout: expect.stringContaining('hi') } };
+  expect([waited.exitCode, JSON.parse(waited.stdout).copies]).toMatchObject([0, [done, done]]);
+  await run('cancel', 'each');
+  expect((await json('run', '--once', '--machine', 'late')).ran).toEqual([]);
+});

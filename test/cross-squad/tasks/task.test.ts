@@ -131,7 +131,10 @@ test('both places and spellings of the settings are read', async () => {
     allowList: [],
     maxConcurrent: 5,
   });
-  expect(machineNames(settings, { hostname: 'PC.lan' }).answersTo).toEqual(['pc.lan', 'pc', 'box']);
+  expect(machineNames(settings, { hostname: 'PC.lan' }).answersTo).toEqual(['pc.lan', 'pc']);
+  const shared = { aliases: ['pc', 'Trainer', 'Laptop'] };
+  const sent = [{ sourceMachine: 'laptop' }];
+  expect(machineNames(shared, { hostname: 'PC.lan' }, sent).answersTo).toEqual(['pc.lan', 'pc', 'trainer']);
   expect(machineNames(settings, { hostname: 'PC', machine: 'Gpu' }).answersTo).toEqual(['gpu']);
 });
 

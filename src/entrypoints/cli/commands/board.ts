@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { defineCommand, lazily } from '../shared/define.js';
 
 export function defineBoard(program: Command): void {
@@ -9,6 +9,7 @@ export function defineBoard(program: Command): void {
       'squad-tower board',
       'squad-tower board --team ui-team',
       'squad-tower board --repo acme/shop --html board.html',
+      'squad-tower board --squads --html squads.html',
     ],
   })
     .option('--repo <owner/name>', "the repository on GitHub (default: the clone's origin, if a token is set)")
@@ -16,6 +17,15 @@ export function defineBoard(program: Command): void {
     .option('--all', 'show dormant branches too, as --json does')
     .option('--active', 'leave dormant branches out of --json too')
     .option('--deep', 'also find changes that merge cleanly and break together')
+    .addOption(
+      new Option('--squads', "show every known squad's focus, open requests, blocked work and conflicts").conflicts([
+        'repo',
+        'team',
+        'all',
+        'active',
+        'deep',
+      ]),
+    )
     .option('--html <file>', 'also write the board as one self-contained page')
     .action(lazily(async () => (await import('../run/board.js')).runBoard));
 }

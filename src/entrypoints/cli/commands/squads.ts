@@ -16,6 +16,7 @@ export function defineSquads(program: Command): void {
     isDefault: true,
   })
     .option('--org <name>', "also find the squads in this GitHub organisation's repositories")
+    .option('--refresh', 'check every squad now, though a long list is remembered for ten minutes')
     .action(lazily(async () => (await import('../run/squads.js')).runList));
 
   defineCommand(squads, {
@@ -30,11 +31,14 @@ export function defineSquads(program: Command): void {
     .usage('[options] [name] <location>')
     .argument('[name]', "what to call it (default: its manifest's name, or else its folder's)")
     .argument('[location]', 'a folder, OWNER/NAME, a git URL, or the address of an A2A host')
+    .option('--global', 'add it to your own registry, which counts in every folder')
     .action(lazily(async () => (await import('../run/squads.js')).runAdd));
 
   defineCommand(squads, {
     usage: 'remove <name>',
     summary: 'Take a squad out of the registry',
     examples: ['squad-tower squads remove infra'],
-  }).action(lazily(async () => (await import('../run/squads.js')).runRemove));
+  })
+    .option('--global', 'take it out of your own registry')
+    .action(lazily(async () => (await import('../run/squads.js')).runRemove));
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { PRIORITIES } from '../../../util/priority.js';
 import { defineCommand, lazily } from '../shared/define.js';
+import { seconds } from '../shared/options.js';
 
 export function defineTasks(program: Command): void {
   const tasks = defineCommand(program, {
@@ -18,12 +19,13 @@ export function defineTasks(program: Command): void {
       'squad-tower tasks add --to devbox --priority high -- node scripts/train.js --epochs 3',
     ],
   })
-    .option('--to <machine>', 'the machine that is to run it', 'ANY')
+    .option('--to <machine>', 'the machine that is to run it, ANY for one of them, or ALL for each', 'ANY')
     .option('--id <id>', 'its id (default: the time and a random ending)')
     .addOption(new Option('--priority <level>', 'workers take the highest first').choices(PRIORITIES).default('normal'))
     .option('--description <text>', 'what it is for')
     .option('--timeout <minutes>', 'stop it after this long (default: task_timeout_minutes)')
     .option('--safe-to-repeat', 'let a worker run it again after it was interrupted')
+    .option('--wait', 'then wait for its result, as `tasks wait` does')
     .action(lazily(async () => (await import('../run/tasks.js')).runTasksAdd));
 
   defineCommand(tasks, {
@@ -39,6 +41,14 @@ export function defineTasks(program: Command): void {
     summary: 'Show a task and its result',
     examples: ['squad-tower tasks show nightly-build'],
   }).action(lazily(async () => (await import('../run/tasks.js')).runTasksShow));
+
+  defineCommand(tasks, {
+    usage: 'wait <id>',
+    summary: 'Wait for a task to end and show its result; exit 1 unless it completed',
+    examples: ['squad-tower tasks wait nightly-build --timeout 600'],
+  })
+    .option('--timeout <seconds>', 'stop waiting after this long; the task goes on', seconds)
+    .action(lazily(async () => (await import('../run/tasks.js')).runTasksWait));
 
   defineCommand(tasks, {
     usage: 'retry <id>',

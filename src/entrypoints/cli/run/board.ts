@@ -15,10 +15,12 @@ interface BoardFlags extends DormantFlags {
   team?: string;
   deep?: boolean;
   html?: string;
+  squads?: boolean;
 }
 
 export async function runBoard(context: CliContext, { repo, team, html, ...flags }: BoardFlags): Promise<void> {
   if (html === '') throw new UsageError('--html needs a file name, such as board.html');
+  if (flags.squads) return (await import('./board-squads.js')).runSquadsBoard(context, html);
   const { note: onNote } = context;
   function ask(reader: 'people' | 'program'): Promise<Board> {
     const leaveOut = leftOutFor(reader, flags);

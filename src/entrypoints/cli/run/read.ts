@@ -1,9 +1,8 @@
 import { UsageError } from '../../../util/errors.js';
 import { readSquad } from '../../../cross-squad/squads/profile.js';
 import { resolveSquad } from '../../../cross-squad/squads/resolve.js';
-import { termsOf } from '../../../cross-squad/squads/search.js';
+import { tellingLine } from '../../../cross-squad/squads/text-index.js';
 import type { Profile } from '../../../cross-squad/types.js';
-import { withoutMarks } from '../../../platform/squad/decisions-headings.js';
 import { alignRows, wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
@@ -33,8 +32,6 @@ export async function runRead(context: CliContext, name: string, flags: ReadFlag
 }
 
 function render(profile: Profile, { colors, columns }: Screen, { about, all }: ReadFlags): string {
-  const terms = termsOf(about ?? '');
-
   function table<T>(title: string, items: readonly T[], rowsOf: (item: T) => string[][]): string[] {
     if (items.length === 0) return about ? [] : [`${colors.bold(title)}: none`];
     const shown = all ? items : items.slice(0, MOST_ROWS);
@@ -48,7 +45,7 @@ function render(profile: Profile, { colors, columns }: Screen, { about, all }: R
     table('Members', profile.members, ({ name, role }) => [[name, role]]),
     table('Routes', profile.routes, ({ topic, owners }) => [[topic, owners.join(', ')]]),
     table(`Decisions, ${about ? 'best match' : 'newest'} first`, profile.decisions, ({ date, title, text }) => {
-      const line = about && tellingLine(text, terms);
+      const line = about && tellingLine(text, about);
       return [[date ?? 'undated', title], ...(line ? [['', line]] : [])];
     }),
   ];
@@ -59,10 +56,4 @@ function render(profile: Profile, { colors, columns }: Screen, { about, all }: R
     ...tables,
     tables.flat().length === 0 ? wrap(nothing, columns) : [],
   );
-}
-
-/** The line that matches, else the one that says what was decided. */
-function tellingLine(text: string, terms: readonly RegExp[]): string {
-  const lines = text.split('\n', 2000).filter((line) => line.trim() && !/^(?:#|\*\*(?:by|date)\b)/i.test(line));
-  return withoutMarks(lines.find((line) => terms.some((term) => term.test(line))) ?? lines[0] ?? '');
 }

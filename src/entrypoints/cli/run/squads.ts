@@ -1,5 +1,6 @@
 import { UsageError } from '../../../util/errors.js';
 import { addSquad, removeSquad } from '../../../cross-squad/squads/registry.js';
+import { NO_SQUADS } from '../../../cross-squad/squads/resolve.js';
 import { type ListedSquad, type Survey, surveySquads } from '../../../cross-squad/transports/survey.js';
 import { alignRows, wrap } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
@@ -35,12 +36,15 @@ function squadLines(squad: ListedSquad, { colors, columns }: Screen): string[] {
 }
 
 function renderSurvey({ squads }: Survey, screen: Screen): string {
-  if (squads.length === 0) return 'No squads were found. Register one with `squad-tower squads add NAME LOCATION`.';
+  if (squads.length === 0) return NO_SQUADS;
   return squads.map((squad) => squadLines(squad, screen).join('\n')).join('\n\n');
 }
 
-export async function runList(context: CliContext, { org }: { org?: string }): Promise<void> {
-  const survey = await surveySquads(homeOf(context), { org, onProgress: context.note });
+export async function runList(
+  context: CliContext,
+  { org, refresh }: { org?: string; refresh?: boolean },
+): Promise<void> {
+  const survey = await surveySquads(homeOf(context), { org, refresh, onProgress: context.note });
   context.warn(survey.problems);
   context.print(survey, renderSurvey);
   leaveSilentRemotes();
@@ -50,10 +54,11 @@ export async function runAdd(
   context: CliContext,
   first: string | undefined,
   second: string | undefined,
+  choice: { global?: boolean },
 ): Promise<void> {
   if (first === undefined)
     throw new UsageError("name the squad's folder, OWNER/NAME, git URL or host: squads add [NAME] LOCATION");
-  const result = await addSquad(second ?? first, homeOf(context), second === undefined ? undefined : first);
+  const result = await addSquad(second ?? first, homeOf(context), second === undefined ? undefined : first, choice);
   context.warn(result.problems);
   context.print(result, ({ name, location, file, changed }) =>
     printable(changed ? `Added ${name} (${location}) to ${file}.` : `${name} (${location}) is already in ${file}.`),
@@ -61,8 +66,8 @@ export async function runAdd(
   leaveSilentRemotes();
 }
 
-export async function runRemove(context: CliContext, given: string): Promise<void> {
-  const result = await removeSquad(given, homeOf(context));
+export async function runRemove(context: CliContext, given: string, choice: { global?: boolean }): Promise<void> {
+  const result = await removeSquad(given, homeOf(context), choice);
   context.warn(result.problems);
   context.print(result, ({ name, file }) => printable(`Removed ${name} from ${file}.`));
 }

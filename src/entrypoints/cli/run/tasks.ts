@@ -1,16 +1,29 @@
 import { hostname } from 'node:os';
+import { copiesOf } from '../../../cross-squad/tasks/all-machines.js';
 import { commandLineOf } from '../../../cross-squad/tasks/allow-list-split.js';
 import { diagnose } from '../../../cross-squad/tasks/diagnose.js';
 import { addTask, cancelTask, type Edited, retryTask } from '../../../cross-squad/tasks/edit.js';
 import { type Queue, withQueue } from '../../../cross-squad/tasks/queue.js';
 import { renderTaskDetails, renderTaskList } from '../../../cross-squad/tasks/queue-terminal.js';
-import { findTask, summarise, viewQueue } from '../../../cross-squad/tasks/queue-view.js';
+import {
+  type ClaimedTask,
+  findTask,
+  type QueueView,
+  summarise,
+  type TaskSummary,
+  viewQueue,
+} from '../../../cross-squad/tasks/queue-view.js';
 import { machineNames } from '../../../cross-squad/tasks/settings.js';
+import type { TaskResult } from '../../../cross-squad/tasks/task.js';
+import { waitForTask } from '../../../cross-squad/tasks/wait.js';
 import { cacheFolder } from '../../../util/environment.js';
 import type { Priority } from '../../../util/priority.js';
 import { describeProblem, errorsIn } from '../../../util/problem.js';
 import { printable } from '../../../util/text/terminal.js';
+import { listOf } from '../../../util/text/words.js';
+import { anySignal } from '../../../util/waiting.js';
 import type { CliContext } from '../shared/context.js';
+import { untilStopped } from '../shared/stopping.js';
 
 interface Options {
   branch?: string;
@@ -23,6 +36,7 @@ interface AddOptions extends Options {
   description?: string;
   timeout?: string;
   safeToRepeat?: boolean;
+  wait?: boolean;
 }
 
 function onQueue<T>({ cwd, env }: CliContext, { branch }: Options, use: (queue: Queue) => Promise<T>): Promise<T> {
@@ -41,7 +55,10 @@ export async function runTasksAdd(context: CliContext, words: string[], options:
   const added = await onQueue(context, options, (queue) =>
     addTask(queue, { ...request, command: commandLineOf(words) }),
   );
-  report(context, added, `Added ${added.id} for ${added.target}, and pushed it to ${added.branch}.`);
+  const line = `Added ${added.id} for ${added.target}, and pushed it to ${added.branch}.`;
+  if (!options.wait) return report(context, added, line);
+  for (const note of [line, ...added.warnings.map((warning) => `warning: ${warning}`)]) context.note(note);
+  await runTasksWait(context, added.id, { branch: added.branch });
 }
 
 export async function runTasksRetry(context: CliContext, id: string, options: Options): Promise<void> {
@@ -57,7 +74,7 @@ export async function runTasksCancel(context: CliContext, id: string, options: O
 export async function runTasksList(context: CliContext, options: Options & { machine?: string }): Promise<void> {
   const view = await onQueue(context, options, viewQueue);
   const { branch, settings } = view;
-  const machine = machineNames(settings, { machine: options.machine, hostname: hostname() });
+  const machine = machineNames(settings, { machine: options.machine, hostname: hostname() }, view.tasks);
   const problems = diagnose(view, machine);
   const tasks = view.tasks.map((task) => summarise(task, view));
   context.print({ branch, enabled: settings.enabled, tasks, problems }, (_, { columns }) =>
@@ -67,14 +84,39 @@ export async function runTasksList(context: CliContext, options: Options & { mac
   if (errorsIn(settings.problems).length > 0) context.note('No worker runs any task until the settings are fixed.');
 }
 
-export async function runTasksShow(context: CliContext, id: string, options: Options): Promise<void> {
-  const view = await onQueue(context, options, viewQueue);
-  const task = findTask(view, id);
+/** Prints a task and, for one that is for all machines, each machine's copy. Says whether all that ran completed. */
+function show(context: CliContext, task: ClaimedTask, view: QueueView): boolean {
   const machine = machineNames(view.settings, { hostname: hostname() });
   const problems = diagnose(view, machine).filter(({ file }) => [task.file, ...task.resultFiles].includes(file));
-  const summary = summarise(task, view);
-  context.print({ ...summary, result: task.result ?? null, problems }, (_, { columns }) =>
-    renderTaskDetails(summary, task.result, columns),
+  const details = (each: ClaimedTask): TaskSummary & { result: Partial<TaskResult> | null } => ({
+    ...summarise(each, view),
+    result: each.result ?? null,
+  });
+  const [own, copies] = [details(task), copiesOf(task, view.tasks).map(details)];
+  context.print({ ...own, copies, problems }, (_, { columns }) =>
+    [own, ...copies].map((each) => renderTaskDetails(each, each.result ?? undefined, columns)).join('\n\n'),
   );
   for (const problem of problems) context.note(`${problem.severity}: ${describeProblem(problem)}`);
+  return (copies.length > 0 ? copies : [own]).every(({ status }) => status === 'completed');
+}
+
+export async function runTasksShow(context: CliContext, id: string, options: Options): Promise<void> {
+  const view = await onQueue(context, options, viewQueue);
+  show(context, findTask(view, id), view);
+}
+
+export async function runTasksWait(
+  context: CliContext,
+  id: string,
+  options: Options & { timeout?: number },
+): Promise<void> {
+  const { view, task, awaited } = await untilStopped((stop) =>
+    onQueue(context, options, (queue) => {
+      const deadline =
+        options.timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(options.timeout * 1000));
+      return waitForTask(queue, id, { signal: anySignal(stop, deadline), onProgress: context.note });
+    }),
+  );
+  if (!show(context, task, view) || awaited.length > 0) context.fail();
+  if (awaited.length > 0) context.note(`Stopped waiting for ${listOf(awaited, 10)}. The task stays in the queue.`);
 }

@@ -3,7 +3,7 @@ import { claim, claims, release } from './claims.js';
 import { ask, requestsCancel, requestsList, requestsShow, requestsWait } from './requests.js';
 import { scan } from './scan.js';
 import { signalAck, signalInbox, signalOutbox, signalRelay, signalSend, signalStatus } from './signals.js';
-import { read, squads } from './squads.js';
+import { read, search, squads } from './squads.js';
 import type { Tool } from './tool.js';
 import { who } from './who.js';
 
@@ -17,6 +17,7 @@ export const TOOLS: readonly Tool[] = [
   board,
   route,
   squads,
+  search,
   read,
   ask,
   requestsList,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../../../util/errors.js';
+import { MATCH_KINDS } from '../../../cross-squad/squads/match-kinds.js';
 import type { Squad } from '../../../cross-squad/types.js';
 import { type Call, defineTool, limit, maybeText, problems, READS, text, texts, words } from './tool.js';
 
@@ -10,7 +11,7 @@ export async function findSquad(name: string, { home, listedSquadsOnly }: Call):
     '../../../cross-squad/squads/resolve.js'
   );
   if (!listedSquadsOnly) return resolveSquad(name, home);
-  const listed = squadNamed(name.trim(), (await knownSquads(home)).squads);
+  const listed = squadNamed(name.trim(), (await knownSquads(home, { repositoryOnly: true })).squads);
   if (listed) return withCloneUrl(listed, home);
   const own = await ownSquad(home);
   if (own.name.toLowerCase() === name.trim().toLowerCase()) return own;
@@ -38,9 +39,28 @@ export const squads = defineTool({
     ),
     problems,
   }),
-  async run(_, { home, onProgress }) {
+  async run(_, { home, onProgress, listedSquadsOnly }) {
     onProgress('Looking for squads');
-    return (await import('../../../cross-squad/transports/survey.js')).surveySquads(home, { onProgress });
+    const { surveySquads } = await import('../../../cross-squad/transports/survey.js');
+    return surveySquads(home, { onProgress, repositoryOnly: listedSquadsOnly });
+  },
+});
+
+export const search = defineTool({
+  name: 'search',
+  title: 'Search every squad',
+  description: "Every known squad's decisions, skills, routes and members that match, best first. It starts no agent.",
+  annotations: READS,
+  input: z.strictObject({ words, kind: z.enum(MATCH_KINDS).optional(), limit }),
+  output: z.object({
+    matches: z.array(z.object({ squad: text, kind: text, title: text, path: text, date: maybeText, excerpt: text })),
+    total: z.number(),
+    unread: z.array(z.object({ squad: text, reason: text })),
+    problems,
+  }),
+  async run({ words: question, kind, limit: most = 20 }, { home, onProgress, listedSquadsOnly }) {
+    const { searchSquads } = await import('../../../cross-squad/squads/search.js');
+    return searchSquads(question, home, { kind, limit: most, onProgress, repositoryOnly: listedSquadsOnly });
   },
 });
 

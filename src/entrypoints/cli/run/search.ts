@@ -1,0 +1,47 @@
+import type { MatchKind } from '../../../cross-squad/squads/match-kinds.js';
+import { NO_SQUADS } from '../../../cross-squad/squads/resolve.js';
+import { type SearchResult, searchSquads } from '../../../cross-squad/squads/search.js';
+import { UsageError } from '../../../util/errors.js';
+import { wrap } from '../../../util/text/columns.js';
+import type { Screen } from '../../../util/text/screen.js';
+import { printable } from '../../../util/text/terminal.js';
+import { count, shorten } from '../../../util/text/words.js';
+import type { CliContext } from '../shared/context.js';
+import { homeOf } from '../shared/home.js';
+import { startProgress } from '../shared/progress.js';
+import { leaveSilentRemotes } from '../shared/stopping.js';
+import { sections } from '../shared/team-output.js';
+
+const USUAL_LIMIT = 10;
+
+function render({ matches, total, searched, unread }: SearchResult, { colors, columns }: Screen): string {
+  if (searched.length === 0) return unread.length === 0 ? NO_SQUADS : 'No squad could be read.';
+  const where = `in ${count(searched.length, 'squad')}`;
+  if (total === 0) return `Nothing matches ${where}. Try other words.`;
+  const more = total > matches.length ? `; these are the best ${matches.length}, and --limit shows more` : '';
+  return sections(
+    ...matches.map(({ squad, kind, title, path, date, excerpt }) => [
+      ...wrap(printable(`${squad}: ${shorten(title, 160)}`), columns).map((line) => colors.bold(line)),
+      ...(excerpt ? wrap(printable(excerpt), columns, '  ') : []),
+      colors.dim(printable(`  ${kind}${date ? ` of ${date}` : ''} in ${path}`)),
+    ]),
+    [`${count(total, 'match', 'matches')} ${where}${more}.`],
+  );
+}
+
+export async function runSearch(
+  context: CliContext,
+  words: string[],
+  { kind, limit = context.json ? undefined : USUAL_LIMIT }: { kind?: MatchKind; limit?: number },
+): Promise<void> {
+  const question = words.join(' ');
+  if (!question.trim()) throw new UsageError('give words to look for, such as: search security policy');
+  const progress = startProgress(context.note, 'Looking for squads');
+  const options = { kind, limit, onProgress: (step: string) => progress.step(step) };
+  const result = await searchSquads(question, homeOf(context), options).finally(() => progress.stop());
+  context.warn(result.problems);
+  for (const { squad, reason } of result.unread) context.note(`warning: ${squad} was not searched: ${reason}`);
+  if (result.searched.length === 0 && result.unread.length > 0) context.fail();
+  context.print(result, render);
+  leaveSilentRemotes();
+}
