@@ -72,7 +72,8 @@ const STYLES = `
 .squads { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(22rem, 100%), 1fr)); gap: 1rem; align-items: start; }
 .squads h3 { margin-top: .75rem; }
 .squads .paged { max-height: 20rem; }
-.focus .rows { margin: 0; }
+.focus .rows { margin-top: 0; }
+.name { font-weight: 600; }
 .focus .rows > li { padding: .25rem 0; border: 0; }
 .focus .nothing { display: none; }
 .failure { margin-top: .5rem; color: var(--bad); font-size: .875rem; }
@@ -83,7 +84,7 @@ function squadCard(squad: SquadOverview): Html {
   const groups = GROUPS.map(({ one, tone, rowsOf }) => {
     const rows = rowsOf(squad).map(({ name, title, url, note }) => ({
       ...about,
-      content: html`${url === null ? html`<code>${printable(name)}</code>` : link(url, printable(name))} ${printable(title)}<p class="muted">${printable(note)}</p>`,
+      content: html`${url === null ? html`<span class="name">${printable(name)}</span>` : link(url, printable(name))} ${printable(title)}<p class="muted">${printable(note)}</p>`,
     }));
     return (
       rows.length > 0 &&
@@ -100,7 +101,7 @@ export function renderOverviewPage(overview: Overview, madeAt = new Date()): str
     ({ one, tone, total }) =>
       html`<p class="card tile ${total > 0 ? tone : 'quiet'}"><b>${total.toLocaleString('en-US')}</b> ${one}${total !== 1 && 's'}</p>`,
   );
-  const summary = overview.squads.length === 0 ? NO_SQUADS : 'Those with the most to see to come first.';
+  const summary = overview.squads.length === 0 ? NO_SQUADS : 'The busiest come first.';
   const body = html`${pageHeader(count(overview.squads.length, 'squad'), summary, madeAt, caveatsOf(overview))}
 <main>
 <div class="tiles">${tiles}</div>

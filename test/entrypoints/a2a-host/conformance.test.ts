@@ -2,7 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LegacyJsonRpcTransport, parseLegacyAgentCard } from '@a2a-js/sdk/compat/v0_3/client';
 import { expect, test } from 'vitest';
+import { addSquad } from '../../../src/cross-squad/squads/registry.js';
+import { knownSquads } from '../../../src/cross-squad/squads/resolve.js';
 import { manifest } from '../../cross-squad/two-squads.js';
+import { scratchFolder } from '../../support/scratch.js';
 import { as, HQ, hostedSquad, message, SLOWLY, summary, TOKENS } from './hosted.js';
 
 test(
@@ -40,6 +43,10 @@ test(
         });
       }
     }
+
+    const home = { cwd: scratchFolder(), env: {}, cacheFolder: scratchFolder() };
+    for (const location of [squad.cwd, url]) await addSquad(location, home, 'infra');
+    expect((await knownSquads(home)).squads).toMatchObject([{ path: expect.any(String), a2a: cardUrl }]);
 
     const again = { headers: { 'If-None-Match': response.headers.get('etag') ?? '', 'Cache-Control': 'max-age=0' } };
     expect((await fetch(cardUrl, again)).status).toBe(304);
