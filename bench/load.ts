@@ -1,4 +1,4 @@
-/** 100 webhooks a second over 100 repositories. `--postgres` shares them between two replicas. */
+/** 100 webhooks a second over 100 repositories, while a heavy one is busy. `--postgres` shares them between two replicas. */
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -20,10 +20,15 @@ import {
   until,
   withStage,
 } from './stage.js';
+import { populate } from './webhook.js';
 
 /** Three pull requests are opened and labelled, and two pushes send two webhooks each. */
 const WEBHOOKS_EACH = 10;
 const WEBHOOKS_PER_SECOND = 100;
+const HEAVY_PULLS = 300;
+const PATIENCE_SECONDS = 900;
+/** Unpaced, or the heavy repository would spend its time waiting. */
+const UNPACED = { SQUAD_TOWER_WRITES_PER_MINUTE: '1000000' };
 const [UI_PULL, API_PULL, STRAYING_PULL] = [1, 2, 3];
 
 interface Story {
@@ -63,10 +68,10 @@ function hasConverged({ repo }: Story): boolean {
 }
 
 async function startReplicas(stage: Stage, postgres: boolean): Promise<Replica[]> {
-  if (!postgres) return [await startReplica(stage)];
+  if (!postgres) return [await startReplica(stage, UNPACED)];
   const database = await (await import('../test/support/postgres.js')).startPostgres();
   stage.atEnd(() => database.stop());
-  const env = { DATABASE_URL: database.url };
+  const env = { ...UNPACED, DATABASE_URL: database.url };
   return [await startReplica(stage, env), await startReplica(stage, env)];
 }
 
@@ -103,22 +108,35 @@ async function flood(stage: Stage, stories: readonly Story[], replicas: readonly
 async function measure(stage: Stage, count: number, postgres: boolean): Promise<void> {
   const { hub } = stage;
   const stories = Array.from({ length: count }, (_, index) => prepare(hub, index));
+  const heavy = populate(stage, HEAVY_PULLS);
+  // It is left alone until the flood.
+  heavy.state.archived = true;
   const replicas = await startReplicas(stage, postgres);
-  await drained(replicas, count);
+  await drained(replicas, count, PATIENCE_SECONDS);
+  heavy.state.archived = false;
+  const wakeHeavy = () =>
+    Promise.all(replicas.map(({ webhookUrl }) => hub.deliver(webhookUrl, 'push', heavy.payload())));
   const total = async (name: string) => sum(await Promise.all(replicas.map((replica) => replica.metric(name))));
   const cpuBefore = await total('process_cpu_seconds_total');
   for (const { logs } of replicas) logs.length = 0;
   hub.clearLog();
 
+  await wakeHeavy();
   const { started, receipts, answered } = await flood(stage, stories, replicas);
   let memory = 0;
-  await until('all had converged', 300, async () => {
+  const times = new Map<Story, number>();
+  await until('all had converged', PATIENCE_SECONDS, async () => {
     memory = Math.max(memory, await total('process_resident_memory_bytes'));
-    return stories.every(hasConverged);
+    for (const story of stories) if (!times.has(story) && hasConverged(story)) times.set(story, Date.now());
+    return times.size === count;
   });
   const converged = Date.now();
+  const heavyChecks = new Set(heavy.state.checks.map((check) => check.head_sha)).size;
+  // That ends its work, which would go on for many minutes.
+  heavy.state.archived = true;
+  await wakeHeavy();
   await until('all webhooks were answered', 15, answered);
-  await drained(replicas, count);
+  await drained(replicas, count, PATIENCE_SECONDS);
   memory = Math.max(memory, await total('process_resident_memory_bytes'));
 
   const ours = receipts.filter(({ echo }) => !echo);
@@ -139,7 +157,13 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
   show("Further webhooks, from the App's own writes", String(receipts.length - ours.length));
   show('Acknowledged', `${accepted.length} of ${receipts.length}`);
   show('Acknowledgement: median, 99%, slowest', `${latency(0.5)}, ${latency(0.99)}, ${latency(1)} ms`);
-  show('All converged, from the first webhook', after(converged));
+  show('Half converged, from the first webhook', after(percentile([...times.values()], 0.5)));
+  show('All converged', after(converged));
+  const ended = replicas.flatMap((replica) => replica.runs());
+  const secondsOf = (some: typeof ended) => sum(some.map(({ seconds = 0 }) => seconds));
+  const ofHeavy = secondsOf(ended.filter(({ repository }) => repository === heavy.fullName));
+  show('The heavy repository by then', `${heavyChecks} of ${HEAVY_PULLS} checks`);
+  show("Its share of the workers' time", `${ofHeavy.toFixed(0)} of ${secondsOf(ended).toFixed(0)} s`);
   show('Queue empty, later looks included', after(Date.now()));
   show('Runs per repository', `${each(sum(runs))} (${runs.join(' + ')} in all)`);
   show('Counted calls per repository', `${each(hub.countedCalls())}, of which ${each(hub.writes().length)} writes`);
@@ -151,6 +175,7 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
 
   assert.equal(ours.length, count * WEBHOOKS_EACH);
   assert.equal(accepted.length, receipts.length, 'a webhook was not acknowledged');
+  assert.ok(ofHeavy > 0, 'the heavy repository got no turn');
   assert.ok(stories.every(hasConverged), 'a later run undid the result');
   assert.ok(
     runs.every((amount) => amount > 0),

@@ -18,13 +18,13 @@ interface Sample {
   run: number;
 }
 
-export function populate(stage: Stage, pulls: number): FakeRepository {
+export function populate(stage: Stage, pulls: number, draft = false): FakeRepository {
   const source = stage.folder();
   buildMonorepo(source, pulls);
   const repo = stage.hub.createRepository('acme/monorepo', { empty: true });
   git(repo.gitDir, 'fetch', '--quiet', source, '+refs/heads/*:refs/heads/*');
   for (const head of repo.branches().filter((name) => name !== 'main')) {
-    repo.openPull({ head, labels: [`team:${head.split('/')[0]}`] });
+    repo.openPull({ head, draft, labels: [`team:${head.split('/')[0]}`] });
   }
   return repo;
 }
@@ -77,8 +77,8 @@ async function timePush({ hub }: Stage, app: Replica, repo: FakeRepository, numb
   return { ...watcher.stop(), run: (app.runs()[runs]?.seconds ?? Number.NaN) * 1000 };
 }
 
-async function measure(stage: Stage, pulls: number, pushes: number): Promise<void> {
-  const repo = populate(stage, pulls);
+async function measure(stage: Stage, pulls: number, pushes: number, drafts: boolean): Promise<void> {
+  const repo = populate(stage, pulls, drafts);
   // Unpaced, or the first checks and comments would take a quarter of an hour.
   const app = await startReplica(stage, { SQUAD_TOWER_WRITES_PER_MINUTE: '1000000' });
   await drained([app], 1, 600);
@@ -102,8 +102,13 @@ async function measure(stage: Stage, pulls: number, pushes: number): Promise<voi
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({
     args,
-    options: { pulls: { type: 'string', default: '300' }, pushes: { type: 'string', default: '7' } },
+    options: {
+      pulls: { type: 'string', default: '300' },
+      pushes: { type: 'string', default: '7' },
+      // Drafts get the same checks and no comments, which saves most of the setting up.
+      drafts: { type: 'boolean', default: false },
+    },
   });
   const [pulls, pushes] = [wholeNumber('pulls', values.pulls, 2, 1000), wholeNumber('pushes', values.pushes, 1, 100)];
-  await withStage(unlimited((stage) => measure(stage, pulls, pushes)));
+  await withStage(unlimited((stage) => measure(stage, pulls, pushes, values.drafts)));
 }

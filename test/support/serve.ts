@@ -36,6 +36,7 @@ export async function listening(server: Server) {
     webhookUrl: `${url}/api/github/webhooks`,
     logs,
     runs: () => logs.filter(({ msg }) => msg === 'run ended'),
-    metrics: async () => (await fetch(`${url}/metrics`)).text(),
+    // A busy caller would otherwise reuse a connection that the server has just closed.
+    metrics: async () => (await fetch(`${url}/metrics`, { headers: { connection: 'close' } })).text(),
   };
 }
