@@ -37,7 +37,7 @@ export async function run(args: string[]): Promise<void> {
     async function time(label: string, list: string, least: number, ...command: string[]): Promise<void> {
       const options = { cwd: join(root, 'hq/clone'), env, extendEnv: false };
       const { stdout, durationMs } = await execa(process.execPath, [CLI, ...command, '--json'], options);
-      const { length = 0 } = (JSON.parse(stdout) as Record<string, unknown[]>)[list] ?? {};
+      const { length } = (JSON.parse(stdout) as Record<string, unknown[]>)[list] ?? [];
       if (length < least) throw new Error(`${label} gave ${length} of ${least} ${list}.`);
       show(label, `${(durationMs / 1000).toFixed(1)} s`);
     }

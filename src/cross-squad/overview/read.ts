@@ -64,7 +64,7 @@ function cloneOf(squad: Squad, home: Home): string | undefined {
 
 async function readBoard(squad: Squad, home: Home): Promise<Board | undefined> {
   const repository = githubToken(home.env) && hostOf(squad, home);
-  if (repository) return boardGitHub(await targetNamed(home, repository));
+  if (repository) return boardGitHub(targetNamed(home, repository));
   const clone = cloneOf(squad, home);
   const options = { ...home, leaveOut: ['longLived', 'dormant'] as const };
   if (clone) return boardGit({ ...options, cwd: clone });
@@ -118,9 +118,9 @@ async function overviewOf(squad: Squad, home: Home): Promise<SquadOverview> {
   }));
   const work = board ? workOn(board) : blank(squad.name);
   return {
+    ...work,
     name: squad.name,
     focus: focusIn(now.found?.text ?? ''),
-    ...work,
     requests: [...work.requests, ...byFile],
     failures: [...failures, ...work.failures, ...(inbox?.notes ?? [])],
   };

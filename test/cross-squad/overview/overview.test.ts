@@ -25,7 +25,8 @@ test("shows each squad's focus, requests, blocked work and conflicts, past one t
   infra.openIssue({ title: 'Second', body: 'Blocked by #1', author: 'maintainer' });
   const web = TestRepository.create(scratchFolder(), { '.squad/team.md': '', 'a.txt': 'a\n' });
   for (const name of ['left', 'right']) web.branch(name, { 'a.txt': `${name}\n` });
-  const squads = { gone: join(web.folder, 'gone'), web: web.folder, infra: infra.cloneUrl };
+  const plain = scratchFolder({ '.squad/identity/now.md': '\uFEFF---\r\nfocus_area: Guides\r\n---\r\n' });
+  const squads = { plain, gone: join(web.folder, 'gone'), web: web.folder, infra: infra.cloneUrl };
   const registry = JSON.stringify(Object.entries(squads).map(([name, path]) => ({ name, path })));
   const env = { SQUAD_TOWER_REGISTRY: join(scratchFolder({ 'mine.json': registry }), 'mine.json') };
   const { cwd, run } = await machine(shop);
@@ -43,6 +44,7 @@ test("shows each squad's focus, requests, blocked work and conflicts, past one t
       },
       { name: 'web', source: 'git', conflicts: [{ change: 'left', other: 'right', paths: ['a.txt'] }], failures: [] },
       { name: 'gone', source: null, failures: [expect.stringContaining('is missing')] },
+      { name: 'plain', source: null, focus: { text: 'Guides' }, failures: [] },
     ],
   ]);
   expect(readFileSync(join(cwd, 'all.html'), 'utf8')).toContain('Which ingress?');
