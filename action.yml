@@ -7,7 +7,7 @@ branding:
 # Defaults are applied by src/entrypoints/action/inputs.ts, since some depend on the command.
 inputs:
   command:
-    description: reconcile (the default), respond or sweep.
+    description: reconcile (the default), respond, sweep or watch.
   github-token:
     description: The token for this repository.
     default: ${{ github.token }}
@@ -49,6 +49,9 @@ outputs:
   stale:
     description: sweep. A JSON array of the stale branches that are still there.
     value: ${{ steps.run.outputs.stale }}
+  findings:
+    description: watch. How many advisories and news items are new.
+    value: ${{ steps.run.outputs.findings }}
 
 runs:
   using: composite

@@ -6,6 +6,7 @@ import { outlineOf } from '../../src/analysis/resolve/outline.js';
 import { bestMatch } from '../../src/analysis/routing/match.js';
 import { parseRequestFile } from '../../src/cross-squad/mailbox/format.js';
 import { parseTask } from '../../src/cross-squad/tasks/task.js';
+import { matchItem } from '../../src/cross-squad/watch/match.js';
 import { wishIn } from '../../src/entrypoints/teams-bridge/addressing.js';
 import { FileIndex, mentionsIn } from '../../src/features/backlog/evidence.js';
 import { commandIn } from '../../src/features/shared/comment-command.js';
@@ -56,6 +57,11 @@ function parser(name: string, openings: string[], parse: Parser['parse'], readsF
 
 export const PARSERS: Parser[] = [
   parser('Markdown', [''], proseOf),
+  parser('news', ['', 'a b '], (text) => {
+    const packages = [{ path: 'go.mod', package: 'a-b', version: '1' }];
+    const concerns = { squad: 'a', interests: ['a b c'], stack: ['a'], declared: packages, installed: packages };
+    return matchItem({ title: text.slice(0, 200), summary: text }, concerns);
+  }),
   parser('closing references', ['Fixes #99 ', 'Fixes ', 'Fixes https://'], (text) => closedIssues(text, HOME)),
   parser('one reference', ['', 'a/', 'https://'], (text) => parseReference(`${text}/a/a/pull/1`, HOME)),
   parser('dependencies', ['Depends on #1', 'Blocked by:\n- ', 'Depends on\n#1 ', '## Dependencies\n#1 '], (text) =>

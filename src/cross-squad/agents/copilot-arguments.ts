@@ -24,6 +24,8 @@ function approvalFor(pattern: string): string {
 
 function toolArguments(allowed: readonly string[]): string[] {
   if (allowed.includes('all')) return ['--allow-all-tools'];
+  // No tool has this name, so the model is shown none.
+  if (allowed.includes('none')) return ['--available-tools=none', '--disallow-temp-dir', '--disable-builtin-mcps'];
   return [
     `--available-tools=${unique([...READ_ONLY_TOOLS, ...allowed.flatMap(toolsFor)]).join(',')}`,
     ...allowed.map((pattern) => `--allow-tool=${approvalFor(pattern)}`),

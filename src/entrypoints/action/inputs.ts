@@ -10,7 +10,7 @@ import { limits } from '../../util/limits.js';
 import { listOf } from '../../util/text/words.js';
 import type { WorkflowEvent } from './event.js';
 
-const COMMANDS = ['reconcile', 'respond', 'sweep'] as const;
+const COMMANDS = ['reconcile', 'respond', 'sweep', 'watch'] as const;
 
 export interface Answer {
   issue: number;
@@ -18,7 +18,10 @@ export interface Answer {
   close: boolean;
 }
 
-export type Task = { dryRun: boolean } & ({ command: 'reconcile' | 'sweep' } | ({ command: 'respond' } & Answer));
+export type Task = { dryRun: boolean } & (
+  | { command: 'reconcile' | 'sweep' | 'watch' }
+  | ({ command: 'respond' } & Answer)
+);
 
 /** Also masks both tokens, so call it before anything is logged. */
 export function readTarget(env: Environment): Required<Target> {

@@ -17,6 +17,7 @@ export async function perform(
 ): Promise<StepResult> {
   const { dryRun } = task;
   if (task.command === 'sweep') return sweepResult(await sweepGitHub({ ...target, apply: !dryRun, signal }));
+  if (task.command === 'watch') return (await import('./watch.js')).watchInWorkflow(target, dryRun, signal);
 
   const options = {
     ...target,

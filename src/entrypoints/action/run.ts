@@ -19,7 +19,8 @@ export async function runAction(env: Environment, signal: AbortSignal): Promise<
   const unreached = new Set<string>();
   const connectTo: Target['connectTo'] = async (repo) => {
     const connection = await target.connectTo(repo);
-    if (!connection) unreached.add(fullName(repo));
+    // `watch` asks only to learn whether there is such a token.
+    if (!connection && task.command !== 'watch') unreached.add(fullName(repo));
     return connection;
   };
   const result = await perform(task, { ...target, connectTo }, event, signal);

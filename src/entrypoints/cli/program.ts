@@ -27,6 +27,7 @@ import { defineSweep } from './commands/sweep.js';
 import { defineTasks } from './commands/tasks.js';
 import { defineUpdate } from './commands/update.js';
 import { defineValidate } from './commands/validate.js';
+import { defineWatch } from './commands/watch.js';
 import { defineWho } from './commands/who.js';
 import { repeated } from './shared/options.js';
 
@@ -44,6 +45,7 @@ const GROUPS = {
     defineSkills,
     defineSignal,
     defineTasks,
+    defineWatch,
   ],
   'Run a service:': [defineSetup, defineServe, defineMcp, defineHost, defineBridge],
 };

@@ -15,6 +15,7 @@ import { sweepSection } from './sections/sweep.js';
 import { triageSection } from './sections/triage.js';
 import { updateSection } from './sections/update.js';
 import { wakeSection } from './sections/wake.js';
+import { watchSection } from './sections/watch.js';
 import { workflowsSection } from './sections/workflows.js';
 
 export { CONFIG_FILE };
@@ -36,6 +37,7 @@ export const configSchema = z
     update: orBlank(updateSection.prefault({})),
     board: orBlank(boardSection.prefault({})),
     subscriptions: orBlank(subscriptionsSection.prefault({})),
+    watch: orBlank(watchSection.prefault({})),
   })
   .meta({ title: 'Squad Tower configuration', description: `The optional ${CONFIG_FILE}. Every key has a default.` });
 

@@ -113,7 +113,7 @@ it('fails with one line that cannot act as a workflow command', async () => {
   const step = await runAction(hub, repo, { inputs: { command: 'x\n::notice::a ##[group]b' } });
   expect(step.exitCode).toBe(1);
   expect(step.stdout.match(/^::[\w-]+|##\[/gm)).toEqual(['::add-mask', '::error']);
-  expect(step.summary).toContain('use reconcile, respond or sweep');
+  expect(step.summary).toContain('use reconcile, respond, sweep or watch');
 });
 
 it('says once that another repository needs cross-repo-token, and masks that token', async () => {

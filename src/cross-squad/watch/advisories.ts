@@ -1,0 +1,204 @@
+import { Lanes } from '../../analysis/lanes/lanes.js';
+import { routeToMember } from '../../analysis/routing/member.js';
+import { filingId } from '../../features/shared/request-filing.js';
+import { leadOf } from '../../platform/squad/roster.js';
+import { groupBy, unique } from '../../util/collections.js';
+import { messageOf } from '../../util/errors.js';
+import { bullets, code, paragraphs, plain } from '../../util/text/markdown.js';
+import { count, listOf } from '../../util/text/words.js';
+import { type AdvisoryRequest, type Reported, type Requests, requestsOf } from './requests.js';
+import { type Exposure, type Installed, SCANNER } from './scanner.js';
+import type { Affected, Round, WatchFinding } from './types.js';
+import type { Watched } from './watched.js';
+
+/** GitHub limits how fast issues may be opened, and a neglected lock file can have hundreds of advisories. */
+const MOST_REQUESTS = 50;
+
+/** One advisory, under every name that the databases give it. */
+interface Advisory extends Pick<Exposure, 'id' | 'title' | 'severity' | 'names'> {
+  hits: { watched: Watched; exposure: Exposure }[];
+}
+
+interface Ledger {
+  /** Absent if they could not be read. */
+  requests?: Requests;
+  reported: Reported[];
+}
+
+function isSame(a: { names: string[] }, b: { names: string[] }): boolean {
+  return a.names.some((name) => b.names.includes(name));
+}
+
+function stillHolds({ advisory }: Reported, other: { names: string[] }): boolean {
+  return !advisory.fixed && isSame(advisory, other);
+}
+
+function versionOf(installed: Installed): string {
+  return `${installed.package}@${installed.version}`;
+}
+
+/** The most severe first. */
+function advisoriesOf(squads: readonly Watched[]): Advisory[] {
+  const advisories: Advisory[] = [];
+  for (const watched of squads) {
+    for (const exposure of watched.scan.exposures) {
+      const { id, title, severity, names } = exposure;
+      const advisory = advisories.find((each) => isSame(each, exposure)) ?? { id, title, severity, names, hits: [] };
+      if (advisory.hits.push({ watched, exposure }) === 1) advisories.push(advisory);
+      advisory.names = unique([...advisory.names, ...names]);
+    }
+  }
+  return advisories.sort((a, b) => (b.severity ?? 0) - (a.severity ?? 0) || a.id.localeCompare(b.id));
+}
+
+/** By what the work is and where, not by the advisory's own words, which could match any route. */
+function memberFor({ crew }: Watched, paths: readonly string[]): string | undefined {
+  const text = `Security vulnerability (CVE advisory) in dependencies: ${paths.join(' ')}`;
+  const { member } = routeToMember(crew, { text });
+  return (member && member !== leadOf(crew.members) ? member : routeToMember(crew, { text, hint: 'security' }).member)
+    ?.name;
+}
+
+function urlOf({ id }: Advisory): string {
+  return `https://osv.dev/vulnerability/${encodeURIComponent(id)}`;
+}
+
+/** It names this squad's exposure alone, so that it tells nobody of another's. */
+function requestFor(advisory: Advisory, watched: Watched, exposures: Exposure[], earlier: number): AdvisoryRequest {
+  const { id, title, severity, names } = advisory;
+  const lanes = new Lanes(watched.settings);
+  const lines = exposures.map((exposure) => {
+    const teams = lanes.ownersOf(exposure.path).map(({ name }) => code(name));
+    const fix = exposure.fixedIn ? `fixed in ${code(exposure.fixedIn)}` : 'no fixed version is known';
+    return `${code(versionOf(exposure))} in ${code(exposure.path)}${teams.length > 0 ? ` (${listOf(teams)})` : ''}: ${fix}`;
+  });
+  const aliases = names.filter((name) => name !== id).map(code);
+  const ownNames = unique(exposures.flatMap((exposure) => exposure.names));
+  return {
+    id: `watch-${filingId(watched.repository?.fullName ?? watched.squad.name, id, earlier)}`,
+    title: `Security advisory ${id} affects ${listOf(unique(exposures.map((exposure) => exposure.package)), 3)}`,
+    text: paragraphs(
+      `[${plain(id)}](${urlOf(advisory)}) says: ${code(title)}`,
+      [severity && `Its CVSS score is ${severity}.`, aliases.length > 0 && `It is also known as ${listOf(aliases, 5)}.`]
+        .filter(Boolean)
+        .join(' '),
+      bullets(lines, 50),
+      'Work out whether this repository uses the vulnerable code, and what an upgrade would change.',
+      '`squad-tower watch` closes this request once the default branch no longer has these versions.',
+    ),
+    member: memberFor(watched, unique(exposures.map(({ path }) => path))),
+    advisory: { id, names: ownNames, packages: unique(exposures.map(versionOf)) },
+  };
+}
+
+async function openLedger(watched: Watched, round: Round): Promise<Ledger> {
+  const { exposures } = watched.scan;
+  try {
+    const requests = await requestsOf(watched, round);
+    const reported = await requests.reported(false);
+    const allKnown = exposures.every((exposure) => reported.some((each) => stillHolds(each, exposure)));
+    return { requests, reported: allKnown ? reported : await requests.reported(true) };
+  } catch (error) {
+    const message = `Its requests could not be read, so none was sent or closed: ${messageOf(error)}`;
+    round.report.problems.push({ source: watched.squad.name, message });
+    return { reported: [] };
+  }
+}
+
+/** An advisory that the database merely lacks is not fixed: the versions must be gone too. */
+async function closeFixed({ squad, scan }: Watched, reported: readonly Reported[], round: Round): Promise<void> {
+  if (scan.failures.length > 0) return;
+  const installed = new Set(scan.installed.map(versionOf));
+  for (const each of reported) {
+    const { id, fixed, packages } = each.advisory;
+    if (fixed || packages.some((version) => installed.has(version))) continue;
+    if (scan.exposures.some((exposure) => isSame(exposure, each.advisory))) continue;
+    try {
+      if (!round.dryRun) await each.settle();
+      if (each.isOpen) round.report.fixed.push({ id, squad: squad.name, request: each.request });
+    } catch (error) {
+      round.report.problems.push({
+        source: squad.name,
+        message: `The request for ${id} was not closed: ${messageOf(error)}`,
+      });
+    }
+  }
+}
+
+async function tell(
+  advisory: Advisory,
+  watched: Watched,
+  exposures: Exposure[],
+  { requests, reported }: Ledger,
+  { dryRun, report }: Round,
+): Promise<Affected[]> {
+  const squad = watched.squad.name;
+  const earlier = reported.filter((each) => isSame(each.advisory, advisory)).length;
+  const draft = requestFor(advisory, watched, exposures, earlier);
+  let request: string | null = null;
+  try {
+    if (requests && !dryRun) request = await requests.send(draft);
+    if (requests?.unsent) report.problems.push({ source: squad, message: requests.unsent });
+  } catch (error) {
+    report.problems.push({
+      source: squad,
+      message: `A request was not sent, and will be tried again: ${messageOf(error)}`,
+    });
+  }
+  const lanes = new Lanes(watched.settings);
+  return exposures.map(({ path, package: name, version, fixedIn }) => {
+    const teams = lanes.ownersOf(path).map((team) => team.name);
+    return { squad, path, package: name, version, fixedIn, teams, member: draft.member ?? null, request };
+  });
+}
+
+export async function watchAdvisories(squads: readonly Watched[], round: Round): Promise<void> {
+  const { report } = round;
+  const ledgers = new Map<Watched, Ledger>();
+  for (const watched of squads) {
+    const ledger = await openLedger(watched, round);
+    ledgers.set(watched, ledger);
+    await closeFixed(watched, ledger.reported, round);
+  }
+  let [sent, waiting] = [0, 0];
+  for (const advisory of advisoriesOf(squads)) {
+    round.signal?.throwIfAborted();
+    const { id, title, severity } = advisory;
+    const affects: Affected[] = [];
+    const mustWait = !round.dryRun && sent >= MOST_REQUESTS;
+    for (const [watched, hits] of groupBy(advisory.hits, (hit) => hit.watched)) {
+      const ledger = ledgers.get(watched) ?? { reported: [] };
+      if (ledger.reported.some((each) => stillHolds(each, advisory))) {
+        report.standing.push({ id, squad: watched.squad.name });
+      } else if (mustWait) {
+        waiting += 1;
+      } else {
+        const told = await tell(
+          advisory,
+          watched,
+          hits.map((hit) => hit.exposure),
+          ledger,
+          round,
+        );
+        // A squad that cannot be told must not use up the turn of the others.
+        if (told[0]?.request) sent += 1;
+        affects.push(...told);
+      }
+    }
+    const request = affects.find((each) => each.request)?.request ?? null;
+    const finding: WatchFinding = {
+      kind: 'advisory',
+      id,
+      source: SCANNER,
+      title,
+      url: urlOf(advisory),
+      severity,
+      affects,
+      request,
+    };
+    if (affects.length > 0) report.findings.push(finding);
+  }
+  if (waiting === 0) return;
+  const message = `A round sends about ${MOST_REQUESTS} requests, the most severe first, so the next has ${count(waiting, 'more request')} to send`;
+  report.problems.push({ source: SCANNER, message });
+}

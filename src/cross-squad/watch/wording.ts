@@ -1,0 +1,55 @@
+import { groupBy, unique } from '../../util/collections.js';
+import { count, listOf } from '../../util/text/words.js';
+import type { Affected, WatchFinding, WatchReport } from './types.js';
+
+function describeExposure({ squad, path, package: name, version, fixedIn, teams = [] }: Affected): string {
+  const owners = teams.length > 0 ? ` (${listOf(teams)})` : '';
+  return `  ${squad}: ${name} ${version} in ${path}${owners}, ${fixedIn ? `fixed in ${fixedIn}` : 'with no fix known'}`;
+}
+
+function describeFinding({ kind, id, title, url, severity, affects }: WatchFinding): string[] {
+  const link = url ? [`  ${url}`] : [];
+  if (kind === 'news') return [title, ...link, ...affects.map(({ squad, reason }) => `  ${squad}: ${reason}`)];
+  const squads = [...groupBy(affects, ({ squad }) => squad).values()].flatMap((exposures) => {
+    const { member, request } = exposures[0] ?? {};
+    const sent = request ? [`    Request${member ? ` for ${member}` : ''}: ${request}`] : [];
+    return [...exposures.map(describeExposure), ...sent];
+  });
+  return [`${id}${severity ? ` (CVSS ${severity})` : ''}: ${title}`, ...link, ...squads];
+}
+
+/** What is new, as lines of plain text that are still to be escaped. */
+export function linesOf({ findings, fixed, dryRun }: WatchReport): string[] {
+  const digest = findings.find(({ kind }) => kind === 'news')?.request;
+  const closed = dryRun ? 'This request would be closed' : 'This request was closed';
+  return [
+    ...findings.flatMap((each) => [
+      ...describeFinding(each),
+      ...(each.judgement ? [`  The agent says: ${each.judgement}`] : []),
+      '',
+    ]),
+    ...(digest ? [`Digest: ${digest}`] : []),
+    ...fixed.map(({ id, squad, request }) => `${id} is fixed in ${squad}.${request ? ` ${closed}: ${request}` : ''}`),
+  ];
+}
+
+export function headlineOf({ findings, standing, problems, withheld, read, dryRun }: WatchReport): string {
+  const advisories = findings.filter(({ kind }) => kind === 'advisory').length;
+  const earlier = unique(standing.map(({ id }) => id)).length;
+  const found = [
+    ...(advisories > 0 ? [count(advisories, 'new advisory', 'new advisories')] : []),
+    ...(findings.length > advisories ? [count(findings.length - advisories, 'news item')] : []),
+  ];
+  return [
+    problems.length > 0 && `This round is incomplete, with ${count(problems.length, 'problem')}.`,
+    `Read ${count(read.lockFiles, 'lock file')} of ${count(read.squads, 'squad')} and ${count(read.feeds, 'feed')}.`,
+    found.length > 0 && `Found ${listOf(found)}.`,
+    found.length === 0 && problems.length === 0 && withheld.length === 0 && 'Nothing is new.',
+    earlier > 0 &&
+      `${count(earlier, 'advisory that was reported before still applies', 'advisories that were reported before still apply')}.`,
+    withheld.length > 0 && `This log is too public for the results of ${listOf(withheld, 5)}.`,
+    dryRun && 'This was a dry run, so nothing was sent.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
