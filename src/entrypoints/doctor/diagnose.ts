@@ -7,7 +7,7 @@ import { openGitHub } from '../../platform/github/forge.js';
 import type { Home } from '../../util/environment.js';
 import { checkApp, checkToken } from './access.js';
 import { checkCopilotApproval } from './copilot-approval.js';
-import { checkAgent, checkGit, checkOtherAgents, checkSquads } from './machine.js';
+import { checkAgent, checkGit, checkOtherAgents, checkScanner, checkSquads } from './machine.js';
 import { checkConfiguration, checkLabels, checkRequired, checkTeamless } from './repository.js';
 import { examine, type Result } from './result.js';
 import { folderSource, type Source } from './source.js';
@@ -53,6 +53,7 @@ export async function diagnose(home: Home, named?: RepoName): Promise<Diagnosis>
     examine('copilot-approval', async () => checkCopilotApproval(forge(), token.connection)),
     examine('copilot', () => checkAgent(home)),
     examine('agents', () => checkOtherAgents(home)),
+    examine('scanner', async () => checkScanner(home, (await loadSettings(source())).config.watch)),
     examine('squads', () => checkSquads(home)),
   ]);
   return { repository: repo ? fullName(repo) : null, results: results.flat() };

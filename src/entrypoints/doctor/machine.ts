@@ -2,6 +2,8 @@ import { greet } from '../../cross-squad/agents/acp-run.js';
 import { ACP_AGENTS, type AgentName } from '../../cross-squad/agents/catalogue.js';
 import { findAgent, requestSettings } from '../../cross-squad/agents/find.js';
 import { type ListedSquad, surveySquads } from '../../cross-squad/transports/survey.js';
+import { findScanner, INSTALL_SCANNER, SCANNER } from '../../cross-squad/watch/scanner.js';
+import type { Config } from '../../platform/config/schema.js';
 import { requireModernGit } from '../../platform/git/version.js';
 import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
@@ -58,6 +60,13 @@ export async function checkOtherAgents({ env, cwd }: Home): Promise<Finding[]> {
     }
   });
   return (await Promise.all(findings)).flat();
+}
+
+export async function checkScanner({ env }: Home, { feeds, offline }: Config['watch']): Promise<Finding[]> {
+  const command = await findScanner(env);
+  if (command) return [ok(`${SCANNER} was found at ${command}`)];
+  const missing = `${SCANNER} is not on PATH; only \`watch\` needs it`;
+  return [feeds.length > 0 || offline ? warning(missing, `To check advisories, ${INSTALL_SCANNER}.`) : notChecked(missing)];
 }
 
 function judgeSquad({ name, transports }: ListedSquad): Finding {

@@ -12,6 +12,7 @@ export type Subject =
   | 'copilot-approval'
   | 'copilot'
   | 'agents'
+  | 'scanner'
   | 'squads';
 
 export type Finding =
