@@ -9,7 +9,16 @@ import { describeProblem } from '../../util/problem.js';
 import { knownSquads, ownSquad, withCloneUrl } from '../squads/resolve.js';
 import type { Inbox, Incoming, Squad, SquadRequest } from '../types.js';
 import { isAddressedTo } from './addressee.js';
-import { claimNameOf, keyOf, RESPONSE_REFS, RESPONSES_FOLDER, type RequestFile, safeName, toYaml } from './format.js';
+import {
+  claimNameOf,
+  keyOf,
+  REQUEST_REFS,
+  RESPONSE_REFS,
+  RESPONSES_FOLDER,
+  type RequestFile,
+  safeName,
+  toYaml,
+} from './format.js';
 import { outgoingOf } from './outgoing.js';
 import { ownStore, storeOfSquad } from './stores.js';
 
@@ -23,16 +32,25 @@ interface Receiver {
   store: Store;
 }
 
+/** `watch` is the one sender that writes to its own squad. A folder that is no clone has had nothing from it. */
+async function hasWatchRequests(home: Home): Promise<boolean> {
+  const refs = await ownStore(home)
+    .then((store) => listRefs(store, [`${REQUEST_REFS}watch-*`]))
+    .catch(() => undefined);
+  return Boolean(refs?.size);
+}
+
 /** Requests from the squads that this one lists. Being listed is what authorises a sender. */
 export const fileInbox: Inbox = {
   async waiting(home) {
     const { squads, problems } = await knownSquads(home, { repositoryOnly: true });
     const notes = problems.map(describeProblem);
-    if (squads.length === 0) return { incoming: [], notes };
+    const senders = [...squads, ...((await hasWatchRequests(home)) ? [await ownSquad(home)] : [])];
+    if (senders.length === 0) return { incoming: [], notes };
     const receiver = { home, squad: await ownSquad(home), store: await ownStore(home) };
     const responses = await listRefs(receiver.store, [`${RESPONSE_REFS}*`]);
     const answered = new Set([...responses.keys()].map((ref) => ref.slice(RESPONSE_REFS.length)));
-    const looks = await pMap(squads, (sender) => waitingFrom(sender, receiver, answered), { concurrency: 4 });
+    const looks = await pMap(senders, (sender) => waitingFrom(sender, receiver, answered), { concurrency: 4 });
     // A squad may be listed under two names.
     const byClaim = new Map(looks.flatMap(({ incoming }) => incoming.map((one) => [one.claimName, one] as const)));
     return { incoming: [...byClaim.values()], notes: [...notes, ...looks.flatMap((look) => look.notes)] };

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import { parseFeed } from 'feedsmith';
 import { compile } from 'html-to-text';
 import readBody from 'raw-body';
@@ -6,7 +7,7 @@ import { groupBy } from '../../util/collections.js';
 import { sha256 } from '../../util/digest.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { MEGABYTE } from '../../util/limits.js';
-import { shorten } from '../../util/text/words.js';
+import { normalized, shorten } from '../../util/text/words.js';
 import { version } from '../../util/version.js';
 import { anySignal } from '../../util/waiting.js';
 import { safeUrl } from '../squads/address.js';
@@ -38,7 +39,7 @@ const htmlAsText = compile({
 
 function textOf(html: string, most: number): string {
   return shorten(
-    htmlAsText(html.slice(0, most * 8))
+    htmlAsText(normalized(stripVTControlCharacters(html.slice(0, most * 8))))
       .replace(/\s+/g, ' ')
       .trim(),
     most,
@@ -79,7 +80,8 @@ function entriesOf(text: string): Entry[] {
 function linkOf(link: string | undefined, feed: string): string | null {
   if (!link || link.length > 1000 || !URL.canParse(link, feed)) return null;
   const url = new URL(link, feed);
-  for (const name of [...url.searchParams.keys()]) if (name.startsWith('utm_')) url.searchParams.delete(name);
+  const tracking = [...url.searchParams.keys()].filter((name) => name.startsWith('utm_'));
+  for (const name of tracking) url.searchParams.delete(name);
   return /^https?:$/.test(url.protocol) ? url.href : null;
 }
 

@@ -65,7 +65,13 @@ function matchNew(items: readonly NewsItem[], seen: Set<string>, concerns: reado
 
 function findingOf({ item, matches }: Matched, judgement: string | undefined): WatchFinding {
   const { keys, source, title, url } = item;
-  const affects = matches.map(({ weight: _, ...affected }) => affected);
+  const affects = matches.map(({ squad, path, package: name, version, reason }) => ({
+    squad,
+    path,
+    package: name,
+    version,
+    reason,
+  }));
   return { kind: 'news', id: keys[0] ?? '', source, title, url, affects, request: null, judgement };
 }
 

@@ -47,7 +47,7 @@ export interface Reported {
   request: string | null;
   isOpen: boolean;
   /** Closes it, and notes that the advisory was fixed: if it ever comes back, that is a new finding. */
-  settle(): Promise<void>;
+  settle(): Promise<unknown>;
 }
 
 /** The way in which one squad gets its requests, which is also the record of what it has been told. */
@@ -69,7 +69,7 @@ function byIssue(forge: Forge, { home, manifest }: Watched): Requests {
     ];
     const noting: Effect = { kind: 'edit-issue', number, body: body.replace(/^.*? -->/, () => marker) };
     const isOpen = state === 'open' && !facts.advisory.fixed;
-    const settle = async (): Promise<void> => void (await write(forge, home, [...(isOpen ? closing : []), noting]));
+    const settle = (): Promise<unknown> => write(forge, home, [...(isOpen ? closing : []), noting]);
     return { advisory: facts.advisory, request: url, isOpen, settle };
   }
   return {

@@ -127,6 +127,8 @@ export async function scanTree(tree: Tree, env: Environment, offline: boolean, s
   const paths = (await tree.list('')).filter(isOwnFile);
   const lockFiles = paths.filter((path) => LOCK_FILE.test(path));
   const scan: Scan = { lockFiles: 0, installed: [], exposures: [], failures: [] };
+  // A remote whose default branch is missing looks like this, and must not close every request.
+  if (paths.length === 0) return { ...scan, failures: ['Its default branch is missing or has no files'] };
   if (lockFiles.length === 0) return scan;
   const command = await findScanner(env);
   if (!command) return { ...scan, failures: [`${SCANNER} is not on PATH: ${INSTALL_SCANNER}`] };

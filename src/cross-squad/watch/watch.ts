@@ -14,8 +14,8 @@ import type { Round, WatchOptions, WatchReport } from './types.js';
 import { hostedAt, mayBeNamedIn, placesOf, readWatched, type Watched } from './watched.js';
 
 /** Ours first, and each repository once. */
-async function squadsToWatch(own: Squad, skip: readonly string[], { home, report }: Round): Promise<Squad[]> {
-  const { squads, problems } = await knownSquads(home);
+async function squadsToWatch(own: Squad, skip: readonly string[], { home, report, workflow }: Round): Promise<Squad[]> {
+  const { squads, problems } = await knownSquads(home, { repositoryOnly: workflow !== undefined });
   report.problems.push(...problems.map(({ file, message }) => ({ source: file, message })));
   const seen = new Set<string>();
   const chosen: Squad[] = [];

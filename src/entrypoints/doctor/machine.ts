@@ -66,7 +66,9 @@ export async function checkScanner({ env }: Home, { feeds, offline }: Config['wa
   const command = await findScanner(env);
   if (command) return [ok(`${SCANNER} was found at ${command}`)];
   const missing = `${SCANNER} is not on PATH; only \`watch\` needs it`;
-  return [feeds.length > 0 || offline ? warning(missing, `To check advisories, ${INSTALL_SCANNER}.`) : notChecked(missing)];
+  return [
+    feeds.length > 0 || offline ? warning(missing, `To check advisories, ${INSTALL_SCANNER}.`) : notChecked(missing),
+  ];
 }
 
 function judgeSquad({ name, transports }: ListedSquad): Finding {

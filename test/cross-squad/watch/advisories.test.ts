@@ -20,12 +20,18 @@ function treeOf(files: Record<string, string>) {
 }
 
 function listing(squads: Record<string, string>) {
-  return { '.squad/squad-registry.json': JSON.stringify(Object.entries(squads).map(([name, path]) => ({ name, path }))) };
+  return {
+    '.squad/squad-registry.json': JSON.stringify(Object.entries(squads).map(([name, path]) => ({ name, path }))),
+  };
 }
 
 test('without the scanner, lock files are named as not scanned', async () => {
   const { failures } = await scanTree(treeOf({ 'package-lock.json': OLD }), { PATH: scratchFolder() }, true);
   expect(failures).toEqual([expect.stringContaining('osv-scanner is not on PATH')]);
+});
+
+test('a default branch without files is not taken for a clean one', async () => {
+  expect((await scanTree(treeOf({}), {}, true)).failures).toEqual([expect.stringContaining('no files')]);
 });
 
 describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
@@ -53,7 +59,9 @@ describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
         ...config(watch),
         ...listing({ infra: infra.cloneUrl }),
         '.squad/team.md': ROSTER,
-        '.squad/workstreams.json': JSON.stringify({ workstreams: [{ name: 'ui', labelFilter: 'team:ui', folderScope: ['ui'] }] }),
+        '.squad/workstreams.json': JSON.stringify({
+          workstreams: [{ name: 'ui', labelFilter: 'team:ui', folderScope: ['ui'] }],
+        }),
         'ui/package-lock.json': OLD,
       },
     });
@@ -64,7 +72,10 @@ describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
     const env = { ...gitEnvironment, ...database(), GITHUB_API_URL: hub.url, GITHUB_TOKEN: token };
     /** Each round is on a machine that remembers nothing. */
     const round = (options = {}, more = {}) =>
-      watchOnce({ cwd, cacheFolder: scratchFolder(), env: { ...env, SQUAD_TOWER_STATE: scratchFolder(), ...more } }, options);
+      watchOnce(
+        { cwd, cacheFolder: scratchFolder(), env: { ...env, SQUAD_TOWER_STATE: scratchFolder(), ...more } },
+        options,
+      );
     return { hub, shop, infra, env, round };
   }
 
@@ -80,7 +91,14 @@ describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
         id: PAD,
         request: expect.stringMatching(/shop\/issues\/1$/),
         affects: [
-          { path: 'ui/package-lock.json', package: 'pad-it', version: '1.9.0', fixedIn: '1.10.0', teams: ['ui'], member: 'Mast' },
+          {
+            path: 'ui/package-lock.json',
+            package: 'pad-it',
+            version: '1.9.0',
+            fixedIn: '1.10.0',
+            teams: ['ui'],
+            member: 'Mast',
+          },
           { squad: 'infra', version: '2.0.1', fixedIn: '2.0.3', member: 'Boom' },
         ],
       },
@@ -144,7 +162,11 @@ describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
   test('with git alone, it reads the default branch, and workers answer its requests', async () => {
     const [shopFolder, infraFolder] = [scratchFolder(), scratchFolder()];
     const files = { '.squad/team.md': ROSTER, 'package-lock.json': OLD };
-    const shop = TestRepository.create(shopFolder, { ...files, ...config(), ...listing({ infra: infraFolder, gone: '../gone' }) });
+    const shop = TestRepository.create(shopFolder, {
+      ...files,
+      ...config(),
+      ...listing({ infra: infraFolder, gone: '../gone' }),
+    });
     const infra = TestRepository.create(infraFolder, { ...files, ...listing({ shop: shopFolder }) });
     infra.git('checkout', '-q', '-b', 'upgrade');
     infra.commit({ 'package-lock.json': lock({ 'pad-it': '1.10.0' }) });

@@ -26,7 +26,9 @@ const ADVISORIES = [
 
 /** The variable that gives the real scanner a database of these advisories. */
 export function database(advisories: { id: string }[] = ADVISORIES) {
-  const zip = zipSync(Object.fromEntries(advisories.map((each) => [`${each.id}.json`, Buffer.from(JSON.stringify(each))])));
+  const zip = zipSync(
+    Object.fromEntries(advisories.map((each) => [`${each.id}.json`, Buffer.from(JSON.stringify(each))])),
+  );
   return { OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY: scratchFolder({ 'osv-scanner/npm/all.zip': zip }) };
 }
 
@@ -55,6 +57,6 @@ export async function serveFeeds(pages: Record<string, string | Buffer | ((respo
   });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
