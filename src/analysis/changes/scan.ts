@@ -124,7 +124,11 @@ async function forecastEachBase(input: ScanInput, lanes: Lanes): Promise<Map<str
       lanes.judge(heads.find((head) => head.ref === ref)?.teams ?? [], files).violations.length > 0;
     const asked = focus ? { ...found, changes: found.changes.filter(strays), pairs: [] } : found;
     const foresight = await foresee(ground, asked);
-    forecasts.set(base, { ...found, ...foresight, ...(focus && { resolvesOf: (pair) => pair.unionResolves }) });
+    const narrowed: Foresight = {
+      outlookOf: (change) => (asked.changes.includes(change) ? foresight.outlookOf(change) : {}),
+      resolvesOf: (pair) => pair.unionResolves,
+    };
+    forecasts.set(base, { ...found, ...(focus ? narrowed : foresight) });
   }
   return forecasts;
 }
