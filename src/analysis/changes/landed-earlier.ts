@@ -3,8 +3,11 @@ import type { Git } from '../../platform/git/git.js';
 import { readParents } from '../../platform/git/objects.js';
 import { readablePath } from '../../platform/git/paths.js';
 import { DiskCache } from '../../util/disk-cache.js';
+import type { BlobMerges, Versions } from '../forecast/blob-merges.js';
+import { lastRelevantBase } from '../forecast/memory.js';
 import { mergeAll } from '../forecast/merges.js';
-import { diffTrees } from '../forecast/tree-diffs.js';
+import { deletesAny, diffTrees, type Entry, isText } from '../forecast/tree-diffs.js';
+import { Trials } from '../forecast/trials.js';
 import type { ChangeForecast } from '../forecast/types.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 import type { Scan } from './types.js';
@@ -19,6 +22,10 @@ type Suspect = Pick<ChangeForecast, 'sha' | 'files'>;
 interface Chance {
   merge: string;
   mayHold: boolean;
+  /** An edited file that the commit has in another version. */
+  sample?: Versions;
+  /** The files that differ from the commit's, where none has moved and so they decide the merge. */
+  files?: Versions[];
 }
 type Remember = <Value>(
   kind: string,
@@ -36,7 +43,7 @@ export async function landedEarlierAmong(
   changes: readonly (Suspect & Pick<ChangeForecast, 'mergesCleanly'>)[],
   { cacheFolder, cacheName = '' }: { cacheFolder?: string; cacheName?: string },
 ): Promise<Set<string>> {
-  const keyOf = ({ sha }: Suspect): string => `${base} ${sha}`;
+  const keyOf = ({ sha }: Suspect): string => `${lastRelevantBase(git, cacheName, base, sha)} ${sha}`;
   const suspects = changes.filter(({ mergesCleanly }) => !mergesCleanly);
   if (suspects.length === 0) return new Set();
   const remember: Remember = async (kind, keys, compute) =>
@@ -51,26 +58,12 @@ export async function landedEarlierAmong(
     withWorkspace(git, async (workspace) => {
       const unknown = suspects.filter((suspect) => missing.includes(keyOf(suspect)));
       const chances = await chancesOf(workspace, base, unknown);
+      const { blobs, session } = new Trials(workspace, base);
       // Remembered by commit, so that a base that moves on costs merges only for its new commits.
-      const ask = (kind: string, merges: string[]): Promise<Map<string, Holding>> =>
-        remember(kind, merges, (untried) => holdingsOf(workspace, untried));
-      const likely = chances.map((all) => all.filter(({ mayHold }) => mayHold).slice(0, MOST_TRIES));
-      const early = await ask(
-        'early',
-        likely.flat().map(({ merge }) => merge),
-      );
-      const sinceHeld = chances.map((all) => {
-        const first = all.findIndex(({ merge }) => early.get(merge) === 'holds');
-        return first < 0 ? [] : all.slice(first).map(({ merge }) => merge);
-      });
-      const late = await ask(
-        'late',
-        sinceHeld.flat().filter((merge) => !early.has(merge)),
-      );
-      return unknown.map((suspect, index) => {
-        const story = sinceHeld[index]?.map((merge) => early.get(merge) ?? late.get(merge)) ?? [];
-        return [keyOf(suspect), story.lastIndexOf('holds') > story.lastIndexOf('lacks')];
-      });
+      const mergeWhole = (merges: string[]): Promise<Map<string, Holding>> =>
+        remember('holdings', merges, (untried) => holdingsOf(workspace, untried));
+      const held = await lastHeld(blobs, chances, mergeWhole).finally(() => session.close());
+      return unknown.map((suspect, index): [string, boolean] => [keyOf(suspect), held.has(index)]);
     }),
   );
   return new Set(suspects.filter((suspect) => verdicts.get(keyOf(suspect))).map(({ sha }) => sha));
@@ -108,22 +101,90 @@ async function chancesOf(workspace: Workspace, base: string, suspects: readonly 
     const [own, untouched] = [new Set(files), new Set(files)];
     // A file that the change adds or deletes merges only with its like, which rules out most commits without a merge.
     const whole = diffs[steps.length + index]?.filter(({ path, action }) => own.has(path) && action !== 'edited') ?? [];
-    const blobs = new Map<string, string>();
+    const edited =
+      diffs[steps.length + index]?.filter(({ path, action }) => own.has(path) && action === 'edited') ?? [];
+    // The last touched comes last. The quietest file has the fewest versions to merge.
+    const latest = new Map<string, Entry>();
+    const edits = diffs[steps.length + index] ?? [];
+    const isExact = edits.length === own.size && edits.every(({ path }) => own.has(path));
     const chances: Chance[] = [];
     for (let age = (lags[index] ?? 0) - 1; age >= 0; age--) {
       const met = diffs[age]?.filter(({ path }) => own.has(path)) ?? [];
-      for (const { path, after } of met) {
-        untouched.delete(path);
-        blobs.set(path, after);
+      for (const entry of met) {
+        untouched.delete(entry.path);
+        latest.delete(entry.path);
+        latest.set(entry.path, entry);
       }
       if (met.length === 0 || untouched.size > 0) continue;
       chances.push({
         merge: `${line[age]} ${sha}`,
-        mayHold: whole.every(({ path, after }) => blobs.get(path) === after),
+        mayHold: whole.every(({ path, after }) => latest.get(path)?.after === after),
+        sample: sampleOf(latest.values(), edited),
+        files: isExact ? differingFiles(latest, edits, workspace.emptyBlob) : undefined,
       });
     }
     return chances;
   });
+}
+
+function sampleOf(versions: Iterable<Entry>, edits: readonly Entry[]): Versions | undefined {
+  for (const { path, after: ours, newMode } of versions) {
+    const edit = isText(newMode) && edits.find((it) => it.path === path && it.after !== ours);
+    if (edit) return { ancestor: edit.before, ours, theirs: edit.after };
+  }
+  return undefined;
+}
+
+function differingFiles(
+  latest: ReadonlyMap<string, Entry>,
+  edits: readonly Entry[],
+  emptyBlob: string,
+): Versions[] | undefined {
+  const mayRename = deletesAny(edits);
+  const files: Versions[] = [];
+  for (const { path, action, before, after, oldMode, newMode } of edits) {
+    const now = latest.get(path);
+    if (now?.newMode !== newMode) return undefined;
+    if (now.after === after) continue;
+    if (!isText(newMode) || (action === 'added' ? mayRename : oldMode !== newMode)) return undefined;
+    files.push({ ancestor: action === 'added' ? emptyBlob : before, ours: now.after, theirs: after });
+  }
+  return files;
+}
+
+/** The changes, by position, of which the newest commit that says either way holds all. */
+async function lastHeld(
+  blobs: BlobMerges,
+  chances: readonly Chance[][],
+  mergeWhole: (merges: string[]) => Promise<Map<string, Holding>>,
+): Promise<Set<number>> {
+  const isHeld = (file: Versions): boolean => blobs.known(file) === file.ours;
+  function byFile(files: readonly Versions[]): Holding {
+    if (files.every(isHeld)) return 'holds';
+    return files.every((file) => isHeld(file) || blobs.known(file) === null) ? 'edited' : 'lacks';
+  }
+  // A commit that holds a change holds each of its files, and one file is far cheaper to merge than a tree.
+  const early = chances.map((all) => all.filter(({ mayHold }) => mayHold).slice(0, MOST_TRIES));
+  await blobs.merge(early.flat().flatMap(({ sample }) => sample ?? []));
+  let open = chances.flatMap((all, index) => {
+    const first = early[index]?.find(({ sample }) => !sample || isHeld(sample));
+    return first ? [{ index, left: all.slice(all.indexOf(first)) }] : [];
+  });
+
+  const held = new Set<number>();
+  for (let count = 2; open.length > 0; count *= 4) {
+    const round = open.map((change) => ({ ...change, tried: change.left.splice(-count) }));
+    const asked = round.flatMap(({ tried }) => tried);
+    await blobs.merge(asked.flatMap(({ files = [] }) => files));
+    const whole = await mergeWhole(asked.filter(({ files }) => !files).map(({ merge }) => merge));
+    open = round.filter(({ index, left, tried }) => {
+      const story = tried.map(({ merge, files }) => (files ? byFile(files) : whole.get(merge)));
+      const last = story.findLast((holding) => holding !== 'edited');
+      if (last === 'holds') held.add(index);
+      return !last && left.length > 0;
+    });
+  }
+  return held;
 }
 
 async function holdingsOf(workspace: Workspace, merges: readonly string[]): Promise<[string, Holding][]> {
