@@ -13,6 +13,7 @@ import type { Snapshot } from '../features/shared/snapshot.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
 import type { Comment, Item } from '../platform/forge/model.js';
+import { numbered } from '../platform/forge/numbers.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { code, fit, paragraphs, table } from '../util/text/markdown.js';
 import { likelyMeant, shorten } from '../util/text/words.js';
@@ -106,7 +107,7 @@ export function commentCommands(commands: readonly CommentCommand[]): Capability
     async advise(snapshot, sources) {
       return adviseOnEach(
         [...snapshot.issues, ...snapshot.pulls],
-        ({ number }) => `commands on #${number}`,
+        ({ number }) => `commands on ${numbered(number)}`,
         async (item) => {
           const calls = await readPendingCalls(sources.forge, item, snapshot, commands);
           // The second of two like commands must see what the first has done, so it waits for the next run.

@@ -1,19 +1,20 @@
 import { type Effect, statusOf } from '../platform/forge/effects.js';
+import { numbered } from '../platform/forge/numbers.js';
 import { listOf } from '../util/text/words.js';
 
 /** `#12` or `owner/name#12`, for an effect on an issue or pull request. */
 export function itemOf(effect: Effect): string | undefined {
   if (!('number' in effect) || effect.number === undefined) return undefined;
-  return `${('repository' in effect && effect.repository) || ''}#${effect.number}`;
+  return `${('repository' in effect && effect.repository) || ''}${numbered(effect.number)}`;
 }
 
 /** One line for an effect, as plain text that the caller must still escape. */
 export function describeEffect(effect: Effect): string {
   switch (effect.kind) {
     case 'check':
-      return `check on ${listOf(effect.pulls.map((pull) => `#${pull}`))}: ${effect.verdict}, ${effect.title}`;
+      return `check on ${listOf(effect.pulls.map((pull) => numbered(pull)))}: ${effect.verdict}, ${effect.title}`;
     case 'status':
-      return `commit status on ${listOf(effect.pulls.map((pull) => `#${pull}`))}: ${statusOf(effect.verdict)}`;
+      return `commit status on ${listOf(effect.pulls.map((pull) => numbered(pull)))}: ${statusOf(effect.verdict)}`;
     case 'comment':
       return `comment on ${itemOf(effect)}`;
     case 'edit-comment':

@@ -10,6 +10,7 @@ import { ANNOUNCEMENT_KIND } from '../features/sweep/announcement.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
 import type { Issue } from '../platform/forge/model.js';
+import { numbered } from '../platform/forge/numbers.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { filingIn } from '../platform/squad/request-format.js';
 import { leadingMarker } from '../util/text/marker.js';
@@ -23,7 +24,7 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
   );
   const onOpen = await adviseOnEach(
     recent,
-    ({ number }) => `doubled comments on #${number}`,
+    ({ number }) => `doubled comments on ${numbered(number)}`,
     async (item) => ({
       effects: await forge.issues.searchComments(item, { name: 'doubles' }, (comments) =>
         deleteDuplicateComments(forge, item.number, comments),
@@ -33,7 +34,7 @@ async function doubledComments({ issues, pulls, now }: Snapshot, { forge, thorou
   if (!thorough) return onOpen;
   const onOthers = await adviseOnEach(
     [...(await forge.issues.newestComments())].filter(([number]) => !recent.some((item) => item.number === number)),
-    ([number]) => `doubled comments on #${number}`,
+    ([number]) => `doubled comments on ${numbered(number)}`,
     async ([number, comments]) => ({ effects: await deleteDuplicateComments(forge, number, comments) }),
   );
   return mergeAdvice([onOpen, onOthers]);
@@ -61,7 +62,7 @@ async function doubledIssues(snapshot: Snapshot, sources: Sources): Promise<Advi
   const marked = issues.filter(roleOf).sort((a, b) => a.number - b.number);
   return adviseOnEach(
     marked.filter(({ state }) => state === 'open'),
-    ({ number }) => `doubles of #${number}`,
+    ({ number }) => `doubles of ${numbered(number)}`,
     async (issue) => {
       for (const original of marked.filter((it) => it.number < issue.number && roleOf(it) === roleOf(issue))) {
         if (!(await isOurRepeat(forge, original, issue))) continue;

@@ -26,8 +26,6 @@ export interface Execution {
   retryAt?: Date;
 }
 
-const CHECKS_REFUSED = 'this token may not create checks: that takes the App, or a workflow with `checks: write`';
-
 export interface Allowance {
   /** Stops the run between two writes. */
   signal?: AbortSignal;
@@ -84,7 +82,7 @@ export function createExecutor(sources: Sources, allowance: Allowance = {}): Exe
       if (error instanceof LeaseLost) return { status: 'deferred', reason: error.message };
       if (error instanceof PushRefused) return { status: 'refused', reason: error.message };
       if (!isRefusal(error, 'forbidden')) return { status: 'failed', reason: messageOf(error) };
-      const reason = effect.kind === 'check' ? CHECKS_REFUSED : messageOf(error);
+      const reason = messageOf(error);
       if (effect.kind === 'check' || effect.kind === 'status') refusedKinds.set(effect.kind, reason);
       return { status: 'refused', reason };
     }

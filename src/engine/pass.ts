@@ -2,6 +2,7 @@ import { failureOf, mergeAdvice } from '../features/shared/each.js';
 import type { Snapshot } from '../features/shared/snapshot.js';
 import type { Effect } from '../platform/forge/effects.js';
 import type { Ledger } from '../platform/forge/ledger.js';
+import { numbered } from '../platform/forge/numbers.js';
 import { forgetItem, withLedger } from '../platform/forge/with-ledger.js';
 import type { BreakageOptions } from './breakage-stage.js';
 import { CALLS_LEFT, mostUrgentFirst, WRITES_PER_HOUR } from './budget.js';
@@ -41,7 +42,7 @@ async function preview(stages: readonly Stage[]): Promise<Done> {
 /** A write that failed may still have taken effect, so its item is read again too. */
 function noteWrites(ledger: Ledger, outcomes: readonly Outcome[]): void {
   for (const { effect } of outcomes) {
-    if (itemOf(effect)?.startsWith('#') && 'number' in effect && effect.number) forgetItem(ledger, effect.number);
+    if (/^[#!]/.test(itemOf(effect) ?? '') && 'number' in effect && effect.number) forgetItem(ledger, effect.number);
   }
 }
 
@@ -58,7 +59,8 @@ export async function runPass(
   quota.leave(CALLS_LEFT.byChecks);
   const failures: string[] = [];
   const sources = sourcesOf({ ...open, forge }, options);
-  const onFailure: OnFailure = ({ number }, error) => failures.push(...(failureOf(`#${number}`)(error).failures ?? []));
+  const onFailure: OnFailure = ({ number }, error) =>
+    failures.push(...(failureOf(numbered(number))(error).failures ?? []));
   const { writesPerHour = WRITES_PER_HOUR } = options;
   const spentOfHour = (): number => (quota.isLimited ? ledger.writesInHour(quota.now()).length / writesPerHour : 0);
   const { dryRun, writesMade = 0 } = options;

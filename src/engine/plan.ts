@@ -8,6 +8,7 @@ import type { Effect, LabelDefinition } from '../platform/forge/effects.js';
 import type { Forge } from '../platform/forge/forge.js';
 import { canBeLabel, LONGEST_LABEL } from '../platform/forge/labels.js';
 import type { Ledger } from '../platform/forge/ledger.js';
+import { numbered } from '../platform/forge/numbers.js';
 import type { Sources } from '../platform/forge/sources.js';
 import { groupBy, unique } from '../util/collections.js';
 import { errorsIn } from '../util/problem.js';
@@ -31,7 +32,7 @@ export interface Plan {
 export type Stage = (earlier: readonly Outcome[]) => Promise<Plan>;
 
 async function ensureLabels(forge: Forge, wanted: readonly LabelDefinition[]): Promise<Effect[]> {
-  if (wanted.length === 0) return [];
+  if (wanted.length === 0 || !forge.issues.definesLabels) return [];
   const existing = new Set((await forge.issues.labelNames()).map((name) => name.toLowerCase()));
   return [...new Map(wanted.map((label) => [label.name.toLowerCase(), label]))]
     .filter(([key]) => !existing.has(key))
@@ -224,7 +225,7 @@ async function planOf(wanted: Required<Advice>, forge: Forge, question = 'notice
         ),
         ({ item }) => item.number,
       ),
-      ([number]) => `comments of #${number}`,
+      ([number]) => `comments of ${numbered(number)}`,
       ([, notices]) => ensureComment(forge, notices, question).then(asAdvice),
     ),
   ]);

@@ -6,6 +6,7 @@ import { findTeams, issuesInBranch } from '../analysis/lanes/change-team.js';
 import type { Settings } from '../platform/config/settings.js';
 import type { Forge } from '../platform/forge/forge.js';
 import type { Issue, Pull } from '../platform/forge/model.js';
+import { numbered } from '../platform/forge/numbers.js';
 import { closedIssues } from '../platform/forge/references.js';
 import { fullName } from '../platform/forge/repo-name.js';
 import { READS_AT_ONCE } from '../platform/forge/sources.js';
@@ -24,6 +25,10 @@ export type OnFailure = (pull: Pull, error: unknown) => void;
 
 function giveUp(_: Pull, error: unknown): never {
   throw error;
+}
+
+function headRef({ number }: Pull): string {
+  return `refs/pull/${number}/head`;
 }
 
 function isFailedTransfer(error: unknown): boolean {
@@ -46,7 +51,7 @@ export async function fetchHeads(
   async function fetchAll(some: readonly Pull[]): Promise<void> {
     try {
       // A pattern takes the refs that exist. A name that GitHub has not made yet would fail the fetch.
-      await mirror.fetch(some.map(({ number }) => `+refs/pull/${number}/head*:refs/pull/${number}/head*`));
+      await mirror.fetch(some.map((pull) => `+${pull.keptAt ?? headRef(pull)}*:${headRef(pull)}*`));
     } catch (error) {
       if (!isFailedTransfer(error)) throw error;
       if (some.length === 1 || !(await answers(mirror))) return some.forEach((pull) => onFailure(pull, error));
@@ -72,7 +77,7 @@ async function answers(mirror: Mirror): Promise<boolean> {
 
 /** Lets git's housekeeping free the commits of pull requests that have been closed. */
 export async function dropClosedHeads({ git }: Mirror, open: readonly Pull[]): Promise<void> {
-  const wanted = new Set(open.map(({ number }) => `refs/pull/${number}/head`));
+  const wanted = new Set(open.map(headRef));
   const closed = (await git.lines(['for-each-ref', '--format=%(refname)', 'refs/pull/'])).filter(
     (ref) => !wanted.has(ref),
   );
@@ -89,7 +94,7 @@ function nameChanges(pulls: readonly Pull[]): (pull: Pull) => string {
   const plainName = ({ fromFork, head }: Pull): string => (fromFork ? head.label : head.ref);
   const namesakes = groupBy(pulls, plainName);
   return (pull) =>
-    namesakes.get(plainName(pull))?.[0] === pull ? plainName(pull) : `${plainName(pull)}#${pull.number}`;
+    namesakes.get(plainName(pull))?.[0] === pull ? plainName(pull) : `${plainName(pull)}${numbered(pull.number)}`;
 }
 
 export async function readPullTeams(

@@ -1,3 +1,4 @@
+import { numbered } from '../platform/forge/numbers.js';
 import { unique } from '../util/collections.js';
 import { type Execution, isLeftToNextRun } from './execute.js';
 import type { Pass } from './pass.js';
@@ -22,7 +23,7 @@ export function reportOf(repository: string, first: Pass, second?: Pass): RunRep
     outcomes,
     retryAt: last.retryAt,
     failures: unique([
-      ...last.unread.map((number) => `#${number}: GitHub does not serve its commits yet`),
+      ...last.unread.map((number) => `${numbered(number)}: its commits cannot be fetched yet`),
       ...first.failures,
       ...last.failures,
       ...outcomes.flatMap(({ status, reason }) => (status === 'failed' && reason) || []),

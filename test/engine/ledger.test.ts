@@ -54,7 +54,7 @@ test('a forged ledger neither earns a pass nor keeps one', async () => {
   const [version = ''] = answers[`comments ${stray}`]?.notices ?? [versionOf(stray)];
   answers[`events ${stray}`] = { answer: [version, [labelled]] };
   answers[`readiness ${repo.pull(unapproved).head.sha}`] = {
-    [`reviews ${unapproved}`]: [versionOf(unapproved), [{ author: maintainer, state: 'APPROVED' }]],
+    [`reviews ${unapproved}`]: [versionOf(unapproved), [{ author: maintainer, state: 'approved' }]],
   };
   const writes = Array.from({ length: 500 }, () => hub.now().getTime());
   expect(await saveLedger(bare, stored, { answers, writes })).toBeUndefined();

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { numbered } from '../../platform/forge/numbers.js';
 import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import { messageOf, RateLimited } from '../../util/errors.js';
 import { say } from '../../util/text/phrase.js';
@@ -59,7 +60,7 @@ async function attempt(change: Change, examination: Examination, read: () => Pro
     return true;
   } catch (error) {
     if (error instanceof RateLimited || !change.pull) throw error;
-    examination.failures.push(`check of #${change.pull.number}: ${messageOf(error)}`);
+    examination.failures.push(`check of ${numbered(change.pull.number)}: ${messageOf(error)}`);
     return false;
   }
 }

@@ -1,3 +1,4 @@
+import { numbered } from '../../platform/forge/numbers.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { asCode, asWords, say } from '../../util/text/phrase.js';
 import { count, listOf } from '../../util/text/words.js';
@@ -42,7 +43,7 @@ export const stacked: Detector = {
   kind: 'stacked',
   ofChange(change) {
     if (change.open?.stackedOn === undefined) return [];
-    const parent = `#${change.open.stackedOn}`;
+    const parent = numbered(change.open.stackedOn);
     return [
       {
         severity: 'note',

@@ -12,9 +12,9 @@ import { nameOf } from './wording.js';
 export async function reviewersWho(
   forge: Forge,
   pull: Pull,
-  said: 'APPROVED' | 'CHANGES_REQUESTED',
+  said: 'approved' | 'changes-requested',
 ): Promise<string[]> {
-  const given = (await forge.changes.reviews(pull)).filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
+  const given = await forge.changes.reviews(pull);
   const logins: string[] = [];
   for (const [login, state] of new Map(given.map((review) => [review.author.login, review.state]))) {
     if (state === said && !sameName(login, pull.author.login) && (await forge.people.canWrite(login))) {
@@ -36,7 +36,7 @@ export const workflow: Detector = {
     if (!open || !hosted || errorsIn(settings.problems).length > 0) return [];
     const gates = gatesOf(open.teams, settings.config);
     if (gates.approvals === 0 && gates.checks.length === 0) return [];
-    const approvers = gates.approvals > 0 ? await reviewersWho(hosted.forge, open, 'APPROVED') : [];
+    const approvers = gates.approvals > 0 ? await reviewersWho(hosted.forge, open, 'approved') : [];
     const posted = gates.checks.length > 0 ? await hosted.forge.changes.otherChecks(change.sha) : [];
     const checks = gates.checks.map(
       (name): OtherCheck => posted.find((check) => check.name === name) ?? { name, state: 'waiting' },
@@ -82,7 +82,7 @@ export const reviews: Detector = {
   kind: 'changes-requested',
   costly: true,
   async ofChange(change, { hosted }) {
-    const asking = hosted && change.open ? await reviewersWho(hosted.forge, change.open, 'CHANGES_REQUESTED') : [];
+    const asking = hosted && change.open ? await reviewersWho(hosted.forge, change.open, 'changes-requested') : [];
     if (asking.length === 0) return [];
     const message = say`${sayList(asking, asCode)} requested changes to ${nameOf(change)}`;
     const action = say`Answer the review, and ask for another.`;

@@ -1,3 +1,4 @@
+import { numbered } from '../../platform/forge/numbers.js';
 import { asCode, asWords, say } from '../../util/text/phrase.js';
 import { count } from '../../util/text/words.js';
 import { longLivedTest } from '../changes/long-lived.js';
@@ -32,8 +33,8 @@ export const mergedBase: Detector = {
       {
         severity: 'block',
         changes: [change],
-        headline: `Its base was merged in #${parent.number}`,
-        message: say`${nameOf(change)} is based on ${asCode(change.base)}, which ${asWords(`#${parent.number}`)} has already merged into ${asCode(parent.baseRef)}`,
+        headline: `Its base was merged in ${numbered(parent.number)}`,
+        message: say`${nameOf(change)} is based on ${asCode(change.base)}, which ${asWords(numbered(parent.number))} has already merged into ${asCode(parent.baseRef)}`,
         action: say`Its base must change to ${asCode(parent.baseRef)}. The App and the Action do that in their next run.`,
       },
     ];

@@ -1,3 +1,4 @@
+import { numbered } from '../../platform/forge/numbers.js';
 import { unique } from '../../util/collections.js';
 import { asCode, asWords, type Phrase, say, sayList } from '../../util/text/phrase.js';
 import { shorten } from '../../util/text/words.js';
@@ -25,7 +26,7 @@ function oncePerChange(name: (change: Change) => Phrase): (change: Change) => Ph
 
 /** "#12", or the branch. */
 export const nameOf = oncePerChange(({ pull, ref }) => [
-  pull ? { kind: 'words', value: `#${pull.number}`, ref } : { kind: 'code', value: ref, ref },
+  pull ? { kind: 'words', value: numbered(pull.number), ref } : { kind: 'code', value: ref, ref },
 ]);
 
 /** "#12 (ui-team, draft)". */

@@ -90,10 +90,10 @@ export async function readConsent(
   const left = violations.filter(({ path }) => !consent.has(path));
   const named = await Promise.all(left.map(async (it) => ({ path: it.path, names: await reviewersOf(it, sources) })));
   if (named.every(({ names }) => names.length === 0)) return consent;
-  const decided = (await forge.changes.reviews(pull)).filter(({ state }) => !['COMMENTED', 'PENDING'].includes(state));
+  const decided = await forge.changes.reviews(pull);
   for (const { author, state, commit } of new Map(decided.map((it) => [it.author.login, it])).values()) {
     const theirs = named.filter(({ names }) => names.some((name) => isLogin(author, name)));
-    if (state !== 'APPROVED' || !commit || theirs.length === 0 || sameName(author.login, pull.author.login)) continue;
+    if (state !== 'approved' || !commit || theirs.length === 0 || sameName(author.login, pull.author.login)) continue;
     if (!(await mayAct(forge.people, settings.config, author, 'work'))) continue;
     const seen = commit === pull.head.sha ? undefined : await pathsAt(git, base, commit, pull.head.sha);
     for (const { path } of theirs) if (seen?.has(path) ?? true) consent.set(path, author.login);

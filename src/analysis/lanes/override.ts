@@ -25,7 +25,7 @@ export async function readOverride(forge: Forge, item: Item, config: Config): Pr
 }
 
 async function appliedBy(actor: Actor | undefined, forge: Forge, item: Item, config: Config): Promise<Override> {
-  if (!actor) return { granted: false, why: 'GitHub does not yet say who applied it' };
+  if (!actor) return { granted: false, why: forge.issues.whyNoActor('it') };
   const by = actor.login;
   if (!(await mayAct(forge.people, config, actor, 'override'))) {
     const lack = isTrustedAgent(config, actor) ? 'is an agent, and `agents.mayOverride` is off' : 'has no write access';

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { lookUpRepository } from '../../engine/open-forge.js';
+import { accessTo, lookUpRepository } from '../../engine/open-forge.js';
 import {
   foldersWith,
   lastChange,
@@ -18,7 +18,7 @@ import { absentIf } from '../../platform/forge/errors.js';
 import type { Git } from '../../platform/git/git.js';
 import { readBlob } from '../../platform/git/objects.js';
 import { isUrl } from '../../platform/git/remote.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { TowerError, UsageError } from '../../util/errors.js';
 import { removeFolder } from '../../util/scratch.js';
 import { likelyMeant, listOf, sameName } from '../../util/text/words.js';
@@ -44,12 +44,14 @@ async function checkConsent(from: string | undefined, home: Home): Promise<strin
   const unchecked = (why: string): string[] => [
     `${why}, so it was not checked that ${from} may be shared here: if it is private, ask before you commit`,
   ];
-  if (!githubToken(home.env)) return unchecked('GITHUB_TOKEN is not set');
+  const own = hostOf(await ownSquad(home), home);
+  const { token, variables } = accessTo(from, home.env);
+  if (!token) return unchecked(`${variables.split(' ')[0]} is not set`);
   const source = await lookUpRepository(home.env, from).catch(absentIf('missing'));
   if (!source) return unchecked('the token cannot see the source');
   if (source.visibility === 'public') return [];
-  const own = hostOf(await ownSquad(home), home);
-  const subscriber = own === undefined ? undefined : await lookUpRepository(home.env, own).catch(absentIf('missing'));
+  const isVisible = own !== undefined && accessTo(own, home.env).token;
+  const subscriber = isVisible && (await lookUpRepository(home.env, own).catch(absentIf('missing')));
   if (!subscriber) return unchecked('GitHub does not show this repository');
   if (!needsConsent(source, subscriber)) return [];
   // Consent is what the default branch says, and never what a checkout does.

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { usualCloneUrl } from '../../engine/open-forge.js';
+import { accessTo, usualCloneUrl } from '../../engine/open-forge.js';
 import { SKILL_ROOTS } from '../../features/subscriptions/skill-files.js';
 import type { Repository } from '../../platform/forge/model.js';
 import type { Git } from '../../platform/git/git.js';
@@ -8,7 +8,7 @@ import { readLocal } from '../../platform/git/local.js';
 import { type Remote, withMirror } from '../../platform/git/mirror.js';
 import { resolveCommit } from '../../platform/git/objects.js';
 import { withScratchRepository } from '../../platform/git/scratch-repository.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { remoteAt, repositoryAt } from '../squads/address.js';
 import { checkoutOf, describeMissing } from '../squads/open-squad.js';
@@ -74,6 +74,6 @@ export async function withSkillTree<T>(
   return withRemoteSkillTree(remoteAt(url, home.env), squad, home, use);
 }
 
-export function remoteOf({ cloneUrl }: Repository, { env }: Home): Remote {
-  return { url: cloneUrl, token: githubToken(env) };
+export function remoteOf({ cloneUrl, fullName }: Repository, { env }: Home): Remote {
+  return { url: cloneUrl, token: accessTo(fullName, env).token };
 }

@@ -1,13 +1,13 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { repoOfRemote, usualCloneUrl, webOrigin } from '../../engine/open-forge.js';
+import { repoAt, tokenAt, usualCloneUrl } from '../../engine/open-forge.js';
 import { asRepoName, fullName } from '../../platform/forge/repo-name.js';
 import { isBare } from '../../platform/git/local.js';
 import { isUrl, type Remote, withoutCredentials } from '../../platform/git/remote.js';
 import { remoteParts } from '../../platform/git/remote-address.js';
 import { SQUAD_FOLDERS } from '../../platform/squad/squad-folder.js';
-import { type Environment, githubToken } from '../../util/environment.js';
+import type { Environment } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import type { Squad } from '../types.js';
 
@@ -34,17 +34,15 @@ export function remoteKey(url: string): string {
   return `${parts.host}${/^http/i.test(url) ? parts.port : ''}/${parts.path.toLowerCase()}`;
 }
 
-/** `owner/name`, if the remote is on the GitHub whose API we use. */
+/** The repository's name, if the remote is on a forge whose API we use. */
 export function repositoryAt(url: string, env: Environment): string | undefined {
-  const name = repoOfRemote(url, env);
+  const name = repoAt(url, env);
   return name && fullName(name);
 }
 
-/** The token goes only to the GitHub that issued it, whatever repository a manifest names as its contact. */
+/** The token goes only to the server that issued it, whatever repository a manifest names as its contact. */
 export function remoteAt(url: string, env: Environment): Remote {
-  const ours =
-    URL.canParse(url) && URL.canParse(webOrigin(env)) && new URL(url).origin === new URL(webOrigin(env)).origin;
-  return { url, token: ours ? githubToken(env) : undefined };
+  return { url, token: tokenAt(url, env) };
 }
 
 /** A web address with no path names a host, as does a card's own. Any other is left to git, so nothing is probed. */

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { lookUpRepository, usualCloneUrl } from '../../engine/open-forge.js';
+import { accessTo, lookUpRepository, usualCloneUrl } from '../../engine/open-forge.js';
 import { isRefusal } from '../../platform/forge/errors.js';
 import { type Remote, RemoteError, withoutCredentials } from '../../platform/git/remote.js';
 import { withSparseTrees } from '../../platform/git/sparse.js';
 import { layoutOfCommits, layoutOfFolder, NO_FILES, STATE_BRANCH } from '../../platform/squad/places.js';
 import { filesOf, type Layout, type SquadFiles } from '../../platform/squad/squad-files.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import type { Squad } from '../types.js';
 import { remoteAt } from './address.js';
@@ -42,7 +42,8 @@ export async function withLayout<T>(squad: Squad, home: Home, use: (layout: Layo
     });
   } catch (error) {
     if (!(error instanceof RemoteError)) throw error;
-    const hint = squad.repository && !githubToken(home.env) ? '; for a private repository, set GITHUB_TOKEN' : '';
+    const { token, variables } = accessTo(squad.repository ?? '', home.env);
+    const hint = squad.repository && !token ? `; for a private repository, set ${variables.split(' ')[0]}` : '';
     throw new RemoteError(`squad "${squad.name}" is unreachable: ${error.message}${hint}`);
   }
 }
@@ -50,7 +51,7 @@ export async function withLayout<T>(squad: Squad, home: Home, use: (layout: Layo
 /** The token goes only to the address that GitHub's API gives, never to one from a user's file. */
 async function remoteOf(squad: Squad, { env }: Home): Promise<Remote> {
   const { repository, url } = squad;
-  const token = githubToken(env);
+  const { service, token } = accessTo(repository ?? '', env);
   // Any other address is used as it is: `repository` may be only the contact that a manifest names.
   if (repository && token && (url === undefined || url === usualCloneUrl(repository, env))) {
     try {
@@ -58,10 +59,12 @@ async function remoteOf(squad: Squad, { env }: Home): Promise<Remote> {
     } catch (error) {
       if (isRefusal(error, 'missing')) {
         throw new TowerError(
-          `squad "${squad.name}" is missing: GitHub shows no ${repository}; check the name, and that the token may read it`,
+          `squad "${squad.name}" is missing: ${service} shows no ${repository}; check the name, and that the token may read it`,
         );
       }
-      throw new RemoteError(`GitHub did not give its address (${messageOf(error)}): check the token and the network`);
+      throw new RemoteError(
+        `${service} did not give its address (${messageOf(error)}): check the token and the network`,
+      );
     }
   }
   if (url !== undefined) return remoteAt(url, env);

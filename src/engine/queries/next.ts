@@ -10,10 +10,11 @@ import { Git } from '../../platform/git/git.js';
 import { currentBranch } from '../../platform/git/refs.js';
 import { activeTeam } from '../../platform/squad/active-team.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
 import { listOf, sameName } from '../../util/text/words.js';
+import { accessTo } from '../open-forge.js';
 import { githubTarget, repoOfOrigin } from './github-target.js';
 import { withSnapshot } from './snapshot.js';
 
@@ -50,8 +51,12 @@ export async function askNext(
   const { env, cwd } = home;
   const target = await githubTarget(home, question.repo);
   if (!target) {
-    const token = githubToken(env) ? '' : 'set GITHUB_TOKEN or GH_TOKEN, and ';
-    throw new UsageError(`next reads issues from GitHub: ${token}give --repo OWNER/NAME or run it in a GitHub clone`);
+    const origin = await repoOfOrigin(home);
+    const access = accessTo(origin ? fullName(origin) : '', env);
+    const token = access.token ? '' : `set ${access.variables}, and `;
+    throw new UsageError(
+      `next reads issues from ${access.service}: ${token}give --repo OWNER/NAME or run it in a ${origin ? '' : 'GitHub '}clone`,
+    );
   }
   const clone = new Git(cwd);
   const inClone = (await clone.run(['rev-parse', '--git-dir'], { okCodes: [0, 128] })).exitCode === 0;

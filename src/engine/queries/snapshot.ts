@@ -1,4 +1,5 @@
 import type { Snapshot } from '../../features/shared/snapshot.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { TowerError } from '../../util/errors.js';
 import { refuseErrors } from '../../util/problem.js';
@@ -20,6 +21,6 @@ export function withSnapshot<T>(target: Target, use: (snapshot: Snapshot, source
 /** Without these pull requests an answer would be wrong: claimed work would look free, and conflicts absent. */
 export function refuseUnread(numbers: readonly number[]): void {
   if (numbers.length === 0) return;
-  const pulls = numbers.map((number) => `#${number}`);
+  const pulls = numbers.map((number) => numbered(number));
   throw new TowerError(`GitHub does not serve the commits of ${listOf(pulls, 10)} yet: try again in a moment`);
 }

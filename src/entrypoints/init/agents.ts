@@ -38,7 +38,7 @@ export const SKILL_PROPOSALS: readonly Proposal[] = [
 const CODEX_SERVER = `[mcp_servers.${NAME}]
 command = "${NAME}"
 args = ["mcp"]
-env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL", "SQUAD_TEAM", "SQUAD_TOWER_HOLDER", "SSH_AUTH_SOCK"]
+env_vars = ["GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_URL", "AZURE_DEVOPS_EXT_PAT", "SQUAD_TEAM", "SQUAD_TOWER_HOLDER", "SSH_AUTH_SOCK"]
 `;
 
 // Copilot denies the edit when a hook's command is missing or fails, and it runs the hooks in Claude Code's file too.

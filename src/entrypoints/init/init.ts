@@ -12,6 +12,7 @@ import { count } from '../../util/text/words.js';
 import { makeAdditions } from './additions.js';
 import { AGENT_ADDITIONS, SKILL_PROPOSALS } from './agents.js';
 import { ciWorkflows } from './ci-workflows.js';
+import { pipelineProposal } from './pipeline.js';
 import type { InitFile, Proposal, Survey } from './proposal.js';
 import { type ProposedTeams, proposeTeams, type TeamOrigin } from './propose-teams.js';
 import { installPushHook } from './push-hook.js';
@@ -23,6 +24,8 @@ export interface InitOptions {
   action?: string;
   /** Where this copy came from, for when `action` is not given. */
   ownAddress?: string;
+  /** Write a pipeline for Azure DevOps in place of the workflow. */
+  pipeline?: boolean;
   /** Set up coding agents, and nothing else. */
   agents?: boolean;
   dryRun?: boolean;
@@ -53,12 +56,13 @@ export async function initialise(root: string, options: InitOptions): Promise<In
   const [paths, settings] = await Promise.all([listWorkingFiles(root), loadSettings(files)]);
   const survey: Survey = { files, paths, settings };
   const proposed = settings.teamFile || options.agents ? undefined : await proposeTeams(survey, options.from);
+  const action = options.action ?? options.ownAddress;
   const proposals = options.agents
     ? SKILL_PROPOSALS
     : [
         teamFileProposal(survey, proposed),
         configProposal(),
-        workflowProposal(options.action ?? options.ownAddress, await ciWorkflows(files, paths)),
+        options.pipeline ? pipelineProposal(action) : workflowProposal(action, await ciWorkflows(files, paths)),
       ];
 
   const outcomes = options.agents ? await makeAdditions(root, AGENT_ADDITIONS, options.dryRun) : [];

@@ -89,11 +89,15 @@ export function workflowPurpose(action: string | undefined): string {
     : 'a workflow that cannot run yet. Run `squad-tower init --action OWNER/REPO@REF` to name your copy of Squad Tower on GitHub';
 }
 
-/** `ci` is from `ciWorkflows`. */
-export function workflowProposal(action?: string, ci: readonly string[] = []): Proposal {
+export function assertAction(action: string | undefined): void {
   if (action !== undefined && !ACTION_REFERENCE.test(action)) {
     throw new UsageError(`"${action}" does not name an Action: write OWNER/REPO@REF, for your copy of Squad Tower`);
   }
+}
+
+/** `ci` is from `ciWorkflows`. */
+export function workflowProposal(action?: string, ci: readonly string[] = []): Proposal {
+  assertAction(action);
   const content = workflowText(action ? `uses: ${action}` : UNFINISHED_STEP, ci);
   return { path: WORKFLOW_FILE, content, purpose: workflowPurpose(action) };
 }

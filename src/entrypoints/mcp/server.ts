@@ -1,5 +1,6 @@
 import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { withShownNumbers } from '../../platform/forge/numbers.js';
 import { messageOf } from '../../util/errors.js';
 import { version } from '../../util/version.js';
 import type { Home } from '../../util/environment.js';
@@ -88,7 +89,8 @@ async function answer(
     const result = await tool.run(input, { home, listedSquadsOnly, signal, onProgress: progress.step, onNote });
     const limit = typeof input['limit'] === 'number' ? input['limit'] : undefined;
     const complete = { ...tool.output.parse(result), ...(notes.size > 0 && { notes: [...notes] }) };
-    const structuredContent = fit(complete, { limit, whole: tool.whole });
+    const fitted = JSON.stringify(fit(complete, { limit, whole: tool.whole }), null, 1);
+    const structuredContent = JSON.parse(withShownNumbers(fitted)) as Record<string, unknown>;
     const json = { type: 'text', text: JSON.stringify(structuredContent) } as const;
     const failure = tool.failure?.(result);
     if (failure === undefined) return { content: [json], structuredContent };

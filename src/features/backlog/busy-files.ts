@@ -2,6 +2,7 @@ import { issuesInBranch, issuesOfPull } from '../../analysis/lanes/change-team.j
 import { isRoutine } from '../../analysis/lanes/lanes.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import type { Issue } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Team } from '../../platform/squad/team.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { listOf } from '../../util/text/words.js';
@@ -44,7 +45,7 @@ function busyNotice(item: Issue, busy: readonly BusyPull[], opens: boolean): Not
   const markdown = paragraphs(
     '**Another team is changing files that this issue names:**',
     bullets(rows, MOST_PULLS),
-    `Before you start, agree with that team who changes what: \`squad-tower who PATH\` shows their lines. To wait for them instead, add \`Depends on #${first.pull.number}\` to this issue's description. This notice ends when ${busy.length > 1 ? 'those pull requests are' : 'that pull request is'} merged or closed.`,
+    `Before you start, agree with that team who changes what: \`squad-tower who PATH\` shows their lines. To wait for them instead, add \`Depends on ${numbered(first.pull.number)}\` to this issue's description. This notice ends when ${busy.length > 1 ? 'those pull requests are' : 'that pull request is'} merged or closed.`,
   );
   return { item, topic: TOPIC, opens, markdown };
 }

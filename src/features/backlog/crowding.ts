@@ -3,6 +3,7 @@ import { issuesOfPull } from '../../analysis/lanes/change-team.js';
 import { isRoutine } from '../../analysis/lanes/lanes.js';
 import { isIdle } from '../../platform/forge/idle.js';
 import type { Issue } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { addTo, unique } from '../../util/collections.js';
 import { listOf } from '../../util/text/words.js';
@@ -30,7 +31,7 @@ export async function readCrowding(snapshot: Snapshot, sources: Sources): Promis
     }
   }
   for (const pull of pulls.filter((each) => !each.change.landed && !isIdle(each, now))) {
-    const entry = { who: `#${pull.number} changes`, issues: issuesOfPull(pull) };
+    const entry = { who: `${numbered(pull.number)} changes`, issues: issuesOfPull(pull) };
     for (const file of pull.change.files) addTo(byFile, file, entry);
   }
 

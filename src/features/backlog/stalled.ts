@@ -1,4 +1,5 @@
 import { isIdle } from '../../platform/forge/idle.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { bullets, code, paragraphs } from '../../util/text/markdown.js';
 import { listOf, shorten } from '../../util/text/words.js';
 import { dayOf } from '../../util/time.js';
@@ -18,7 +19,7 @@ function howToResume(claim: WorkInProgress | undefined): string {
   const { sha, subject, committedAt, files } = resume;
   return bullets([
     `Branch: ${code(resume.branch)}`,
-    ...(pulls.length > 0 ? [`Pull request: ${listOf(pulls.map(({ number }) => `#${number}`))}`] : []),
+    ...(pulls.length > 0 ? [`Pull request: ${listOf(pulls.map(({ number }) => numbered(number)))}`] : []),
     `Last commit: ${sha.slice(0, 7)} on ${dayOf(committedAt)}, ${code(shorten(subject || '(no subject)', 200))}`,
     `Files touched: ${listOf(files.map(code), 20) || 'none'}`,
   ]);

@@ -2,6 +2,7 @@ import escapeRegExp from 'escape-string-regexp';
 import { Lanes } from '../../analysis/lanes/lanes.js';
 import { CONFIG_FILE } from '../../platform/config/schema.js';
 import type { Settings } from '../../platform/config/settings.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Team } from '../../platform/squad/team.js';
 import { teamFinder } from '../../platform/squad/team-names.js';
 import { groupBy, unique } from '../../util/collections.js';
@@ -46,7 +47,7 @@ export function soleTeam(clues: readonly Clue[]): Team | undefined {
 export function describeClue({ text, source, teams }: Clue, show: (text: string) => string): string {
   const owners = teams.map(({ name }) => show(name)).join(' and ');
   if (source === 'keyword') return `${show(text)} is a keyword of ${owners}`;
-  return `${show(text)}${source === 'path' ? '' : `, changed by #${source.pull},`} is in the lane of ${owners}`;
+  return `${show(text)}${source === 'path' ? '' : `, changed by ${numbered(source.pull)},`} is in the lane of ${owners}`;
 }
 
 function wholeWords(phrase: string): RegExp {

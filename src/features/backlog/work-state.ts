@@ -4,6 +4,7 @@ import { awaited, type Dependencies } from '../../analysis/dependencies/dependen
 import { describePath } from '../../analysis/dependencies/wording.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Reference } from '../../platform/forge/references.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { addTo } from '../../util/collections.js';
@@ -50,7 +51,7 @@ function holdOn({ issue, triage, dependencies, parentHold }: WorkFacts, home: st
 }
 
 function describeClaim({ issue, claim, holder, activity }: WorkFacts): string {
-  const pulls = claim?.pulls.map(({ number }) => `#${number}`) ?? [];
+  const pulls = claim?.pulls.map(({ number }) => numbered(number)) ?? [];
   const branch = claim?.branch && `branch ${claim.branch}${claim.resume ? '' : ' has no commits yet'}`;
   const place = pulls.length > 0 ? `in pull request ${listOf(pulls, 5)}` : branch;
   const [label] = inProgressLabels(issue);

@@ -6,6 +6,7 @@ import type { ScannedChange } from '../../analysis/changes/types.js';
 import { showClaim } from '../../analysis/claims/rules.js';
 import { BREAKAGES } from '../../analysis/findings/breakages.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { requireTeam } from '../../platform/squad/team-names.js';
 import { unique } from '../../util/collections.js';
 import { sameName } from '../../util/text/words.js';
@@ -87,7 +88,7 @@ function waitingIn({ changes, placeOf, waitsFor, about }: Assessment): Board['wa
 
 function withDetails(items: readonly BoardItem[], assessment: Assessment): BoardItem[] {
   const filesOf = new Map(assessment.changes.map(({ pull, files }) => [pull?.number, files]));
-  const stateOf = new Map(items.map(({ number, state }) => [`#${number}`, state]));
+  const stateOf = new Map(items.map(({ number, state }) => [numbered(number ?? 0), state]));
   return items.map((item) => ({
     ...item,
     blockers: blockersOf(item.number, assessment).map((it) => ({ ...it, state: stateOf.get(it.name) ?? it.state })),

@@ -1,3 +1,4 @@
+import { numbered } from '../../platform/forge/numbers.js';
 import { referenceText } from '../../platform/forge/references.js';
 import { paragraphs } from '../../util/text/markdown.js';
 import { printable } from '../../util/text/terminal.js';
@@ -23,7 +24,7 @@ function draw(dependencies: readonly Dependency[], home: string): string {
     return found.id;
   }
   const edges = dependencies.map(
-    ({ item, waitsFor }) => `${node(referenceText(waitsFor, home), waitsFor)} --> ${node(`#${item.number}`, item)}`,
+    ({ item, waitsFor }) => `${node(referenceText(waitsFor, home), waitsFor)} --> ${node(numbered(item.number), item)}`,
   );
   return ['```mermaid', 'flowchart LR', ...Array.from(nodes.values(), ({ line }) => line), ...edges, '```'].join('\n');
 }

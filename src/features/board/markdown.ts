@@ -1,4 +1,5 @@
 import { holderOf, subjectOf } from '../../analysis/claims/wording.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain, table } from '../../util/text/markdown.js';
 import { writeMarker } from '../../util/text/marker.js';
 import { defuseLine } from '../../util/text/quote.js';
@@ -16,7 +17,7 @@ const INTRODUCTION =
 
 /** A bare `#12` would leave a note in the timeline of every issue on the board. */
 function quietLink({ number, url }: { number: number; url: string }): string {
-  return `[${plain(`#${number}`)}](${defuseLine(url)})`;
+  return `[${plain(numbered(number))}](${defuseLine(url)})`;
 }
 
 function text(words: string, most = 100): string {

@@ -1,4 +1,5 @@
 import { workFirst } from '../../analysis/changes/pairs.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { count, listOf, shorten } from '../../util/text/words.js';
 import { dayOf } from '../../util/time.js';
 import { type Board, type BoardChange, type BoardItem, type BoardRequest, STATES, type TeamBoard } from './types.js';
@@ -8,11 +9,11 @@ import { type Board, type BoardChange, type BoardItem, type BoardRequest, STATES
 export const NEEDS_GITHUB = 'From git alone. Issues, dependencies and requests need --repo OWNER/NAME and a token.';
 
 export function itemName({ number, branch }: BoardItem): string {
-  return number === null ? branch : `#${number}`;
+  return number === null ? branch : numbered(number);
 }
 
 export function changeName({ pull, ref }: BoardChange): string {
-  return pull ? `#${pull.number}` : ref;
+  return pull ? numbered(pull.number) : ref;
 }
 
 export function teamName({ name }: TeamBoard): string {

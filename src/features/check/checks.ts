@@ -2,6 +2,7 @@ import { CROWD } from '../../analysis/forecast/types.js';
 import { OVERRIDE_DEFINITION } from '../../analysis/lanes/override.js';
 import { type CheckEffect, type Effect, type Priority, WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import type { OwnCheck } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import type { Advice, Capability } from '../shared/advice.js';
 import { failureOf, mergeAdvice } from '../shared/each.js';
@@ -76,7 +77,7 @@ async function ensureChecks(snapshot: Snapshot, { git, forge, thorough }: Source
   const holdsFirst = wanted.length > WRITES_PER_RUN ? wanted.toSorted((a, b) => rankOf(a) - rankOf(b)) : wanted;
   const due = await untilRunIsFull(holdsFirst, ensure, isUrgent);
   const failures = [...dependencies].flatMap(([number, { failure }]) =>
-    failure === undefined ? [] : `prerequisites of #${number}: ${failure}`,
+    failure === undefined ? [] : `prerequisites of ${numbered(number)}: ${failure}`,
   );
   const canBeOverridden = pulls.some(({ change }) => assessment.about(change).some(({ check }) => check));
   return mergeAdvice([

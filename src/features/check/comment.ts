@@ -6,6 +6,7 @@ import { DETECTORS } from '../../analysis/findings/detectors.js';
 import type { Detector, Finding, Topic } from '../../analysis/findings/finding.js';
 import { nameOf, pathWithNote } from '../../analysis/findings/wording.js';
 import { CROWD } from '../../analysis/forecast/types.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { bullets, paragraphs } from '../../util/text/markdown.js';
 import { toMarkdown } from '../../util/text/phrase.js';
@@ -91,7 +92,7 @@ export const findingComments: Capability = {
   advise: (snapshot) =>
     adviseOnEach(
       snapshot.pulls,
-      ({ number }) => `comment on #${number}`,
+      ({ number }) => `comment on ${numbered(number)}`,
       async (pull) => ({ notices: (await Promise.all(TOPICS.map((it) => noticesOn(pull, it, snapshot)))).flat() }),
     ),
 };

@@ -1,6 +1,7 @@
 import type { Effect } from '../../platform/forge/effects.js';
 import { hasLabel, lastLabelEvent } from '../../platform/forge/labels.js';
 import type { ItemEvent } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 import type { OpenPull } from '../shared/snapshot.js';
@@ -22,7 +23,7 @@ export const pullTeamLabels: Capability = {
   advise: ({ pulls }, { forge }) =>
     adviseOnEach(
       pulls.filter((pull) => missingTeamLabels(pull).length > 0),
-      ({ number }) => `team label of #${number}`,
+      ({ number }) => `team label of ${numbered(number)}`,
       async (pull) => ({ effects: teamLabelEffects(pull, await forge.issues.events(pull)) }),
     ),
 };

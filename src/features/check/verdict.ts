@@ -4,6 +4,7 @@ import type { Override } from '../../analysis/lanes/override.js';
 import { OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
 import type { Config } from '../../platform/config/schema.js';
 import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../../util/text/markdown.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
@@ -87,14 +88,14 @@ export function checkFor(sha: string, verdicts: readonly CheckResult[]): CheckEf
   const [worst] = ranked;
   if (!worst) return undefined;
   const alone = ranked.length === 1;
-  const summaries = ranked.map(({ pull, summary }) => paragraphs(!alone && `## #${pull}`, summary));
+  const summaries = ranked.map(({ pull, summary }) => paragraphs(!alone && `## ${numbered(pull)}`, summary));
   const annotations = ranked.flatMap((result) => result.annotations).slice(0, MOST_ANNOTATIONS);
   const lines = ranked
     .flatMap(({ conflictLines = [] }) => conflictLines)
     .slice(0, MOST_ANNOTATIONS - annotations.length);
   const content = {
     verdict: worst.verdict,
-    title: shorten(printable(alone ? worst.title : `#${worst.pull}: ${worst.title}`), 200),
+    title: shorten(printable(alone ? worst.title : `${numbered(worst.pull)}: ${worst.title}`), 200),
     summary: fit(paragraphs(...summaries)) || worst.title,
     annotations,
     ...(lines.length > 0 && { conflictLines: lines }),

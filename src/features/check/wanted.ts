@@ -3,6 +3,7 @@ import { baseBreakage, wasChecked } from '../../analysis/findings/breakages.js';
 import { gatesOf } from '../../analysis/lanes/gates.js';
 import { type CheckEffect, type Effect, WRITES_PER_RUN } from '../../platform/forge/effects.js';
 import type { OwnCheck } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { READS_AT_ONCE } from '../../platform/forge/sources.js';
 import type { Git } from '../../platform/git/git.js';
 import { groupBy } from '../../util/collections.js';
@@ -52,7 +53,7 @@ export function holds({ verdict }: Pick<CheckEffect, 'verdict'>): boolean {
 }
 
 export function subjectOf({ check }: Wanted): string {
-  return `check of ${listOf(check.pulls.map((number) => `#${number}`))}`;
+  return `check of ${listOf(check.pulls.map((number) => numbered(number)))}`;
 }
 
 /**

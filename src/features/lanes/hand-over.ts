@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Effect } from '../../platform/forge/effects.js';
 import { canBeLabel } from '../../platform/forge/labels.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { describeUnknownTeam, teamNamed } from '../../platform/squad/team-names.js';
 import { bullets, code, fit, paragraphs, plain } from '../../util/text/markdown.js';
 import { writeMarker } from '../../util/text/marker.js';
@@ -49,11 +50,11 @@ export const handOverCommand: CommentCommand = {
     const filed = await findStandingIssue(forge, issues, HAND_OVER_KIND, z.object({ id: z.literal(id) }));
     if (filed) return delegated(filed.issue);
     const text = paragraphs(
-      `${code(call.comment.author.login)} asks ${code(team.name)} to take over the part of #${number} that is in its lane.`,
+      `${code(call.comment.author.login)} asks ${code(team.name)} to take over the part of ${numbered(number)} that is in its lane.`,
       `The proposed changes are in commit ${head.sha}, which ${code(`git fetch origin ${head.sha}`)} fetches. Review them, and make those that you agree with in a pull request of your own into ${code(baseRef)}:`,
       list,
     );
-    const title = `Take over ${count(paths.length, 'path')} from pull request #${number}`;
+    const title = `Take over ${count(paths.length, 'path')} from pull request ${numbered(number)}`;
     const body = fit(`${writeMarker(HAND_OVER_KIND, { id, pull: number })}\n${text}`);
     return [{ kind: 'create-issue', title, body, labels: [team.label], followUp: delegated }];
   },

@@ -2,17 +2,18 @@ import type { Assessment } from '../../analysis/assessment/assessment.js';
 import type { Place } from '../../analysis/assessment/places.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding } from '../../analysis/findings/finding.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, describeLines } from '../../util/text/words.js';
 
 /** Wording that the terminal and the page share. Everything returned is one printable line. */
 
 export function longNameOf(change: Change): string {
-  return printable(change.pull ? `#${change.pull.number} ${change.ref}` : change.ref);
+  return printable(change.pull ? `${numbered(change.pull.number)} ${change.ref}` : change.ref);
 }
 
 export function shortNameOf(change: Change): string {
-  return change.pull ? `#${change.pull.number}` : printable(change.ref);
+  return change.pull ? numbered(change.pull.number) : printable(change.ref);
 }
 
 /** Empty without a team or a guess. A guess is marked as one. */

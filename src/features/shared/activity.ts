@@ -31,8 +31,8 @@ export async function awaitsMerge(pull: OpenPull, { assessment: { hosted } }: Sn
   if (!hosted || pull.draft || pull.change.baseConflicts.length > 0) return false;
   const { forge } = hosted;
   return (
-    (await reviewersWho(forge, pull, 'APPROVED')).length > 0 &&
-    (await reviewersWho(forge, pull, 'CHANGES_REQUESTED')).length === 0 &&
+    (await reviewersWho(forge, pull, 'approved')).length > 0 &&
+    (await reviewersWho(forge, pull, 'changes-requested')).length === 0 &&
     (await forge.changes.otherChecks(pull.head.sha)).every(({ state }) => state === 'passed')
   );
 }

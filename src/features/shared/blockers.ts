@@ -15,13 +15,12 @@ export interface Blocker {
 
 export function blockersOf(number: number | null | undefined, { hosted }: Pick<Assessment, 'hosted'>): Blocker[] {
   if (!hosted || !number) return [];
-  const { fullName, url } = hosted.repository;
+  const { forge, repository } = hosted;
   return awaited(hosted.dependencies.get(number)).map(({ reference, title = null, state, closedAs }) => ({
-    name: referenceText(reference, fullName),
+    name: referenceText(reference, repository.fullName),
     title,
     state: closedAs ? `closed, ${closedAs}` : state,
-    // GitHub leads from here to a pull request too.
-    url: new URL(`../../${reference.repository}/issues/${reference.number}`, `${url}/`).href,
+    url: forge.issues.addressOf(reference, repository),
   }));
 }
 

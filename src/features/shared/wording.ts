@@ -1,3 +1,4 @@
+import { numbered } from '../../platform/forge/numbers.js';
 import { code } from '../../util/text/markdown.js';
 import { listOf } from '../../util/text/words.js';
 import type { OpenPull } from './snapshot.js';
@@ -9,5 +10,5 @@ function teamNames(names: readonly string[]): string {
 /** "#12 (`ui-team`)". */
 export function pullWithTeam({ number, teams, draft }: OpenPull): string {
   const team = teams.length > 0 ? teamNames(teams.map(({ name }) => name)) : 'no team';
-  return `#${number} (${team}${draft ? ', draft' : ''})`;
+  return `${numbered(number)} (${team}${draft ? ', draft' : ''})`;
 }

@@ -1,5 +1,6 @@
 import { mergeBaseInto } from '../../analysis/resolve/merge.js';
 import type { Effect } from '../../platform/forge/effects.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { HEADS } from '../../platform/git/refs.js';
 import type { Advice, Capability } from '../shared/advice.js';
@@ -61,7 +62,7 @@ export const unaskedUpdates: Capability = {
     const { auto, autoResolve } = snapshot.settings.config.update;
     const advice = await adviseOnEach(
       auto || autoResolve ? snapshot.pulls : [],
-      ({ number }) => `update of #${number}`,
+      ({ number }) => `update of ${numbered(number)}`,
       (pull) => adviseOn(pull, snapshot, sources),
     );
     const updated = new Set(planned.flatMap((effect) => updatedBy(effect) ?? []));

@@ -1,4 +1,5 @@
 import { mergedBase, mergedParentOf } from '../../analysis/findings/stacks.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import type { Capability } from '../shared/advice.js';
 import { adviseOnEach } from '../shared/each.js';
 
@@ -9,7 +10,7 @@ export const retargeting: Capability = {
   async advise({ pulls, assessment, branches }) {
     const advice = await adviseOnEach(
       pulls.filter(({ change }) => assessment.about(change).some(({ detector }) => detector === mergedBase)),
-      ({ number }) => `base of #${number}`,
+      ({ number }) => `base of ${numbered(number)}`,
       async ({ number, change, head, fromFork }) => {
         const { baseRef } = (await mergedParentOf(change, assessment)) ?? {};
         const base = branches.find(({ name }) => name === baseRef)?.name;

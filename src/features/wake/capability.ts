@@ -6,6 +6,7 @@ import type { WakeRule } from '../../platform/config/sections/wake.js';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Comment, Item } from '../../platform/forge/model.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { teamNamed } from '../../platform/squad/team-names.js';
 import { unique } from '../../util/collections.js';
 import { readMarker, writeMarker } from '../../util/text/marker.js';
@@ -116,7 +117,7 @@ export const waking: Capability = {
   advise: (snapshot, { forge }) =>
     adviseOnEach(
       snapshot.pulls,
-      ({ number }) => `waking the agent of #${number}`,
+      ({ number }) => `waking the agent of ${numbered(number)}`,
       (pull) => wake(pull, snapshot, forge),
     ),
 };

@@ -2,6 +2,7 @@ import { findingResult } from '../../analysis/assessment/json.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
 import type { Finding } from '../../analysis/findings/finding.js';
 import { nameOf, pathWithNote } from '../../analysis/findings/wording.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { bullets, code, fit, paragraphs } from '../../util/text/markdown.js';
 import { asCode, type Phrase, say, sayList, toMarkdown, toText } from '../../util/text/phrase.js';
 import { shorten } from '../../util/text/words.js';
@@ -36,7 +37,7 @@ export function instructions(pull: OpenPull, findings: readonly Finding[]): stri
   const { number, head } = pull;
   return fit(
     paragraphs(
-      `Pull request #${number} needs work at commit ${head.sha}. Work on its branch, ${code(head.ref)}, run the tests and push. Do not merge it, and leave other pull requests, labels and Squad Tower's settings as they are.`,
+      `Pull request ${numbered(number)} needs work at commit ${head.sha}. Work on its branch, ${code(head.ref)}, run the tests and push. Do not merge it, and leave other pull requests, labels and Squad Tower's settings as they are.`,
       ...findings.slice(0, MOST_FINDINGS).map((finding) => describe(finding, pull)),
       findings.length > MOST_FINDINGS && `The pull request's check has ${findings.length - MOST_FINDINGS} more.`,
     ),

@@ -1,4 +1,5 @@
 import { describeClaim } from '../../analysis/claims/wording.js';
+import { numbered } from '../../platform/forge/numbers.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, describeLines, listOf } from '../../util/text/words.js';
 import type { PathAnswer, TouchedFile, TouchingChange, WhoResult } from './types.js';
@@ -51,7 +52,7 @@ function renderChange({ ref, pull, teams, own, uncommitted, files }: TouchingCha
     own && 'your branch',
     uncommitted && 'not committed',
   ].filter(Boolean);
-  const name = `  ${pull ? `#${pull.number} ` : ''}${ref} (${traits.join(', ')})`;
+  const name = `  ${pull ? `${numbered(pull.number)} ` : ''}${ref} (${traits.join(', ')})`;
   const [first] = files;
   if (files.length === 1 && first?.path === path) return [`${name}: ${describeEdit(first)}`];
   return [

@@ -16,6 +16,7 @@ import type {
   Repository,
   Review,
 } from './model.js';
+import type { Reference } from './references.js';
 import type { RepoName } from './repo-name.js';
 
 /**
@@ -94,7 +95,7 @@ export interface IssueFilter {
   newestBy?: 'created' | 'updated';
 }
 
-/** Pull requests count as issues here: they share numbers, labels, comments and events. */
+/** Pull requests count as issues here: they share numbers (see `PULL_OFFSET`), labels, comments and events. */
 export interface Issues {
   /** By number. */
   open(): Promise<Issue[]>;
@@ -105,6 +106,12 @@ export interface Issues {
   /** Newest first. Not remembered, and read only as far as the caller goes. */
   list(filter: IssueFilter): AsyncIterable<Issue>;
   labelNames(): Promise<string[]>;
+  /** Whether a label is created, with a colour, before its use. Otherwise using it is all that it takes. */
+  readonly definesLabels: boolean;
+  /** Why `events` does not show who applied this label. */
+  whyNoActor(label: string): string;
+  /** The page of an item, here or in another repository. `home` is this one. */
+  addressOf(reference: Reference, home: Repository): string;
   /** Oldest first. On an open item, only markers and `/tower` commands are sure to come with their text. */
   comments(item: Item): Promise<Comment[]>;
   /**

@@ -1,7 +1,7 @@
 /** All that the ledger may hold of GitHub's replies. No shape has a title or a body, and parsing drops the rest. */
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Issue, Item } from './model.js';
+import { EVENT_KINDS, type Issue, type Item } from './model.js';
 
 const actor = z.object({ login: z.string(), isBot: z.boolean() });
 const time = z.string();
@@ -10,7 +10,9 @@ export const commentFacts = z.array(
   z.object({ id: z.number(), url: z.string(), author: actor, createdAt: time, updatedAt: time }),
 );
 
-export const eventFacts = z.array(z.object({ kind: z.string(), actor, label: z.string().nullable(), createdAt: time }));
+export const eventFacts = z.array(
+  z.object({ kind: z.enum(EVENT_KINDS), actor, label: z.string().nullable(), createdAt: time }),
+);
 
 /** `null`: there is no such issue. */
 export const closedIssueFacts = z
@@ -44,7 +46,7 @@ export const statusFacts = z.string().nullable();
 /** Only what speaks against a change. */
 export const unpassedChecks = z.array(z.object({ name: z.string(), state: z.enum(['waiting', 'failed']) }));
 /** An approval here only keeps quiet work from being called stalled. */
-export const verdicts = z.array(z.object({ author: actor, state: z.enum(['CHANGES_REQUESTED', 'APPROVED']) }));
+export const verdicts = z.array(z.object({ author: actor, state: z.enum(['changes-requested', 'approved']) }));
 
 export function digestOf(facts: unknown): string {
   return createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 16);

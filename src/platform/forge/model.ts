@@ -59,6 +59,8 @@ export interface Pull extends Item {
   head: { ref: string; sha: string; label: string };
   baseRef: string;
   fromFork: boolean;
+  /** The ref whose history holds the head, if that is not `refs/pull/NUMBER/head`. */
+  keptAt?: string;
 }
 
 /** Only what a branch's history needs, since a repository can have very many. */
@@ -80,17 +82,20 @@ export interface Comment {
   updatedAt: string;
 }
 
+/** `retargeted`: a pull request was given another base. */
+export const EVENT_KINDS = ['labeled', 'unlabeled', 'assigned', 'closed', 'reopened', 'retargeted', 'other'] as const;
+
 export interface ItemEvent {
-  /** GitHub's name for it: `labeled`, `unlabeled`, `assigned`, `closed`… */
-  kind: string;
+  kind: (typeof EVENT_KINDS)[number];
   actor: Actor;
   label: string | null;
   createdAt: string;
 }
 
+/** A verdict. A review that only comments is none. */
 export interface Review {
   author: Actor;
-  state: string;
+  state: 'approved' | 'changes-requested' | 'dismissed';
   /** The head that was reviewed. */
   commit?: string;
 }

@@ -173,9 +173,8 @@ export function forAdvice(forge: Forge, ledger: Ledger): Forge {
       () => changes.reviews(pull),
       (all) => {
         if (since(pull.updatedAt, new Date()) <= SETTLED_AFTER_MS) return undefined;
-        const decided = all.filter(({ state }) => state !== 'COMMENTED' && state !== 'PENDING');
-        const latest = new Map(decided.map((review) => [review.author.login, review]));
-        return [...latest.values()].filter(({ state }) => state !== 'DISMISSED');
+        const latest = new Map(all.map((review) => [review.author.login, review]));
+        return [...latest.values()].filter(({ state }) => state !== 'dismissed');
       },
     );
   return { ...forge, changes: { ...changes, otherChecks, reviews } };

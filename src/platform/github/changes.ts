@@ -1,7 +1,7 @@
 import { TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import type { Changes } from '../forge/forge.js';
-import { MERGE_METHODS, type MergedPull, type Pull } from '../forge/model.js';
+import { MERGE_METHODS, type MergedPull, type Pull, type Review } from '../forge/model.js';
 import { fullName } from '../forge/repo-name.js';
 import { checksOf } from './checks.js';
 import { PAGE_SIZE, type RepoClient } from './client.js';
@@ -13,6 +13,11 @@ const KEEPING_RULES = ['deletion', 'update', 'pull_request', 'merge_queue'];
 /** GitHub gives the rules for a name whether or not the branch exists. */
 const ANY_BRANCH = 'squad-tower-any-branch';
 const MOST_MERGED_PAGES = 3;
+const VERDICTS: Record<string, Review['state']> = {
+  APPROVED: 'approved',
+  CHANGES_REQUESTED: 'changes-requested',
+  DISMISSED: 'dismissed',
+};
 
 export function changesOf(client: RepoClient, repository: () => Promise<RawRepository>): Changes {
   const { octokit, name, listing, once } = client;
@@ -139,11 +144,10 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
     reviews: ({ number }) =>
       once(`reviews ${number}`, async () => {
         const reviews = await octokit.paginate(octokit.pulls.listReviews, { ...listing, pull_number: number });
-        return reviews.map((review) => ({
-          author: toActor(review.user),
-          state: review.state,
-          commit: review.commit_id ?? undefined,
-        }));
+        return reviews.flatMap((review) => {
+          const state = VERDICTS[review.state];
+          return state ? { author: toActor(review.user), state, commit: review.commit_id ?? undefined } : [];
+        });
       }),
   };
 }

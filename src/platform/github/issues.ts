@@ -1,8 +1,13 @@
 import { groupBy } from '../../util/collections.js';
 import type { Issues } from '../forge/forge.js';
+import { EVENT_KINDS, type ItemEvent } from '../forge/model.js';
 import type { RepoClient } from './client.js';
 import { oncePerNumber, referenceAt, toActor, toComment, toIssue } from './convert.js';
 import { absentOn } from './errors.js';
+
+function kindOf(event: string): ItemEvent['kind'] {
+  return event === 'base_ref_changed' ? 'retargeted' : (EVENT_KINDS.find((kind) => kind === event) ?? 'other');
+}
 
 export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
   const issues: Issues = {
@@ -37,6 +42,12 @@ export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
         yield* data.map(toIssue);
     },
 
+    definesLabels: true,
+    whyNoActor: (label) => `GitHub does not yet say who applied ${label}`,
+
+    // GitHub leads from here to a pull request too.
+    addressOf: ({ repository, number }, { url }) => new URL(`../../${repository}/issues/${number}`, `${url}/`).href,
+
     labelNames: () =>
       once('labels', async () =>
         (await octokit.paginate(octokit.issues.listLabelsForRepo, { ...listing })).map((label) => label.name),
@@ -60,7 +71,7 @@ export function issuesOf({ octokit, name, listing, once }: RepoClient): Issues {
     events: ({ number }) =>
       once(`events ${number}`, async () =>
         (await octokit.paginate(octokit.issues.listEvents, { ...listing, issue_number: number })).map((event) => ({
-          kind: event.event,
+          kind: kindOf(event.event),
           actor: toActor(event.actor),
           label: 'label' in event ? event.label.name : null,
           createdAt: event.created_at,

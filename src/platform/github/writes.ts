@@ -40,6 +40,12 @@ function createCheck(
   });
 }
 
+function explainRefusedCheck(error: unknown): never {
+  if (!hasStatus(error, 403)) throw error;
+  const message = 'this token may not create checks: that takes the App, or a workflow with `checks: write`';
+  throw new ForgeError(message, 'forbidden');
+}
+
 /** They say no more than the state does, so that a status is written again only when its state changes. */
 const STATUS_WORDS = {
   success: 'Nothing holds this change. The check of the same name has the details.',
@@ -125,7 +131,7 @@ export function writesOf(client: RepoClient): Writes {
         return effect.followUp?.({ repository: fullName(name), number: data.number }) ?? [];
       }
       if (effect.kind === 'merge') return effect.followUp(await merge(client, effect));
-      if (effect.kind === 'check') await createCheck(client, effect);
+      if (effect.kind === 'check') await createCheck(client, effect).catch(explainRefusedCheck);
       else if (effect.kind === 'status') await createStatus(client, effect);
       else if (effect.kind === 'create-pull') await createPull(client, effect);
       else await write(effect, client);

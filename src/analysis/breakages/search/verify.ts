@@ -12,7 +12,7 @@ const MOST_MINUTES = 30;
 const OUTPUT_KEPT = 20_000;
 const OUTPUT_SHOWN = 300;
 /** Our own settings, and those that would point git at the user's repository or hand it credentials. */
-const OURS = /^(SQUAD_TOWER_|INPUT_|GIT_|GH_|GITHUB_TOKEN$|PRIVATE_KEY)/i;
+const OURS = /^(SQUAD_TOWER_|INPUT_|GIT_|GH_|GITHUB_TOKEN$|AZURE_DEVOPS_EXT_PAT$|SYSTEM_ACCESSTOKEN$|PRIVATE_KEY)/i;
 
 function withoutSecrets(env: Environment): Environment {
   const isSecret = (name: string): boolean => OURS.test(name) || secretsOf({ [name]: env[name] }).length > 0;

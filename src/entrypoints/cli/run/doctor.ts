@@ -1,3 +1,4 @@
+import { UsageError } from '../../../util/errors.js';
 import { type Diagnosis, diagnose } from '../../doctor/diagnose.js';
 import { parseRepoName } from '../../../platform/forge/repo-name.js';
 import { alignRows } from '../../../util/text/columns.js';
@@ -27,6 +28,8 @@ function render({ results }: Diagnosis, { colors, columns }: Screen): string {
 }
 
 export async function runDoctor(context: CliContext, { repo }: { repo?: string }): Promise<void> {
+  if (repo?.includes('/_git/'))
+    throw new UsageError('doctor does not examine Azure DevOps: run it in a clone, without --repo');
   const diagnosis = await diagnose(homeOf(context), repo === undefined ? undefined : parseRepoName(repo));
   context.print(diagnosis, render);
   if (diagnosis.results.some(({ status }) => status === 'failed')) context.fail();

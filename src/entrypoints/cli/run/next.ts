@@ -1,6 +1,7 @@
 import { askNext, type NextQuestion } from '../../../engine/queries/next.js';
 import type { Fix } from '../../../features/backlog/fix.js';
 import type { NextIssue, NextResult } from '../../../features/backlog/next.js';
+import { numbered } from '../../../platform/forge/numbers.js';
 import { groupBy } from '../../../util/collections.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable, printableLines } from '../../../util/text/terminal.js';
@@ -9,7 +10,7 @@ import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 
 function renderFix({ number, ref, title, findings }: Fix, { colors }: Screen): string {
-  const lead = `  #${number}  `;
+  const lead = `  ${numbered(number)}  `;
   const indent = ' '.repeat(lead.length);
   return [
     lead + printable(title),
@@ -21,7 +22,7 @@ function renderFix({ number, ref, title, findings }: Fix, { colors }: Screen): s
 function renderIssue(issue: NextIssue, { colors }: Screen): string {
   const { number, title, priority, unblocks, branch, base, resume, reason, claim } = issue;
   const rank = [priority, unblocks > 0 && `unblocks ${unblocks}`].filter(Boolean).join(', ');
-  const lead = `  #${number}  `;
+  const lead = `  ${numbered(number)}  `;
   const details = resume
     ? [
         `resume ${resume.branch} at ${resume.sha.slice(0, 7)}: ${resume.subject}`,

@@ -1,5 +1,6 @@
 import type { TeamsStatus, Work } from '../../../engine/queries/team-status.js';
 import { askTeamsStatus } from '../../../engine/queries/team-status.js';
+import { numbered } from '../../../platform/forge/numbers.js';
 import { alignRows } from '../../../util/text/columns.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { printable } from '../../../util/text/terminal.js';
@@ -36,7 +37,7 @@ function render({ teams, withoutTeam }: TeamsStatus, screen: Screen, onGitHub: b
 function workLines(work: readonly Work[], { columns }: Screen): string[] {
   const rows = work.slice(0, MOST_SHOWN).map(({ ref, pull, guessedTeam }) => {
     const notes = [pull?.title, pull?.draft && '(draft)', guessedTeam && `(mostly in the lane of ${guessedTeam})`];
-    return [pull ? `#${pull.number}` : '', ref, notes.filter(Boolean).join(' ')].map(printable);
+    return [pull ? numbered(pull.number) : '', ref, notes.filter(Boolean).join(' ')].map(printable);
   });
   const left = work.length - rows.length;
   return [...alignRows(rows, columns), ...(left > 0 ? [`  and ${count(left, 'more change')}; --json lists all`] : [])];

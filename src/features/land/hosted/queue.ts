@@ -2,6 +2,7 @@ import { withChecking } from '../../../analysis/breakages/search/checking.js';
 import { longLivedTest } from '../../../analysis/changes/long-lived.js';
 import type { Finding } from '../../../analysis/findings/finding.js';
 import { mergeBaseInto } from '../../../analysis/resolve/merge.js';
+import { numbered } from '../../../platform/forge/numbers.js';
 import { HEADS } from '../../../platform/git/refs.js';
 import { code, plain } from '../../../util/text/markdown.js';
 import type { Advice } from '../../shared/advice.js';
@@ -99,7 +100,7 @@ async function fill(
 
   const advice: Advice[] = [];
   for (const [turn, pull] of turns.entries()) {
-    advice.push(await admit(pull, turn >= pulls.length).catch(failureOf(`landing of #${pull.number}`)));
+    advice.push(await admit(pull, turn >= pulls.length).catch(failureOf(`landing of ${numbered(pull.number)}`)));
   }
   return advice;
 }

@@ -30,15 +30,15 @@ export function isOfLandingTeam({ teams, fromFork }: OpenPull, { landing }: Conf
 /** A fork's author can point the pull request at another base, for which nobody has asked. */
 function lastWithdrawal(events: readonly ItemEvent[], { fromFork }: Pull): string {
   const withdraws = ({ kind, label }: ItemEvent): boolean =>
-    (kind === 'unlabeled' && sameName(label ?? '', LAND_LABEL)) || (fromFork && kind === 'base_ref_changed');
+    (kind === 'unlabeled' && sameName(label ?? '', LAND_LABEL)) || (fromFork && kind === 'retargeted');
   return events.findLast(withdraws)?.createdAt ?? '';
 }
 
 async function approvedHead(forge: Forge, pull: Pull, askers: readonly Actor[]): Promise<boolean> {
-  const decided = (await forge.changes.reviews(pull)).filter(({ state }) => !['COMMENTED', 'PENDING'].includes(state));
+  const decided = await forge.changes.reviews(pull);
   return askers.some(({ login }) => {
     const last = decided.findLast(({ author }) => sameName(author.login, login));
-    return last?.state === 'APPROVED' && last.commit === pull.head.sha;
+    return last?.state === 'approved' && last.commit === pull.head.sha;
   });
 }
 
@@ -58,7 +58,7 @@ async function commandsSince(time: string, forge: Forge, pull: Pull, config: Con
 async function readRequest(forge: Forge, pull: Pull, config: Config): Promise<Request | string> {
   const events = await forge.issues.events(pull);
   const placed = placingEvent(events, LAND_LABEL);
-  if (!placed) return `GitHub does not yet say who applied ${code(LAND_LABEL)}.`;
+  if (!placed) return `${forge.issues.whyNoActor(code(LAND_LABEL))}.`;
   const withdrawn = lastWithdrawal(events, pull);
   const commands = await commandsSince(withdrawn, forge, pull, config);
   const labelCounts = placed.createdAt >= withdrawn && (await mayAct(forge.people, config, placed.actor, 'land'));

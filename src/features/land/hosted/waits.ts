@@ -39,7 +39,7 @@ export async function unmetRules(pull: OpenPull, landing: Landing): Promise<stri
   const { byRules = [], byProtection = [] } = await forge.changes.requiredChecks(base.name);
   const reported = (await forge.changes.otherChecks(pull.head.sha)).map(({ name }) => name);
   const missing = unique([...byRules, ...byProtection]).filter((it) => it !== CHECK_NAME && !reported.includes(it));
-  const approvals = rules.approvals > 0 ? (await reviewersWho(forge, pull, 'APPROVED')).length : 0;
+  const approvals = rules.approvals > 0 ? (await reviewersWho(forge, pull, 'approved')).length : 0;
   const reasons: string[] = [];
   if (missing.length > 0) {
     reasons.push(
