@@ -1,5 +1,5 @@
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeNamed } from '../../engine/open-forge.js';
+import { accessTo, forgeNamed } from '../../engine/open-forge.js';
 import { filingEffects, findFiled } from '../../features/shared/request-filing.js';
 import { absentIf, ForgeError, isRefusal } from '../../platform/forge/errors.js';
 import type { Forge } from '../../platform/forge/forge.js';
@@ -10,7 +10,7 @@ import { fullName } from '../../platform/forge/repo-name.js';
 import { readManifest } from '../../platform/squad/manifest.js';
 import { composeRequest, type Filing, type NewRequest, REQUEST_LABEL } from '../../platform/squad/request-format.js';
 import { unique } from '../../util/collections.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError, UsageError } from '../../util/errors.js';
 import { describeProblem } from '../../util/problem.js';
 import { GITHUB_TEXT_BYTES } from '../../util/text/markdown.js';
@@ -34,7 +34,8 @@ interface Destination {
 /** Throws with the reason when no issue can be filed. */
 async function destinationOf(squad: Squad, home: Home): Promise<Destination> {
   if (!squad.repository) throw new TowerError('no GitHub repository is known for it');
-  if (!githubToken(home.env)) throw new UsageError('it needs a GitHub token: set GITHUB_TOKEN or GH_TOKEN');
+  const { service, token, variables } = accessTo(squad.repository, home.env);
+  if (!token) throw new UsageError(`it needs ${service === 'GitHub' ? 'a' : 'an'} ${service} token: set ${variables}`);
   const forge = await forgeNamed(home.env, squad.repository);
   const repository = await forge.repository();
   if (repository.archived) throw new TowerError(`${repository.fullName} is archived`);
@@ -128,7 +129,11 @@ async function send(request: SquadRequest, squad: Squad, home: Home): Promise<De
   });
   // It is filed, so a failed look at it must not lose its address.
   const issue = await forge.issues.get(number).catch(() => undefined);
-  return issue ? deliveryOf(issue) : { state: 'pending', location: `${repository.url}/issues/${number}` };
+  if (issue) return deliveryOf(issue);
+  return {
+    state: 'pending',
+    location: forge.issues.addressOf({ repository: repository.fullName, number }, repository),
+  };
 }
 
 /** The request is an issue in the squad's repository. */

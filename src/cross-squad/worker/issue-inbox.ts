@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeOf, type Target, targetNamed, withRepository } from '../../engine/open-forge.js';
+import { accessTo, forgeOf, type Target, targetNamed, withRepository } from '../../engine/open-forge.js';
 import { respond } from '../../engine/respond.js';
 import { digestOf } from '../../features/requests/notice-facts.js';
 import {
@@ -16,7 +16,7 @@ import { hasLabel } from '../../platform/forge/labels.js';
 import type { Issue } from '../../platform/forge/model.js';
 import { commitFiles } from '../../platform/git/objects.js';
 import { descriptionOf, REQUEST_LABEL } from '../../platform/squad/request-format.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf, RateLimited, TowerError } from '../../util/errors.js';
 import { limits } from '../../util/limits.js';
 import { PRIORITIES } from '../../util/priority.js';
@@ -130,9 +130,11 @@ function incomingOf(status: RequestStatus, round: number, to: string, target: Ta
 async function waiting(home: Home): Promise<{ incoming: Incoming[]; notes: string[] }> {
   const own = await ownSquad(home);
   // Claims go to the clone's origin. A fork that followed its manifest would answer beside the squad's own workers.
-  const name = (own.url && repositoryAt(own.url, home.env)) || own.repository;
+  const names = [own.url && repositoryAt(own.url, home.env), own.repository].flatMap((each) => each || []);
+  const name = names.find((each) => accessTo(each, home.env).token) ?? names[0];
   if (!name) return { incoming: [], notes: [] };
-  if (!githubToken(home.env)) return { incoming: [], notes: ['Issues are not read: set GITHUB_TOKEN or GH_TOKEN.'] };
+  const { token, variables } = accessTo(name, home.env);
+  if (!token) return { incoming: [], notes: [`Issues are not read: set ${variables}.`] };
   const target = targetNamed(home, name);
   const forge = await forgeOf(target);
   const issues = (await forge.issues.open()).filter(isOpenRequest);

@@ -15,7 +15,7 @@ import { UsageError } from '../../util/errors.js';
 import { folderFiles } from '../../util/files.js';
 import { listOf, sameName } from '../../util/text/words.js';
 import { accessTo } from '../open-forge.js';
-import { githubTarget, repoOfOrigin } from './github-target.js';
+import { githubTarget, hostedOrigin } from './github-target.js';
 import { withSnapshot } from './snapshot.js';
 
 export interface NextQuestion {
@@ -51,7 +51,7 @@ export async function askNext(
   const { env, cwd } = home;
   const target = await githubTarget(home, question.repo);
   if (!target) {
-    const origin = await repoOfOrigin(home);
+    const origin = await hostedOrigin(home);
     const access = accessTo(origin ? fullName(origin) : '', env);
     const token = access.token ? '' : `set ${access.variables}, and `;
     throw new UsageError(
@@ -72,7 +72,7 @@ export async function askNext(
     const offer = await readNext(snapshot, sources, { team, holder, onNote });
     if (!question.claim) return offer;
     // A claim belongs in the repository that has the issue, where everyone else looks for it.
-    const origin = inClone && (await repoOfOrigin(home));
+    const origin = inClone && (await hostedOrigin(home));
     const isItsClone = origin && sameName(fullName(origin), snapshot.repository.fullName);
     return claimOne(offer, isItsClone ? clone : sources.git, home, holder);
   });

@@ -121,8 +121,10 @@ export function issuesOf(client: Client, changes: Changes): Issues {
     addressOf: ({ repository, number }) =>
       number > PULL_OFFSET
         ? `${client.urls.repository}/pullrequest/${shownNumber(number)}`
-        : new URL(`../${repository.replace(/_git\/.*/, `_workitems/edit/${number}`)}`, `${client.urls.collection}/`)
-            .href,
+        : new URL(
+            `../${repository.replace('_git/', `_workitems/edit/${number}?repository=`)}`,
+            `${client.urls.collection}/`,
+          ).href,
 
     comments: ({ number }) =>
       once(`comments ${number}`, () => (number > PULL_OFFSET ? pullComments : workItemComments)(client, number)),

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { repoOfOrigin } from '../../../engine/queries/github-target.js';
+import { hostedOrigin } from '../../../engine/queries/github-target.js';
 import { findRoot } from '../../../platform/config/working-tree.js';
 import type { Screen } from '../../../util/text/screen.js';
 import { type InitOptions, type InitResult, initialise } from '../../init/init.js';
@@ -36,7 +36,7 @@ const NEXT_FOR_AGENTS = [
 
 export async function runInit(context: CliContext, options: InitOptions): Promise<void> {
   const root = findRoot(context.cwd);
-  const pipeline = (await repoOfOrigin(homeOf(context)))?.project !== undefined;
+  const pipeline = (await hostedOrigin(homeOf(context)))?.project !== undefined;
   const result = await initialise(root, { ...options, pipeline, ownAddress: await ownAddress(context.env) });
   if (!existsSync(join(root, '.git')))
     context.note(`${root} is not the top of a git clone: check that it is the folder you meant.`);
