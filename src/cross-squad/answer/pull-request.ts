@@ -1,8 +1,8 @@
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeNamed, sourcesOf } from '../../engine/open-forge.js';
+import { accessTo, forgeNamed, sourcesOf } from '../../engine/open-forge.js';
 import { LAND_LABEL } from '../../features/land/hosted/request.js';
 import { Git } from '../../platform/git/git.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { code, GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { defuseLine, quote } from '../../util/text/quote.js';
@@ -25,7 +25,8 @@ export async function openPullRequest(proposal: Proposal, home: Home): Promise<s
   const { request, title, answer, branch, remote, land, note } = proposal;
   const name = repositoryAt(remote, home.env);
   if (!name) throw new TowerError("the squad's remote is not on GitHub");
-  if (!githubToken(home.env)) throw new TowerError('set GITHUB_TOKEN or GH_TOKEN');
+  const { token, variables } = accessTo(name, home.env);
+  if (!token) throw new TowerError(`set ${variables}`);
   const forge = await forgeNamed(home.env, name);
   const sources = sourcesOf({ forge, mirror: { git: new Git(home.cwd) } });
   const asked = `An agent did this for ${code(request.from)}${request.issue ? `, as asked in #${request.issue}` : ''}. Its report:`;

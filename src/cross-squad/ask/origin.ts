@@ -1,9 +1,9 @@
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeNamed } from '../../engine/open-forge.js';
+import { accessTo, forgeNamed } from '../../engine/open-forge.js';
 import { awaitEffects } from '../../features/requests/awaited-pull.js';
 import { parseReference } from '../../platform/forge/references.js';
 import { isMorePublic } from '../../platform/forge/visibility.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { TowerError } from '../../util/errors.js';
 import { sourcesFor } from '../transports/issue-follow.js';
 
@@ -11,7 +11,8 @@ import { sourcesFor } from '../transports/issue-follow.js';
 export async function holdOrigin(origin: string, pullRequest: string, home: Home): Promise<void> {
   const [from, pull] = [parseReference(origin, ''), parseReference(pullRequest, '')];
   if (!from || !pull?.repository) throw new TowerError('the answer names no pull request on GitHub');
-  if (!githubToken(home.env)) throw new TowerError('set GITHUB_TOKEN or GH_TOKEN');
+  const { token, variables } = accessTo(from.repository, home.env);
+  if (!token) throw new TowerError(`set ${variables}`);
   const forge = await forgeNamed(home.env, from.repository);
   const theirs = await forgeNamed(home.env, pull.repository);
   if (isMorePublic(await forge.repository(), await theirs.repository())) {

@@ -12,6 +12,7 @@ import {
   categoryOf,
   findWorkItems,
   isClosed,
+  isLabel,
   linked,
   PREDECESSOR,
   processOf,
@@ -141,7 +142,9 @@ export function issuesOf(client: Client, changes: Changes): Issues {
             const isOver = (state: unknown): boolean =>
               isClosed(categoryOf(process, raw?.fields?.['System.WorkItemType'], state));
             const updates = await allPages((top, skip) => work.getUpdates(number, top, skip, project));
-            return updates.flatMap((update) => eventsIn(update, isOver));
+            return updates
+              .flatMap((update) => eventsIn(update, isOver))
+              .filter(({ label }) => isLabel(client, label ?? ''));
           }),
 
     async blockedBy({ number, blockedByCount }) {

@@ -62,6 +62,11 @@ export function tagsIn(field: string | undefined): string[] {
   return (field ?? '').split(';').flatMap((tag) => tag.trim() || []);
 }
 
+/** The two tags that stand in for what a work item lacks are no labels. */
+export function isLabel({ repo }: Client, tag: string): boolean {
+  return !sameName(tag, REPOSITORY_TAG + repo) && tag !== NOT_PLANNED_TAG;
+}
+
 export function linked({ name }: Client, { relations = [] }: WorkItem, kind: string): Reference[] {
   return relations
     .filter(({ rel }) => rel === kind)
@@ -86,7 +91,7 @@ export async function toIssue(client: Client, raw: WorkItem): Promise<Issue> {
     body: fromStored(fields['System.Description'] ?? fields['Microsoft.VSTS.TCM.ReproSteps']),
     url: workItemUrl(client, id),
     author: toActor(fields['System.CreatedBy']),
-    labels: tags.filter((tag) => !sameName(tag, REPOSITORY_TAG + client.repo) && tag !== NOT_PLANNED_TAG),
+    labels: tags.filter((tag) => isLabel(client, tag)),
     assignees: assignee ? [toActor(assignee).login] : [],
     state: closed ? 'closed' : 'open',
     createdAt: timeOf(fields['System.CreatedDate']),

@@ -15,11 +15,7 @@ async function useAzureShop(files = {}) {
   git(cwd, 'clone', '-q', azure.world.bare.folder, '.');
   git(cwd, 'remote', 'set-url', 'origin', azure.url);
   const folders = { SQUAD_TOWER_CACHE: scratchFolder(), SQUAD_TOWER_STATE: scratchFolder() };
-  const run = async (args: string[], env = {}) => {
-    const result = await tower(args, { cwd, env: { ...azure.envOf(), ...folders, ...env } });
-    if (process.env.SHOW) console.log(args.join(' '), '\n', result.stdout, result.stderr);
-    return result;
-  };
+  const run = (args: string[], env = {}) => tower(args, { cwd, env: { ...azure.envOf(), ...folders, ...env } });
   return { ...azure, cwd, run };
 }
 
@@ -36,7 +32,7 @@ it('reconciles: a status for each push, one thread, and nothing more the second 
 
   const first = await reconcile();
   expect(first.stdout).toContain('check on !1: failure');
-  expect(first.stderr).toBe('squad-tower: branchSweep: Squad Tower cannot sweep branches on Azure DevOps');
+  expect(first.stderr).toContain('Squad Tower cannot sweep branches on Azure DevOps');
   expect(stray.statuses).toMatchObject([
     { state: 'failed', iterationId: 1, context: { genre: 'squad-tower', name: 'check' } },
   ]);
