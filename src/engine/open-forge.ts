@@ -18,7 +18,7 @@ import { createOnce } from '../util/once.js';
 import { sameName } from '../util/text/words.js';
 
 // Below the entry points, only this file knows which forge is in use.
-export { repoOfRemote, webOrigin };
+export { repoOfRemote };
 
 export interface Target {
   connection: Connection;

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { accessTo } from '../../engine/open-forge.js';
 import { boardGit, boardGitHub } from '../../engine/queries/board.js';
 import { targetNamed } from '../../engine/queries/github-target.js';
 import type { Board } from '../../features/board/types.js';
 import { changeName, itemName, requestNote } from '../../features/board/words.js';
 import { readOptionalSquadFile } from '../../platform/squad/squad-folder.js';
 import { groupBy } from '../../util/collections.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { messageOf } from '../../util/errors.js';
 import { describeProblem, type Problem, warning } from '../../util/problem.js';
 import { shorten } from '../../util/text/words.js';
@@ -63,8 +64,8 @@ function cloneOf(squad: Squad, home: Home): string | undefined {
 }
 
 async function readBoard(squad: Squad, home: Home): Promise<Board | undefined> {
-  const repository = githubToken(home.env) && hostOf(squad, home);
-  if (repository) return boardGitHub(targetNamed(home, repository));
+  const repository = hostOf(squad, home);
+  if (repository && accessTo(repository, home.env).token) return boardGitHub(targetNamed(home, repository));
   const clone = cloneOf(squad, home);
   const options = { ...home, leaveOut: ['longLived', 'dormant'] as const };
   if (clone) return boardGit({ ...options, cwd: clone });

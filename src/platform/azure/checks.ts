@@ -41,7 +41,8 @@ export async function postCheck(
     const id = shownNumber(number);
     const iterationId = await iterationAt(client, id, sha);
     if (!iterationId) throw new LeaseLost(`${numbered(number)} does not show the commit that we looked at`);
-    const targetUrl = `${client.urls.repository}/pullrequest/${id}?${new URLSearchParams({ verdict, externalId })}`;
+    const facts = new URLSearchParams({ verdict, externalId }).toString();
+    const targetUrl = `${client.urls.repository}/pullrequest/${id}?${facts}`;
     const status = { context: OURS, state: STATES[verdict], description: shorten(title, 200), targetUrl, iterationId };
     await client.git.createPullRequestStatus(status, client.repo, id, client.project);
   }

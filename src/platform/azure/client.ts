@@ -78,7 +78,8 @@ export function connect({ apiUrl, token }: AzureConnection): Apis {
 
 /** For the routes that Microsoft's client has no method for. */
 export async function getJson<T>({ git }: Apis, url: string, query: Record<string, string> = {}): Promise<T> {
-  const { result } = await git.rest.get<T>(`${url}?${new URLSearchParams({ 'api-version': '7.1', ...query })}`);
+  const search = new URLSearchParams({ 'api-version': '7.1', ...query }).toString();
+  const { result } = await git.rest.get<T>(`${url}?${search}`);
   if (!result) throw new ForgeError(`${SERVICE} gave an empty reply to GET ${new URL(url).pathname}`);
   return result;
 }

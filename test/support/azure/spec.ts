@@ -23,7 +23,7 @@ function faultsIn(value: any, schema: Json, spec: Json, at: string): string[] {
   const own = named(schema);
   if (value === undefined || value === null) return [];
   // The specification's own examples contradict the types that it gives these two.
-  if (/\.settings$/.test(at) || schema.$ref?.endsWith('/IdentityDescriptor')) return [];
+  if (at.endsWith('.settings') || schema.$ref?.endsWith('/IdentityDescriptor')) return [];
   // Microsoft's client sends an enumeration as its number.
   if (own.enum) return own.enum.includes(value) || typeof value === 'number' ? [] : [`${at} cannot be ${value}`];
   if (own.type === 'array')
