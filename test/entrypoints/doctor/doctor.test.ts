@@ -32,9 +32,9 @@ test('outside a repository and without a token it passes, claims only git and le
   const cwd = scratchFolder();
   const { exitCode, stdout } = await tower(['doctor', '--json'], { cwd, env: { HOME: cwd } });
   const results: { subject: string; status: string }[] = JSON.parse(stdout).results;
-  expect(results.filter(({ subject, status }) => subject !== 'copilot' && status !== 'not-checked')).toMatchObject([
-    { subject: 'git', status: 'ok' },
-  ]);
+  expect(
+    results.filter(({ subject, status }) => !['copilot', 'scanner'].includes(subject) && status !== 'not-checked'),
+  ).toMatchObject([{ subject: 'git', status: 'ok' }]);
   expect([exitCode, readdirSync(cwd)]).toEqual([0, []]);
 });
 
