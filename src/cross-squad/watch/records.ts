@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { executeOrThrow } from '../../engine/execute.js';
-import { forgeNamed } from '../../engine/open-forge.js';
+import { accessTo, forgeNamed } from '../../engine/open-forge.js';
 import type { Effect } from '../../platform/forge/effects.js';
 import { absentIf } from '../../platform/forge/errors.js';
 import type { Forge } from '../../platform/forge/forge.js';
@@ -11,7 +11,7 @@ import { commitAlone } from '../../platform/git/commit.js';
 import { pushLeased } from '../../platform/git/push.js';
 import type { Store } from '../../platform/git/remote.js';
 import { bareAt, createBare } from '../../platform/git/scratch-repository.js';
-import { githubToken, type Home, stateFolder } from '../../util/environment.js';
+import { type Home, stateFolder } from '../../util/environment.js';
 import { readMarker } from '../../util/text/marker.js';
 import { sameName } from '../../util/text/words.js';
 import { sourcesFor } from '../transports/issue-follow.js';
@@ -32,7 +32,7 @@ export async function privateStore(home: Home): Promise<Store> {
 
 /** The repository, if there is a token and an issue can be opened there. */
 export async function withIssues(name: string | undefined, { env }: Home): Promise<Forge | undefined> {
-  if (!name || !githubToken(env)) return undefined;
+  if (!name || !accessTo(name, env).token) return undefined;
   const forge = await forgeNamed(env, name);
   const { hasIssues, archived } = await forge.repository();
   return hasIssues && !archived ? forge : undefined;

@@ -1,5 +1,5 @@
 import { type Crew, readCrewIn } from '../../analysis/routing/member.js';
-import { lookUpRepository } from '../../engine/open-forge.js';
+import { accessTo, lookUpRepository } from '../../engine/open-forge.js';
 import { loadSettings, type Settings } from '../../platform/config/settings.js';
 import type { Repository } from '../../platform/forge/model.js';
 import { isMorePublic, isStrangersSecret } from '../../platform/forge/visibility.js';
@@ -11,7 +11,7 @@ import { layoutOfCommits, STATE_BRANCH } from '../../platform/squad/places.js';
 import { filesOf, type Layout } from '../../platform/squad/squad-files.js';
 import { readOptionalSquadFile } from '../../platform/squad/squad-folder.js';
 import { stackOf } from '../../platform/squad/stack.js';
-import { githubToken, type Home } from '../../util/environment.js';
+import type { Home } from '../../util/environment.js';
 import { sameName } from '../../util/text/words.js';
 import { remoteKey, repositoryAt } from '../squads/address.js';
 import { checkoutOf, withLayout } from '../squads/open-squad.js';
@@ -45,8 +45,8 @@ export async function placesOf(squad: Squad, home: Home): Promise<string[]> {
 }
 
 export async function hostedAt(url: string | undefined, { env }: Home): Promise<Repository | undefined> {
-  const name = url && githubToken(env) && repositoryAt(url, env);
-  return name ? lookUpRepository(env, name) : undefined;
+  const name = url && repositoryAt(url, env);
+  return name && accessTo(name, env).token ? lookUpRepository(env, name) : undefined;
 }
 
 /** Where there is a remote, that is read: a checkout may be old, or hold a fix that has not landed. */
