@@ -48,7 +48,7 @@ export function replay(folder: string, base: string, shas: readonly string[]) {
   return tip;
 }
 
-export function merge(folder: string, ours: string, theirs: string) {
+function merge(folder: string, ours: string, theirs: string) {
   const { ok, fields } = run(folder, [
     'merge-tree',
     '--write-tree',
