@@ -105,7 +105,7 @@ export async function run(args: string[]): Promise<void> {
     options: {
       pulls: { type: 'string', default: '300' },
       pushes: { type: 'string', default: '7' },
-      // Drafts get the same checks and no comments, which saves most of the setting up.
+      // Drafts get the same checks and no comments, which shortens the setting up.
       drafts: { type: 'boolean', default: false },
     },
   });
