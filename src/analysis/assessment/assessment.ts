@@ -20,7 +20,7 @@ export interface Assessment extends Examination, Readiness {
   about: (change: Change) => readonly Finding[];
 }
 
-function rankOf({ detector }: { detector: Detector }): number {
+export function rankOf({ detector }: { detector: Detector }): number {
   const rank = DETECTORS.indexOf(detector);
   return rank < 0 ? DETECTORS.length : rank;
 }

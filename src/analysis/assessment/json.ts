@@ -111,6 +111,6 @@ export function scanResult(assessment: Assessment): ScanResult {
 }
 
 /** Whether `scan --check` exits with 1 for it. */
-export function failsScan({ detector, changes: [change] }: Finding): boolean {
-  return !!detector.failsScan && !change?.landed;
+export function failsScan({ detector, changes: [change], uncommitted }: Finding): boolean {
+  return !!detector.failsScan && !change?.landed && !uncommitted;
 }

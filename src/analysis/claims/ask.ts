@@ -56,20 +56,20 @@ export async function viewFrom(clone: Git, workingTree?: string): Promise<Clones
 export async function claimFirst(
   git: Git,
   choices: readonly Wanted[],
-  { env, as, minutes = DEFAULT_MINUTES, team = null }: Asking,
+  { env, as, minutes, team = null }: Asking,
 ): Promise<ClaimAnswer & { won?: Wanted }> {
   const { name: holder, workingTree } = await readHolder(git, env, as, true);
   const [{ branch, base, stillOpen }, head] = await Promise.all([
     viewFrom(git, workingTree),
     git.text(['rev-parse', '--verify', '--quiet', 'HEAD'], { okCodes: [0, 1] }),
   ]);
-  const leaseMs = Math.ceil(minutes * 60_000);
+  const leaseMs = Math.ceil((minutes ?? DEFAULT_MINUTES) * 60_000);
   const asker = { holder, workingTree, team, branch, start: head || null, base: base?.sha ?? null, leaseMs };
   return changeClaims<ClaimAnswer & { won?: Wanted }>(git, async (live) => {
     const open = await stillOpen(live);
     const inTheWay = new Set<Claim>();
     for (const wanted of choices) {
-      const { claims, result } = grant(open, wanted, asker, new Date());
+      const { claims, result } = grant(open, wanted, asker, new Date(), minutes === undefined);
       if (result.granted) return { claims, result: { ...result, won: wanted } };
       for (const claim of result.claims) inTheWay.add(claim);
     }

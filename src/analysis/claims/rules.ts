@@ -36,12 +36,13 @@ export function claimsOn(claims: readonly Claim[], path: string): Claim[] {
   return claims.filter(({ paths }) => paths.some((held) => covers(held, path) || covers(path, held)));
 }
 
-/** All that is wanted, or nothing. Wanting nothing renews all that the asker holds. */
+/** All that is wanted, or nothing. Wanting nothing renews all that the asker holds. With `keepLonger` that shortens none. */
 export function grant(
   live: readonly Claim[],
   { issue, paths }: Wanted,
   asker: Asker,
   now: Date,
+  keepLonger = false,
 ): { claims?: Claim[]; result: ClaimAnswer } {
   const own = live.filter(({ holder }) => holder === asker.holder);
   const others = live.filter(({ holder }) => holder !== asker.holder);
@@ -55,6 +56,7 @@ export function grant(
   const renew = ({ claimedAt, base, ...claim }: Claim, { branch, start }: Asker | Claim = asker): Claim => ({
     ...claim,
     ...fresh,
+    leaseMs: Math.max(fresh.leaseMs, keepLonger ? claim.leaseMs : 0),
     claimedAt,
     base,
     team: fresh.team ?? claim.team,

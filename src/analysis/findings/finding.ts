@@ -53,6 +53,8 @@ export interface Finding extends Found {
   detector: Detector;
   paths: readonly string[];
   holds: boolean;
+  /** It rests on work that is not committed. */
+  uncommitted?: boolean;
 }
 
 /** What a detector may know. */

@@ -7,6 +7,7 @@ import { count, listOf } from '../../util/text/words.js';
 import type { Change } from '../changes/types.js';
 import { readConsent, reviewersOf } from '../lanes/consent.js';
 import { Lanes, type Violation } from '../lanes/lanes.js';
+import { namedTeams } from '../lanes/named-teams.js';
 import { type CountedTeams, countedTeams } from '../lanes/override.js';
 import type { Context, Detector } from './finding.js';
 import { nameOf, nameWithTeam, ownedBy } from './wording.js';
@@ -49,7 +50,8 @@ async function readLaneFacts(change: Change, { hosted, settings, git, tips }: Co
   const [base, rulesAt] = [tips.get(change.base), hosted && tips.get(hosted.repository.defaultBranch)];
   const facts = { violations: change.violations, consent: new Map<string, string>(), reviewers: [], refused: [] };
   if (!hosted || !open || !base || !rulesAt) return facts;
-  const { teams, refused } = await countedTeams(hosted.forge, open, settings.config);
+  const teamsWithoutLabels = await namedTeams(hosted.forge, open, settings.config);
+  const { teams, refused } = await countedTeams(hosted.forge, { ...open, teamsWithoutLabels }, settings.config);
   // A label that does not count opens no lane, and it still holds the change to that one.
   const more = refused.length > 0 ? new Lanes(settings).judge(teams, files).violations : [];
   const all = [...new Map([...change.violations, ...more].map((it) => [it.path, it])).values()];

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { claimFirst, viewFrom } from '../../analysis/claims/ask.js';
 import { readHolder } from '../../analysis/claims/holder.js';
 import { claimsOn, giveUp, type ShownClaim, showClaim, type Wanted } from '../../analysis/claims/rules.js';
@@ -24,7 +26,9 @@ export interface ClaimQuestion {
 /** `ui/**` means the folder. Any other pattern would be taken for a name, and protect nothing. */
 function claimable(typed: string, cwd: string, root: string): string {
   const path = repositoryPath(typed.replace(/(^|[/\\])\*\*?$/, '$1.'), cwd, root);
-  if (path.includes('*')) throw new UsageError(`${typed} is a pattern: name files or folders`);
+  // Brackets are no sign of one: web frameworks put them in the names of files.
+  if (/[*?]|\{[^{}]*,/.test(path) && !existsSync(join(root, path)))
+    throw new UsageError(`${typed} is a pattern: name files or folders`);
   return path;
 }
 

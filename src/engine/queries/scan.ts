@@ -53,8 +53,15 @@ async function withPlaces(assessment: Assessment, detail: ScanQuestion['detail']
 
 export function askScan(home: Home, question: ScanQuestion): Promise<Assessment> {
   const { deep, team, detail, onProgress } = question;
+  const assessed = (examination: Examination): Promise<Assessment> =>
+    assessAsAsked(examination, deep && { ...deep, onProgress });
   return withScan(home, { ...question, worktrees: true }, async (examination) => {
-    const whole = await assessAsAsked(examination, deep && { ...deep, onProgress });
+    const whole = examination.changes.some(({ uncommitted }) => uncommitted)
+      ? (await import('../../analysis/assessment/uncommitted.js')).withUncommitted(
+          await withScan(home, { ...question, worktrees: false, onNote: () => {} }, assessed),
+          await assessAsAsked(examination, undefined),
+        )
+      : await assessed(examination);
     if (team === undefined) return withPlaces(whole, detail);
     return withPlaces((await import('../../analysis/assessment/of-team.js')).ofTeam(whole, team), detail);
   });

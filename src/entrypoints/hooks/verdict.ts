@@ -1,12 +1,12 @@
 import { isOwnClaim, readHolder } from '../../analysis/claims/holder.js';
-import { claimsOn, showClaim } from '../../analysis/claims/rules.js';
+import { claimsOn, covers, showClaim } from '../../analysis/claims/rules.js';
 import { callerTeam } from '../../analysis/lanes/caller-team.js';
 import { gatesOf } from '../../analysis/lanes/gates.js';
 import { Lanes } from '../../analysis/lanes/lanes.js';
 import { type Claim, seenClaims } from '../../platform/git/claims-seen.js';
 import type { Team } from '../../platform/squad/team.js';
 import { describeUnknownTeam } from '../../platform/squad/team-names.js';
-import { groupBy } from '../../util/collections.js';
+import { groupBy, unique } from '../../util/collections.js';
 import type { Environment } from '../../util/environment.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
@@ -36,13 +36,18 @@ export function named(names: readonly string[]): string {
 
 /** Whether this working tree, on this branch, may change these paths. */
 export async function judge(
-  { git, root }: Clone,
+  clone: Clone,
   rules: Rules,
   { paths, branch, env }: { paths: readonly string[]; branch: string | undefined; env: Environment },
 ): Promise<Verdict> {
+  const { git, root } = clone;
   const [claims, caller] = await Promise.all([seenClaims(git), callerTeam(rules.teams, { root, env, branch })]);
   const holder = claims.length > 0 ? await readHolder(git, env) : undefined;
-  const others = claims.filter((claim) => holder && !isOwnClaim(claim, holder));
+  const met = unique(paths.flatMap((path) => claimsOn(claims, path)));
+  const others = await withoutLanded(
+    met.filter((claim) => holder && !isOwnClaim(claim, holder)),
+    clone,
+  );
   const team = caller?.defined ? caller.team : undefined;
   const faults = [...claimFaults(others, paths), ...(team ? laneFaults(rules, team, paths) : [])];
   const enforced = gatesOf(team ? [team] : [], rules.config).mode === 'enforce';
@@ -51,6 +56,20 @@ export async function judge(
     warnings: enforced ? [] : faults,
     problems: caller && !team ? [`Lanes were not checked: ${describeUnknownTeam(rules.teams, caller.team.name)}`] : [],
   };
+}
+
+/** Telling takes merges, so it is tried only once the base has changed a claimed path. */
+async function withoutLanded(claims: Claim[], { git, base }: Clone): Promise<Claim[]> {
+  for (const { base: then, paths } of claims) {
+    if (!base || then === null || then === base.sha) continue;
+    // It fails where the clone has not fetched that commit.
+    const changed = await git.fields(['diff-tree', '-r', '-z', '--name-only', then, base.sha], { okCodes: [0, 128] });
+    if (changed.some((file) => paths.some((path) => covers(path, file)))) {
+      const { viewFrom } = await import('../../analysis/claims/ask.js');
+      return (await viewFrom(git)).stillOpen(claims);
+    }
+  }
+  return claims;
 }
 
 function claimFaults(claims: readonly Claim[], paths: readonly string[]): string[] {

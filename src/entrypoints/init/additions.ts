@@ -1,4 +1,4 @@
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { applyEdits, findNodeAtLocation, modify, type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { readTextFile, UnreadableFile } from '../../util/files.js';
@@ -30,9 +30,10 @@ export async function makeAdditions(root: string, additions: readonly Addition[]
     const file = join(root, path);
     if (!dryRun) {
       await mkdir(dirname(file), { recursive: true });
+      const bom = before !== undefined && (await readFile(file, 'utf8')).startsWith('\ufeff') ? '\ufeff' : '';
       await (before && after.startsWith(before)
         ? appendFile(file, after.slice(before.length))
-        : writeFile(file, after));
+        : writeFile(file, bom + after));
     }
     const written = before === undefined ? 'created' : 'updated';
     files.push({ path, status: dryRun ? 'planned' : written, reason: purpose });

@@ -27,8 +27,8 @@ export const allowCommand: CommentCommand = {
     const asked = found.violations.filter(({ path }) => isAsked(path));
     if (asked.length === 0) return refuse(`no ${call.args.length > 0 ? 'such ' : ''}path here waits for consent.`);
     const committedAt = (await readCommits(git, [pull.head.sha])).get(pull.head.sha)?.committedAt ?? '';
-    if (Date.parse(committedAt) > Date.parse(createdAt)) {
-      return refuse(`commit ${pull.head.sha} is newer than your comment. Look at it, and send the command again.`);
+    if (Date.parse(committedAt) > Date.parse(createdAt) || !(await forge.changes.hadHeadAt(pull, createdAt))) {
+      return refuse(`commit ${pull.head.sha} may be newer than your comment. Look at it, and send the command again.`);
     }
 
     const sources = { forge, git, settings: snapshot.settings, rulesAt: snapshot.baseSha };

@@ -32,7 +32,7 @@ export function renderScan(assessment: Assessment, screen: Screen, { lines = fal
 
 function allClear({ changes, findings, scan }: Assessment): string[] {
   if (changes.length === 0) return ['No open change was found.'];
-  if (findings.some(failsScan)) return [];
+  if (findings.some((finding) => failsScan({ ...finding, uncommitted: false }))) return [];
   // Lanes that could not be read, or that applied to no change, were not passed.
   const judged = errorsIn(scan.problems).length === 0 && changes.some(({ team }) => team !== null);
   return [judged ? 'No conflicts, and nothing is out of lane.' : 'No conflicts.'];

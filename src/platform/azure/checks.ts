@@ -51,7 +51,7 @@ export async function postCheck(
 export function checksOf(
   client: Client,
   open: () => Promise<Pull[]>,
-): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'otherChecks'> {
+): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'hadHeadAt' | 'otherChecks'> {
   const { git, policy, repo, project, once } = client;
   const idsAt = async (sha: string): Promise<number[]> =>
     (await open()).filter(({ head }) => head.sha === sha).map(({ number }) => shownNumber(number));
@@ -101,6 +101,11 @@ export function checksOf(
     ownCheck,
     lastSeenCheck: ownCheck,
     lastSeenStatus: async () => null,
+    async hadHeadAt({ number, head }, time) {
+      const iterations = await git.getPullRequestIterations(repo, shownNumber(number), project);
+      const pushed = iterations.findLast(({ sourceRefCommit }) => sourceRefCommit?.commitId === head.sha)?.createdDate;
+      return !!pushed && new Date(pushed) <= new Date(time);
+    },
     otherChecks: (sha) => once(`other checks ${sha}`, () => readOthers(sha)),
   };
 }

@@ -7,8 +7,8 @@ import type {
   Issue,
   Item,
   ItemEvent,
-  MergeRules,
   MergedPull,
+  MergeRules,
   NativeLinks,
   OtherCheck,
   OwnCheck,
@@ -83,6 +83,8 @@ export interface Changes {
   lastSeenCheck(sha: string): Promise<OwnCheck | undefined>;
   /** The state of our commit status, or `null` without one. An earlier run's answer will do. */
   lastSeenStatus(sha: string): Promise<string | null>;
+  /** Whether the forge's own records show that the head had been pushed by then. A commit's date is its author's word. */
+  hadHeadAt(pull: Pull, time: string): Promise<boolean>;
   /** One for each name, without our own check and status and the job that runs us. */
   otherChecks(sha: string): Promise<OtherCheck[]>;
 }

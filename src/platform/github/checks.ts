@@ -17,7 +17,7 @@ function stateOf(results: readonly (string | null)[]): OtherCheck['state'] {
 
 export function checksOf(
   client: RepoClient,
-): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'otherChecks'> {
+): Pick<Changes, 'ownCheck' | 'lastSeenCheck' | 'lastSeenStatus' | 'hadHeadAt' | 'otherChecks'> {
   const { octokit, connection, listing, once } = client;
 
   async function readStatuses(ref: string): Promise<Map<string, string>> {
@@ -60,6 +60,15 @@ export function checksOf(
     ownCheck,
     lastSeenCheck: ownCheck,
     lastSeenStatus: async (sha) => (await statuses(sha)).get(CHECK_NAME) ?? null,
+    async hadHeadAt({ number, head: { sha } }, time) {
+      const isEarlier = (date?: string | null): boolean => Date.parse(date ?? '') <= Date.parse(time);
+      const ours = { ...listing, ref: sha, check_name: CHECK_NAME, filter: 'all' } as const;
+      const runs = await octokit.paginate(octokit.checks.listForRef, ours);
+      if (runs.some((run) => isEarlier(run.started_at))) return true;
+      const { head } = (await octokit.pulls.get({ ...client.name, pull_number: number })).data;
+      // The repository is null once a fork has been deleted.
+      return head.sha === sha && isEarlier((head.repo as typeof head.repo | null)?.pushed_at);
+    },
     otherChecks: (sha) => once(`other checks ${sha}`, () => readOthers(sha)),
   };
 }

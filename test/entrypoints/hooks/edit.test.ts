@@ -101,3 +101,26 @@ test('starts without the libraries that are slow to load', () => {
   expect(libraries).toContain('picomatch');
   expect(libraries.filter((name) => /^(zod|yaml|execa|commander|@octokit)/.test(name))).toEqual([]);
 });
+
+test('a claim whose work has landed denies nothing', async () => {
+  const repository = shop();
+  const other = worktreeOf(repository);
+  await claim(repository.folder, 'first', 'ui/a.ts');
+  repository.commit({ 'ui/a.ts': 'done\n' });
+  expect((await edit(other, 'ui/a.ts')).denied).toContain('claimed by "first"');
+  repository.git('branch', '-f', 'main');
+  expect(await edit(other, 'ui/a.ts')).toEqual({});
+});
+
+test('a renewal keeps a long claim long, patterns are refused, and a part of a folder is not released', async () => {
+  const cwd = shop().folder;
+  const minutesLeft = async (...args: string[]) => {
+    const { claims } = JSON.parse((await tower(['claim', ...args, '--json'], { cwd })).stdout);
+    return Math.round((Date.parse(claims[0].expiresAt) - Date.now()) / 60_000);
+  };
+  expect(await minutesLeft('ui', '--minutes', '600')).toBe(600);
+  expect(await minutesLeft()).toBe(600);
+  expect(await minutesLeft('--minutes', '5')).toBe(5);
+  for (const path of ['api/{b,c}.ts', 'api/?.ts']) expect((await tower(['claim', path], { cwd })).exitCode).toBe(2);
+  expect((await tower(['release', 'ui/a.ts'], { cwd })).stdout).toContain('folder only as a whole');
+});

@@ -20,11 +20,11 @@ test('init --agents adds the server beside existing ones, keeps comments, and ch
 
   expect((await tower(['init', '--agents'], { cwd })).stdout).toContain('Added to .vscode/mcp.json');
   expect(JSON.parse(read('.mcp.json'))).toEqual({ mcpServers: { 'squad-tower': SERVER } });
-  expect(parse(read('.vscode/mcp.json'))).toEqual({
+  expect(parse(read('.vscode/mcp.json').slice(1))).toEqual({
     servers: { db: { command: 'db' }, 'squad-tower': SERVER },
     inputs: [],
   });
-  expect(read('.vscode/mcp.json')).toContain('\t// Ours\r\n');
+  expect(read('.vscode/mcp.json')).toContain('\ufeff{\r\n\t// Ours\r\n');
   expect(read('.github/skills/squad-tower/SKILL.md')).toContain('call `who`');
   const { files } = JSON.parse((await tower(['init', '--agents', '--json'], { cwd })).stdout);
   expect(files.map(({ status }: { status: string }) => status)).toEqual([...Array(9).fill('kept'), 'skipped']);

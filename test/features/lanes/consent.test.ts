@@ -19,12 +19,19 @@ test("with `override: other`, the owner's label counts only from someone else", 
     propose('ui-team/vouched', { 'server/e': 'e' }, { labels: ['team:ui'] }),
     propose('own', { 'server/f': 'f' }, { labels: ['team:api'] }),
   ];
+  for (const login of ['maintainer', 'writer']) {
+    const { number } = repo.openIssue({ labels: ['team:ui'] });
+    repo.addLabel(number, 'team:api', login);
+    pulls.push(propose(`by-${login}`, { [`server/${login}`]: 'x' }, { body: `Closes #${number}` }));
+  }
   repo.addLabel(3, 'team:api', 'maintainer');
   repo.addLabel(4, 'team:api', 'triager');
   repo.addLabel(5, 'team:api', 'writer');
   await run();
+  // By now the issues' labels are on their pull requests.
+  await run();
   expect(pulls.map((pull) => repo.checkOf(pull)?.conclusion).join(' ')).toBe(
-    'failure failure failure failure success success',
+    'failure failure failure failure success success failure success',
   );
   expect(repo.checkOf(1)?.output.summary).toContain('The label `team:api` counts only if');
 });
@@ -64,9 +71,9 @@ test("an owner's approval covers the paths that it saw, in the check and in read
 test('`/tower allow` passes the check in the same run, for those paths, until it is deleted', async () => {
   const { repo, run, propose, asAction } = await useShop({ [CONFIG]: 'lanes: { override: other }' });
   const [own, late, pull] = ['a', 'b', 'c'].map((name) => propose(`ui-team/${name}`, { [`server/${name}`]: 'x' }));
-  repo.comment(own, '/tower allow', 'maintainer');
   repo.comment(late, '/tower allow', 'writer');
   repo.commit('ui-team/b', { 'server/late': 'x' }, { date: Date.now() + 60_000 });
+  repo.comment(own, '/tower allow', 'maintainer');
   const command = repo.comment(pull, '/tower allow', 'writer');
   await run({ connection: asAction });
   expect([own, late, pull].map((it) => repo.checkOf(it)?.conclusion)).toEqual(['failure', 'failure', 'success']);
@@ -120,4 +127,15 @@ test("CODEOWNERS is matched by GitHub's rules", async () => {
   const ownersOf = codeownerFinder(await readCodeowners(filesOf({ CODEOWNERS: text })));
   const paths = ['docs/a', 'docs/deep/a', 'x/logs/a', 'x/logs', 'app/(shop)/[id]/a', 'free/a', 'x/free/a'];
   expect(paths.map((path) => ownersOf(path).join())).toEqual(['docs', 'all', 'logs', 'all', 'shop', '', 'all']);
+});
+
+test('a backdated commit that is pushed after `/tower allow` gains nothing by it', async () => {
+  const { hub, repo, run, propose } = await useShop();
+  const pulls = ['a', 'b'].map((name) => propose(`ui-team/${name}`, { [`server/${name}`]: 'x' }));
+  await run();
+  for (const pull of pulls) repo.comment(pull, '/tower allow', 'writer');
+  hub.advanceClock(5000);
+  repo.commit('ui-team/b', { 'server/unseen': 'x' }, { date: 1e12 });
+  await run();
+  expect(pulls.map((pull) => repo.checkOf(pull)?.conclusion)).toEqual(['success', 'failure']);
 });

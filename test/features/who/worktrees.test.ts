@@ -57,3 +57,32 @@ it("sees other worktrees' work and new branches, and writes nothing to the clone
   );
   expect(stored()).toEqual(before);
 });
+
+it('warns of uncommitted work, and leaves readiness, the order and --check to the commits', async () => {
+  const main = TestRepository.create(scratchFolder(), SHOP_FILES);
+  const [a, b] = ['a', 'b'].map((name) => {
+    const folder = join(scratchFolder(), name);
+    main.git('worktree', 'add', '-q', '-b', `ui-team/${name}`, folder);
+    return new TestRepository(folder);
+  });
+  async function scan() {
+    const { exitCode, stdout } = await tower(['scan', '--check', '--json'], { cwd: main.folder });
+    return { exitCode, ...JSON.parse(stdout) };
+  }
+  a.commit({ 'ui/cart.ts': 'a' });
+  b.commit({ 'ui/b.ts': 'b' });
+  writeFileSync(join(b.folder, 'ui/cart.ts'), 'b');
+  const both = ['ui-team/a', 'ui-team/b'];
+  expect(await scan()).toMatchObject({
+    exitCode: 0,
+    changes: [{ ready: true }, { ready: true, uncommitted: true }],
+    pairs: [{ conflicts: ['ui/cart.ts'] }],
+    queue: both,
+    landingOrder: both,
+    findings: [{ kind: 'conflict', message: expect.stringContaining('uncommitted') }, { kind: 'uncommitted' }],
+  });
+
+  a.commit({ 'server/x.ts': 'out of lane' });
+  rmSync(join(a.folder, 'server/x.ts'));
+  expect(await scan()).toMatchObject({ exitCode: 1, queue: ['ui-team/b'] });
+});

@@ -48,6 +48,14 @@ async function write(forge: Forge, ...effects: Exclude<Effect, PushEffect>[]) {
 }
 
 describe.each(Object.entries(FORGES))('%s', (_, start) => {
+  it('knows by when a head had been pushed', async () => {
+    const { open, person } = await start();
+    const { changes } = await open(person);
+    const [pull] = await changes.open();
+    expect(await changes.hadHeadAt(pull, '2001-01-01T00:00:00Z')).toBe(false);
+    expect(await changes.hadHeadAt(pull, '2101-01-01T00:00:00Z')).toBe(true);
+  });
+
   it('tells of the repository, its files and its people, and never reads a failure as none', async () => {
     const { open, person, ci, missing } = await start();
     const forge = await open(person);

@@ -155,7 +155,11 @@ export const ROUTES: Route[] = [
     'GET',
     `${PULL}/iterations`,
     git.getPullRequestIterations,
-    (call) => pullOf(call).heads.map((commitId, index) => ({ id: index + 1, sourceRefCommit: { commitId } })),
+    (call) => {
+      const { heads, pull } = pullOf(call);
+      const createdDate = pull.creationDate;
+      return heads.map((commitId, index) => ({ id: index + 1, createdDate, sourceRefCommit: { commitId } }));
+    },
   ],
   ['GET', `${PULL}/statuses`, git.getPullRequestStatuses, (call) => pullOf(call).statuses],
   [

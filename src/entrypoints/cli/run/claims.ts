@@ -5,6 +5,9 @@ import { printable } from '../../../util/text/terminal.js';
 import type { CliContext } from '../shared/context.js';
 import { homeOf } from '../shared/home.js';
 
+const NOT_RELEASED =
+  'Nothing was released. Only its holder releases a claim (see --as), and a claimed folder only as a whole.';
+
 function linesOf(claims: readonly ShownClaim[]): string[] {
   return claims.map((claim) => printable(`${describeClaim(claim)}.`));
 }
@@ -22,8 +25,9 @@ export async function runRelease(context: CliContext, paths: string[], flags: Cl
   context.print(await askRelease(homeOf(context), { ...flags, paths }), ({ released, claims }) =>
     [
       ...released.map((claim) => printable(`Released ${subjectOf(claim)}.`)),
-      ...(released.length === 0 ? ['Nothing was released: you hold no such claim.'] : []),
+      ...(released.length === 0 && claims.length === 0 ? ['Nothing was released: you hold no such claim.'] : []),
       ...linesOf(claims),
+      ...(released.length === 0 && claims.length > 0 ? [NOT_RELEASED] : []),
     ].join('\n'),
   );
 }

@@ -34,6 +34,7 @@ export async function runPushHook(context: CliContext): Promise<void> {
   if (refusals.length === 0) return;
   for (const sentence of refusals) context.note(`squad-tower: ${sentence}`);
   context.note('squad-tower: Nothing was pushed. Undo your changes to those files, commit, and push again.');
+  context.note('squad-tower: If their owner has agreed to the change, `git push --no-verify` skips this check.');
   context.fail();
 }
 
