@@ -7,12 +7,18 @@ import type { Git } from '../../platform/git/git.js';
 import { readLocal } from '../../platform/git/local.js';
 import { type Remote, withMirror } from '../../platform/git/mirror.js';
 import { resolveCommit } from '../../platform/git/objects.js';
+import { HEADS } from '../../platform/git/refs.js';
 import { withScratchRepository } from '../../platform/git/scratch-repository.js';
 import type { Home } from '../../util/environment.js';
 import { UsageError } from '../../util/errors.js';
 import { remoteAt, repositoryAt } from '../squads/address.js';
 import { checkoutOf, describeMissing } from '../squads/open-squad.js';
 import type { Squad } from '../types.js';
+
+/** A squad, or a repository that is listed as a catalogue. */
+export interface SkillSource extends Squad {
+  isCatalogue?: boolean;
+}
 
 /** Where a squad's skills are read. */
 export interface SkillTree {
@@ -43,15 +49,21 @@ export function withRemoteSkillTree<T>(
 ): Promise<T> {
   return withMirror(remote, home.cacheFolder, async (mirror) => {
     const branch = ref ?? (await mirror.defaultBranch()) ?? 'HEAD';
+    // A marketplace is often pinned to a tag, which a mirror does not have by itself.
+    if (ref && !(await resolveCommit(mirror.git, HEADS + ref))) await mirror.fetch(['+refs/tags/*:refs/tags/*']);
     return use({ git: mirror.git, sha: await commitNamed(mirror.git, branch, name), kind: 'remote' });
   });
 }
 
 /** Git takes stock of a plain folder too, so that links and file modes are judged in one way. */
-function withFolderSkillTree<T>(folder: string, use: (skillTree: SkillTree) => Promise<T>): Promise<T> {
+function withFolderSkillTree<T>(
+  folder: string,
+  places: readonly string[],
+  use: (skillTree: SkillTree) => Promise<T>,
+): Promise<T> {
   return withScratchRepository({}, async (scratch) => {
     const git = scratch.isolated();
-    const roots = SKILL_ROOTS.filter((root) => existsSync(join(folder, root)));
+    const roots = places.filter((root) => existsSync(join(folder, root)));
     if (roots.length > 0) await git.run(['-C', folder, '--work-tree=.', 'add', '--force', '--', ...roots]);
     return use({ git, sha: await git.text(['write-tree']), kind: 'folder' });
   });
@@ -59,12 +71,13 @@ function withFolderSkillTree<T>(folder: string, use: (skillTree: SkillTree) => P
 
 /** From the checkout if there is one, else from the remote. */
 export async function withSkillTree<T>(
-  squad: Squad,
+  squad: SkillSource,
   home: Home,
   use: (skillTree: SkillTree) => Promise<T>,
 ): Promise<T> {
   const folder = checkoutOf(squad, home);
-  if (folder && !existsSync(join(folder, '.git'))) return withFolderSkillTree(folder, use);
+  if (folder && !existsSync(join(folder, '.git')))
+    return withFolderSkillTree(folder, squad.isCatalogue ? ['.'] : SKILL_ROOTS, use);
   if (folder) {
     const { git } = await readLocal(folder);
     return use({ git, sha: await commitNamed(git, 'HEAD', squad.name), kind: 'checkout' });

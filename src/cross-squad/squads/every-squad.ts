@@ -11,6 +11,8 @@ import { samePlace } from './merge-squads.js';
 import { homeRoot, knownSquads, ownSquad, type Scope } from './resolve.js';
 
 export interface VisitOptions extends Scope {
+  /** Visited too, each in place of a known squad at its address. */
+  also?: readonly Squad[];
   /** For each squad. */
   timeoutMs?: number;
   onProgress?: (message: string) => void;
@@ -39,9 +41,10 @@ async function withOurs(home: Home, scope: Scope): Promise<{ squads: Squad[]; pr
 export async function visitSquads<T>(
   home: Home,
   visit: (squad: Squad) => Promise<T>,
-  { timeoutMs = VISIT_TIMEOUT_MS, onProgress, ...scope }: VisitOptions = {},
+  { timeoutMs = VISIT_TIMEOUT_MS, onProgress, also = [], ...scope }: VisitOptions = {},
 ): Promise<Visits<T>> {
-  const { squads, problems } = await withOurs(home, scope);
+  const { squads: known, problems } = await withOurs(home, scope);
+  const squads = [...known.filter((squad) => !also.some((other) => samePlace(squad, other))), ...also];
   const message = new TowerError(`no answer in ${timeoutMs / 1000} seconds: check the address and the network`);
   const outcomes = await pMap(
     squads,

@@ -20,8 +20,16 @@ export type Entry = Pick<TreeEntry, 'mode' | 'id' | 'bytes'>;
 /** By the path inside the skill's folder. */
 export type SkillFiles = Map<string, Entry>;
 
+export function isSafePath(path: string): boolean {
+  return !path.split('/').some((name) => UNSAFE_NAME.test(name));
+}
+
 export function isSkillFolder(path: string): boolean {
-  return SKILL_ROOTS.includes(posix.dirname(path)) && !UNSAFE_NAME.test(posix.basename(path));
+  return SKILL_ROOTS.includes(posix.dirname(path)) && isSafePath(path);
+}
+
+export function hasSkillFile(files: SkillFiles): boolean {
+  return [...files.keys()].some((path) => path.toLowerCase() === SKILL_FILE.toLowerCase());
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
@@ -73,7 +81,7 @@ export async function offeredFiles(
   const files: SkillFiles = new Map();
   const leftOut: string[] = [];
   for (const [path, entry] of all) {
-    const safe = isPlainFile(entry) && !path.split('/').some((name) => UNSAFE_NAME.test(name));
+    const safe = isPlainFile(entry) && isSafePath(path);
     if (safe && ![...files.keys()].some((other) => clash(path, other))) files.set(path, entry);
     else leftOut.push(path);
   }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { UsageError } from '../../util/errors.js';
-import { describeProblem } from '../../util/problem.js';
 import { parseJson, readDataFile } from '../../platform/data-files/data-file.js';
+import { asRepoName } from '../../platform/forge/repo-name.js';
 import type { Git } from '../../platform/git/git.js';
 import { commitFiles } from '../../platform/git/objects.js';
-import { asRepoName } from '../../platform/forge/repo-name.js';
-import { isSkillFolder, RECORD_FILE } from './skill-files.js';
+import { UsageError } from '../../util/errors.js';
+import type { Files } from '../../util/files.js';
+import { describeProblem } from '../../util/problem.js';
+import { isSafePath, RECORD_FILE } from './skill-files.js';
 
 /** Loose, so that an update keeps what a later release has added. */
 const recordSchema = z.looseObject({
@@ -17,7 +18,9 @@ const recordSchema = z.looseObject({
     .nullable(),
   /** Only for a source on another server. */
   url: z.string().optional(),
-  path: z.string().refine(isSkillFolder, "give a skill's folder, such as .squad/skills/NAME"),
+  /** Only for a folder: its name among the known squads and catalogues. */
+  squad: z.string().optional(),
+  path: z.string().refine(isSafePath, "give a skill's folder, such as .squad/skills/NAME"),
   /** `null` when the source was a plain folder. */
   commit: z
     .string()
@@ -32,8 +35,12 @@ export function recordText(record: SkillRecord): string {
   return `${JSON.stringify(record, null, 2)}\n`;
 }
 
-export async function readRecord(git: Git, commit: string, folder: string): Promise<SkillRecord | undefined> {
-  const file = await readDataFile(commitFiles(git, commit), `${folder}/${RECORD_FILE}`, parseJson, recordSchema);
+export function readRecord(git: Git, commit: string, folder: string): Promise<SkillRecord | undefined> {
+  return recordIn(commitFiles(git, commit), folder);
+}
+
+export async function recordIn(files: Files, folder: string): Promise<SkillRecord | undefined> {
+  const file = await readDataFile(files, `${folder}/${RECORD_FILE}`, parseJson, recordSchema);
   const [problem] = file?.problems ?? [];
   if (problem) throw new UsageError(describeProblem(problem));
   return file?.value;

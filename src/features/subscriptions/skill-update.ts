@@ -11,10 +11,10 @@ import type { Snapshot } from '../shared/snapshot.js';
 import { branchFor, commitSkill, readBranch } from './skill-branch.js';
 import {
   filesIn,
+  hasSkillFile,
   lastChange,
   offeredFiles,
   RECORD_FILE,
-  SKILL_FILE,
   type SkillFiles,
   sameFiles,
 } from './skill-files.js';
@@ -29,7 +29,10 @@ export interface FollowedSkill {
 }
 
 /** The skill as it was copied. `undefined` when that commit was never merged, or history was rewritten. */
-async function asRecorded({ git, sha }: Source, { commit, path }: SkillRecord): Promise<SkillFiles | undefined> {
+export async function asRecorded(
+  { git, sha }: Pick<Source, 'git' | 'sha'>,
+  { commit, path }: SkillRecord,
+): Promise<SkillFiles | undefined> {
   return commit && (await isInHistory(git, commit, sha)) ? (await offeredFiles(git, commit, path)).files : undefined;
 }
 
@@ -66,7 +69,7 @@ export async function adviseOnSkill(
   const open = pulls.find((pull) => !pull.fromFork && pull.head.ref === head);
 
   const { files: theirs, leftOut } = await offeredFiles(source.git, source.sha, record.path);
-  if (![...theirs.keys()].some((path) => path.toLowerCase() === SKILL_FILE.toLowerCase())) {
+  if (!hasSkillFile(theirs)) {
     const where = `${source.repository.fullName} has no skill at ${record.path}`;
     return { hints: [`${where}, so ${folder} stays as it is: correct or delete its ${RECORD_FILE}`] };
   }

@@ -9,6 +9,7 @@ import { landingSection } from './sections/landing.js';
 import { lanesSection } from './sections/lanes.js';
 import { nextSection } from './sections/next.js';
 import { requestsSection } from './sections/requests.js';
+import { skillsSection } from './sections/skills.js';
 import { stalledSection } from './sections/stalled.js';
 import { subscriptionsSection } from './sections/subscriptions.js';
 import { sweepSection } from './sections/sweep.js';
@@ -35,6 +36,7 @@ export const configSchema = z
     breakages: orBlank(breakagesSection.prefault({})),
     landing: orBlank(landingSection.prefault({})),
     update: orBlank(updateSection.prefault({})),
+    skills: orBlank(skillsSection.prefault({})),
     board: orBlank(boardSection.prefault({})),
     subscriptions: orBlank(subscriptionsSection.prefault({})),
     watch: orBlank(watchSection.prefault({})),

@@ -32,7 +32,7 @@ export function secretsOf(env: Environment): string[] {
   return unique(spellings);
 }
 
-function secretSpans(text: string, secrets: readonly string[]): [number, number][] {
+export function secretSpans(text: string, secrets: readonly string[]): [number, number][] {
   const spans: [number, number][] = [];
   for (const shape of SECRET_SHAPES) {
     for (const { indices } of text.matchAll(shape)) {

@@ -1,7 +1,7 @@
-import { resolveSquad } from '../../../cross-squad/squads/resolve.js';
 import { addSkill } from '../../../cross-squad/skills/add.js';
-import { SKILL_FILE, SKILL_ROOTS } from '../../../features/subscriptions/skill-files.js';
+import { resolveSource } from '../../../cross-squad/skills/catalogues.js';
 import { listSkills } from '../../../cross-squad/skills/list.js';
+import { SKILL_FILE, SKILL_ROOTS } from '../../../features/subscriptions/skill-files.js';
 import { wrap } from '../../../util/text/columns.js';
 import { printable } from '../../../util/text/terminal.js';
 import { count, listOf, shorten } from '../../../util/text/words.js';
@@ -10,7 +10,7 @@ import { homeOf } from '../shared/home.js';
 
 export async function runList(context: CliContext, target: string): Promise<void> {
   const home = homeOf(context);
-  const squad = await resolveSquad(target, home);
+  const squad = await resolveSource(target, home);
   context.print({ squad: squad.name, skills: await listSkills(squad, home) }, ({ skills }, { colors, columns }) => {
     if (skills.length === 0) {
       return `${printable(squad.name)} has no skills: no folder in ${listOf(SKILL_ROOTS, Infinity, 'or')} has a committed ${SKILL_FILE}.`;
@@ -25,7 +25,7 @@ export async function runList(context: CliContext, target: string): Promise<void
 
 export async function runAdd(context: CliContext, target: string, name: string): Promise<void> {
   const home = homeOf(context);
-  const added = await addSkill(await resolveSquad(target, home), name, home);
+  const added = await addSkill(await resolveSource(target, home), name, home);
   for (const warning of added.warnings) context.note(`warning: ${warning}`);
   context.print(added, ({ folder, files, leftOut, source, followed }) =>
     [
@@ -33,7 +33,7 @@ export async function runAdd(context: CliContext, target: string, name: string):
       ...(leftOut.length > 0 ? [`Left out, as links, submodules or unsafe names: ${listOf(leftOut, 10)}.`] : []),
       followed
         ? `When ${source.repository} changes it, the App or the Action opens a pull request.`
-        : 'Its source is not on GitHub, so it cannot be followed: no updates will arrive.',
+        : `Its source is not on GitHub, so it cannot be followed by pull requests. For its changes, run \`squad-tower skills update ${added.name}${(source.url ?? source.squad) ? '' : ' --from PATH'}\`.`,
     ]
       .map(printable)
       .join('\n'),
