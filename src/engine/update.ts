@@ -1,5 +1,5 @@
 import { dormantTest } from '../analysis/changes/dormant.js';
-import { longLivedTest } from '../analysis/changes/long-lived.js';
+import { builtOnLongLived, longLivedTest } from '../analysis/changes/long-lived.js';
 import { type BaseMerge, mergeBaseInto } from '../analysis/resolve/merge.js';
 import { findPlace } from '../features/sweep/place.js';
 import { type BranchUpdate, describeMerge, type UpdateReport } from '../features/update/terminal.js';
@@ -9,7 +9,7 @@ import type { Git } from '../platform/git/git.js';
 import { type Branch, withMirror } from '../platform/git/mirror.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
-import { branchName, HEADS } from '../platform/git/refs.js';
+import { branchName, HEADS, isQueueBranch } from '../platform/git/refs.js';
 import { unique } from '../util/collections.js';
 import { UsageError } from '../util/errors.js';
 import { refuseErrors } from '../util/problem.js';
@@ -18,7 +18,7 @@ import { likelyMeant } from '../util/text/words.js';
 interface UpdateOptions {
   cwd: string;
   cacheFolder: string;
-  /** Default: every branch that is neither long-lived nor dormant. */
+  /** Default: every branch that is neither dormant, nor long-lived or built on one that is. */
   refs: readonly string[];
   base?: string;
   apply: boolean;
@@ -72,8 +72,14 @@ export async function updateBranches(options: UpdateOptions): Promise<UpdateRepo
     const named = unique(refs.map((ref) => branchNamed(ref, branches, repository)));
     if (named.includes(home) && home !== base)
       throw new UsageError(`${home.name} is the default branch, which update never changes`);
+    const otherBases = named.length > 0 ? [] : branches.filter(({ name }) => name !== home.name && isLongLived(name));
+    const elsewhere = await builtOnLongLived(git, base.sha, otherBases);
     const isWork = ({ name, committedAt }: Branch): boolean =>
-      name !== base.name && !isLongLived(name) && !isDormant(committedAt) && !name.startsWith('gh-readonly-queue/');
+      name !== base.name &&
+      !isLongLived(name) &&
+      !isDormant(committedAt) &&
+      !isQueueBranch(name) &&
+      !elsewhere.has(name);
     if (note) options.onNote?.(note);
 
     const report: UpdateReport = { repository, base: base.name, applied: apply, changes: [], failures: [] };

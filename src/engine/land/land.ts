@@ -1,8 +1,9 @@
 import { type Assessment, assess } from '../../analysis/assessment/assessment.js';
 import { withChecking } from '../../analysis/breakages/search/checking.js';
+import { builtOnLongLived } from '../../analysis/changes/long-lived.js';
 import type { Change } from '../../analysis/changes/types.js';
 import { type Hopeful, hopefulsAmong, pullsOf } from '../../features/land/git/hopefuls.js';
-import { moveBase } from '../../features/land/git/move-base.js';
+import { foldersLeftBehind, moveBase } from '../../features/land/git/move-base.js';
 import { planLanding, type Verification, verdictsOf } from '../../features/land/git/plan.js';
 import type { LandReport } from '../../features/land/git/report.js';
 import { isAncestor } from '../../platform/git/objects.js';
@@ -70,12 +71,16 @@ async function isWithdrawn(place: LandingPlace, { pushed }: Chosen, landing: rea
 
 async function landOnce(place: LandingPlace, options: LandOptions, verification?: Verification): Promise<LandReport> {
   const { git, local, name, remote } = place;
-  const { apply, cacheFolder, onNote, onProgress } = options;
+  const { apply, cacheFolder, onProgress } = options;
+  const own = place.pushRemote ? undefined : local.git;
   const chosen = await chooseBranches(place, options);
   const scan = await readBranches(place, chosen, options);
   const pulls = await readPulls(place);
   const changes = inOrder(chosen, scan, pulls);
-  const hopefuls = await hopefulsAmong(git, changes, scan, pulls);
+  const longLived = scan.scan.leftOut?.longLived ?? [];
+  const otherBases = chosen.pushed.filter((branch) => longLived.includes(branch.name));
+  const builtOn = await builtOnLongLived(git, chosen.base.sha, otherBases);
+  const hopefuls = await hopefulsAmong(git, changes, scan, pulls, builtOn);
   const tree = await git.text(['rev-parse', `${chosen.base.sha}^{tree}`]);
   const base = { name: chosen.base.name, commit: chosen.base.sha, tree, settings: scan.settings };
 
@@ -95,15 +100,15 @@ async function landOnce(place: LandingPlace, options: LandOptions, verification?
     if ((await isNewlyHeld(landing)) || (await isWithdrawn(place, chosen, landing))) {
       throw new LeaseLost('a change was held or rewritten after we had looked at it');
     }
-    const own = place.pushRemote ? undefined : local.git;
     try {
-      await moveBase(ground, line.merged, { remote, objectFormat: local.objectFormat, own, onNote });
+      await moveBase(ground, line.merged, { remote, objectFormat: local.objectFormat, own });
     } catch (error) {
       if (error instanceof PushRefused) return { changes: verdicts, failure: error.message };
       throw error;
     }
     return { changes: verdicts.map((it) => ({ ...it, done: it.verdict === 'land' })), failure: null };
   });
+  const wouldLand = !apply && outcome.changes.some(({ verdict }) => verdict === 'land');
   const all = chosen.named.length === 0;
   const dormant = scan.changes.filter((it) => it.dormant && !it.landed && !changes.includes(it)).map(({ ref }) => ref);
   return {
@@ -113,9 +118,10 @@ async function landOnce(place: LandingPlace, options: LandOptions, verification?
     ...outcome,
     leftOut: {
       dormant: [...(scan.scan.leftOut?.dormant ?? []), ...dormant],
-      longLived: scan.scan.leftOut?.longLived ?? [],
+      longLived,
       unpushed: all ? chosen.unpushed : [],
     },
+    detached: own ? await foldersLeftBehind(own, base.name, wouldLand) : [],
     sawPullRequests: pulls !== undefined,
     verifyRuns: verification?.results.length ?? 0,
   };

@@ -44,7 +44,9 @@ export async function openPlace(home: Home, scratch: string): Promise<LandingPla
   const { bare, workingTree, gitFolder, objectFormat } = local;
   const pushRemote = bare ? undefined : await pushRemoteOf(local.git, workingTree ?? gitFolder);
   const repo = repoOfPlace(place, home.env);
-  let host: LandingPlace['host'] = "The branches are not on the GitHub API's host";
+  let host: LandingPlace['host'] = pushRemote
+    ? "The remote is not on the GitHub API's host"
+    : 'The branches are read from this repository itself';
   if (repo)
     host = githubToken(home.env) ? targetNamed(home, fullName(repo)) : 'Neither GITHUB_TOKEN nor GH_TOKEN is set';
   const reachable =

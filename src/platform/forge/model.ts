@@ -109,6 +109,8 @@ export interface MergeRules {
   approvals: number;
   /** Merges go through the forge's own queue. */
   hasQueue: boolean;
+  /** A branch must contain the base's latest commit. */
+  needsUpToDate?: boolean;
 }
 
 export interface OwnCheck {
@@ -123,6 +125,8 @@ export interface OwnCheck {
 export interface OtherCheck {
   name: string;
   state: 'passed' | 'waiting' | 'failed';
+  /** It did not run, which the forge counts as a pass. */
+  skipped?: boolean;
 }
 
 export interface NativeLinks {

@@ -138,6 +138,12 @@ export function changesOf(client: RepoClient, repository: () => Promise<RawRepos
         ),
         approvals: Math.max(0, ...reviewRules.map((it) => it.required_approving_review_count)),
         hasQueue: has('merge_queue'),
+        needsUpToDate: rules.some(
+          (rule) =>
+            rule.type === 'required_status_checks' &&
+            rule.parameters?.strict_required_status_checks_policy &&
+            rule.parameters.required_status_checks.length > 0,
+        ),
       };
     },
 

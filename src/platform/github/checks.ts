@@ -46,7 +46,10 @@ export function checksOf(
       results.set(name, [...newestOfEachApp.values()]);
     }
     results.delete(CHECK_NAME);
-    return [...results.keys()].sort().map((name) => ({ name, state: stateOf(results.get(name) ?? []) }));
+    return [...results.keys()].sort().map((name) => {
+      const found = results.get(name) ?? [];
+      return { name, state: stateOf(found), ...(found.includes('skipped') && { skipped: true }) };
+    });
   }
 
   const ownCheck = (ref: string): Promise<OwnCheck | undefined> =>

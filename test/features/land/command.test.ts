@@ -42,13 +42,15 @@ test('each change is checked on the result of those before it, and only --apply 
     },
     { 'migrations/001_start.sql': 'start\n', 'package.json': manifest({}) },
   );
+  clone.git('branch', 'hotfix', 'release/1');
+  clone.git('push', '-q', 'origin', 'hotfix');
   clone.branch('mine', { 'mine.md': 'private\n' });
   clone.commit({ 'unpushed.md': 'private\n' });
   const refs = () => [git(origin, 'for-each-ref'), clone.git('for-each-ref')];
   const before = refs();
 
   const plan = await tower(['land', '--all'], { cwd });
-  expect(plan.stdout).toMatch(/would land 4 of 7 changes on main[^]*Waiting \(3\)[^]*Add --apply/);
+  expect(plan.stdout).toMatch(/would land 4 of 8 changes on main[^]*Waiting \(4\)[^]*Add --apply/);
   expect(plan.stderr).toContain('open pull requests could not be seen');
   expect(refs()).toEqual(before);
 
@@ -60,6 +62,7 @@ test('each change is checked on the result of those before it, and only --apply 
     'd-orders': expect.stringMatching(/^wait: .*Migration number 2 is also taken/),
     'e-package': 'land: It merges cleanly.',
     'f-package': 'land: It merges once its conflicts in package.json are resolved.',
+    hotfix: expect.stringMatching(/^wait: It would bring commits of the long-lived release\/1/),
     'ui-team/stray': 'wait: It is out of lane in server/notes.md (owned by api-team).',
   });
   expect(result).toMatchObject({
@@ -67,7 +70,7 @@ test('each change is checked on the result of those before it, and only --apply 
     applied: true,
     leftOut: { longLived: ['release/1'], unpushed: ['mine'] },
   });
-  expect(result.changes.map(({ done }) => done)).toEqual([true, true, true, true, false, false, false]);
+  expect(result.changes.map(({ done }) => done)).toEqual([true, true, true, true, false, false, false, false]);
   expect(`${git(origin, 'show', 'main:package.json')}\n`).toBe(manifest({ e: '1', f: '1' }));
   expect(filesOf(origin).filter((file) => /^\w+\.md$/.test(file))).toEqual([]);
   expect(clone.git('rev-parse', 'origin/main')).toBe(git(origin, 'rev-parse', 'main'));
@@ -135,9 +138,10 @@ test('with no remote and the base checked out, files and index stay as they are,
   repository.git('add', 'a.md');
   const index = readFileSync(join(cwd, '.git/index'));
 
-  const { stderr, changes } = await land(cwd, ['--all', '--apply']);
+  expect((await tower(['land'], { cwd })).stdout).toMatch(/will\sbe\son\sa\sdetached\sHEAD.\sRun\s"git\sswitch\smain"/);
+  const { detached, changes } = await land(cwd, ['--all', '--apply']);
   expect(changes).toMatchObject([{ ref: 'work', done: true }]);
-  expect(stderr).toContain('Run "git switch main"');
+  expect(detached).toEqual([repository.git('rev-parse', '--show-toplevel')]);
   expect(readFileSync(join(cwd, '.git/index'))).toEqual(index);
   expect(repository.git('status', '--porcelain')).toBe('M  a.md');
   expect(filesOf(cwd)).toEqual(['a.md', 'work.md']);

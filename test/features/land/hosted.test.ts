@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
+import { loadLedger, saveLedger } from '../../../src/engine/ledger-store.js';
 import { checkWorkflow } from '../../../src/entrypoints/doctor/workflow.js';
 import { workflowProposal } from '../../../src/entrypoints/init/workflow.js';
+import { Git } from '../../../src/platform/git/git.js';
+import { HOUR_MS } from '../../../src/util/time.js';
 import { runAction } from '../../support/action.js';
 import type { FakeRequest } from '../../support/github/index.js';
-import type { Edits } from '../../support/repository.js';
+import { type Edits, git } from '../../support/repository.js';
 import { useShop } from '../../support/shop.js';
 
 const LAND = 'tower:land';
@@ -78,7 +81,7 @@ test('one run lands what is ready, releases what waited for it, and says why the
 });
 
 test('a request survives pushes on a branch, and covers one commit of a fork', async () => {
-  const { hub, repo, run, propose, fork, head, said, merged } = await useLanding(
+  const { hub, repo, run, ask, propose, fork, head, said, merged } = await useLanding(
     'landing: { teams: [ui-team] }\nagents: { trusted: ["helper[bot]"], mayLand: true }',
   );
   const [named, approved, moved, stranger, short] = ['a', 'b', 'c', 'd', 'e'].map((name) => fork(name)) as number[];
@@ -104,12 +107,30 @@ test('a request survives pushes on a branch, and covers one commit of a fork', a
   repo.comment(withdrawn, '/tower land', 'writer');
   repo.removeLabel(withdrawn, LAND);
   repo.addLabel(withdrawn, LAND, 'triager');
+  repo.addLabel(ofTeam, LAND, 'triager');
+  const [redirected, forkRedirected] = [ask('redirected'), fork('f')];
+  repo.review(forkRedirected, 'writer');
+  repo.addLabel(forkRedirected, LAND, 'writer');
+  for (const [number, actor] of [
+    [redirected, 'outsider'],
+    [forkRedirected, 'outsider'],
+    [own, 'writer'],
+  ] as const) {
+    const { events, updatedAt } = repo.state.pull(number);
+    events.push({ id: number, event: 'base_ref_changed', actor, createdAt: updatedAt });
+  }
+  const edited = propose('edited', { 'edited.txt': '' });
+  repo.comment(edited, 'Thanks', 'writer');
+  repo.addLabel(edited, LAND, `${hub.app.slug}[bot]`);
   hub.advanceClock(1000);
+  repo.editComment(repo.commentsOf(edited)[0].id, '/tower land');
 
   await run();
   expect(merged()).toEqual([named, approved, own, ofTeam]);
   for (const number of [moved, stranger]) expect(said(number)).toContain(`/tower land ${head(number)}`);
   expect(repo.commentsOf(short).at(-1)?.body).toContain("a commit's full id");
+  for (const number of [redirected, forkRedirected]) expect(said(number)).toContain('`outsider` changed the base');
+  expect(said(edited)).toContain('edited or deleted');
   expect(posing.map(said)).toEqual([undefined, undefined]);
 });
 
@@ -178,13 +199,71 @@ test("the train lands on green, tells the culprit, and carries no fork's workflo
   for (let round = 0; round < 6 && repo.branches().includes(TRAIN); round++) {
     const files = repo.state.bare.git(['diff', '--name-only', 'main', TRAIN]).split('\n').join(' ');
     tested.push(files);
-    repo.setCheck(repo.state.tips.get(TRAIN) ?? '', 'test', files.includes('bad') ? 'failure' : 'success');
+    // The first failure is in a job that `test` needs.
+    const tip = repo.state.tips.get(TRAIN) ?? '';
+    if (round === 0) repo.setCheck(tip, 'build', 'failure');
+    repo.setCheck(tip, 'test', round === 0 ? 'skipped' : files.includes('bad') ? 'failure' : 'success');
     await run();
   }
   expect(tested).toEqual(['able.txt bad.txt last.txt', 'able.txt', 'bad.txt', 'last.txt']);
   expect(merged()).toEqual([good, last]);
   expect(said(bad)).toContain('failed in the merge train');
   expect(said(workflow)).toContain('Merge it yourself');
+});
+
+test('the train blames nobody for a red base, and spends no run on one whose own CI is green', async () => {
+  const { repo, run, ask, said, merged } = await useLanding('landing: { train: { checks: [test] } }');
+  const number = ask('work');
+  async function fail() {
+    await run();
+    repo.setCheck(repo.state.tips.get(TRAIN) ?? '', 'test', 'failure');
+  }
+  await fail();
+  await fail();
+  await run();
+  expect(said(number)).toContain('`main` fails `test` by itself');
+  repo.setCheck(repo.commit('main', { 'fix.txt': '' }), 'test', 'success');
+  await fail();
+  await run();
+  expect([said(number), merged()]).toEqual([expect.stringContaining('failed in the merge train'), []]);
+});
+
+test('where branches must be up to date, one is updated at a time', async () => {
+  const { repo, run, ask, head, said, merged } = await useLanding();
+  repo.requireCheck('test', 'ruleset');
+  repo.state.merging.strict = true;
+  const [first, second, third] = ['a', 'b', 'c'].map((name) => ask(name)) as number[];
+  for (const number of [first, second, third]) repo.setCheck(head(number), 'test', 'success');
+  const isUntested = (number: number) => !repo.checkOf(head(number), 'test');
+  await run();
+  await run();
+  expect([merged(), [second, third].map(isUntested)]).toEqual([[first], [true, false]]);
+  expect(said(third)).toContain('updated in its turn');
+  repo.setCheck(head(second), 'test', 'success');
+  await run();
+  expect([merged(), isUntested(third)]).toEqual([[first, second], true]);
+});
+
+test('a forged ledger lands nothing', async () => {
+  const { hub, repo, run, propose, merged } = await useLanding();
+  git(repo.gitDir, 'update-ref', 'refs/tower/ledger', 'main');
+  hub.advanceClock(-HOUR_MS);
+  const number = propose('work', { 'work.txt': '' });
+  repo.addLabel(number, LAND, 'triager');
+  await run();
+  await run();
+  git(repo.gitDir, 'remote', 'add', 'origin', repo.gitDir);
+  const bare = new Git(repo.gitDir);
+  const stored = await loadLedger(bare);
+  const { answers } = stored.content;
+  const labelled = { kind: 'labeled', actor: { login: 'writer', isBot: false }, label: LAND, createdAt: '2099-01-01' };
+  const [[version]] = Object.values(answers[`comments ${number}`]);
+  answers[`events ${number}`] = { answer: [version, [labelled]] };
+  await saveLedger(bare, stored, { answers, writes: [] });
+  hub.clearLog();
+  await run();
+  expect(merged()).toEqual([]);
+  expect(hub.requests.some(({ path }) => path.endsWith(`/issues/${number}/events`))).toBe(true);
 });
 
 test('doctor says that a train needs another token than the workflow has', async () => {

@@ -36,6 +36,9 @@ test('update resolves what the scan says it can, and pushes nothing else', async
   expect(conflicts.find(({ changes }) => changes.includes('lock')).action).toContain('npm install');
 
   repo.git('merge', '-q', '--ff-only', 'first');
+  repo.branch('release/1', { 'old.md': '' });
+  repo.git('branch', 'hotfix', 'release/1');
+  repo.git('branch', 'squad-tower/train/main', 'keys');
   const clone = scratchFolder();
   git(clone, 'clone', '-q', repo.folder, '.');
   expect(await json(clone, 'update', 'origin/keys')).toMatchObject({ changes: [{ verdict: 'update', done: false }] });

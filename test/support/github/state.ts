@@ -41,7 +41,11 @@ export class RepositoryState {
   /** The checks that a ruleset, or classic branch protection, requires on the default branch. */
   readonly requiredChecks = { ruleset: [] as string[], protection: [] as string[] };
   /** What the repository's settings allow, and the approvals that a merge into the default branch needs. */
-  readonly merging = { methods: ['merge', 'squash', 'rebase'], approvals: { ruleset: 0, protection: 0 } };
+  readonly merging = {
+    methods: ['merge', 'squash', 'rebase'],
+    approvals: { ruleset: 0, protection: 0 },
+    strict: false,
+  };
   readonly issues: Issue[] = [];
   readonly labels: Label[] = [];
   readonly checks: CheckRun[] = [];

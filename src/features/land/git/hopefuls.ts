@@ -67,12 +67,16 @@ function hopefulOf(branch: Change, commits: Set<string>, scan: Assessment, pulls
   };
 }
 
-/** In the order given, but with prerequisites first. Where a branch has a pull request, that is what is judged. */
+/**
+ * In the order given, but with prerequisites first. Where a branch has a pull request, that is what is judged.
+ * `builtOn` names the long-lived branch that one would take along.
+ */
 export async function hopefulsAmong(
   git: Git,
   branches: readonly Change[],
   scan: Assessment,
   pulls: Assessment | undefined,
+  builtOn?: ReadonlyMap<string, string>,
 ): Promise<Hopeful[]> {
   const parents = await readParents(git, [...branches.map(({ sha }) => sha), `^${scan.scan.baseSha}`]);
   const waiting = new Map<string, Hopeful>();
@@ -80,7 +84,12 @@ export async function hopefulsAmong(
     const commits = new Set(parents.has(branch.sha) ? [branch.sha] : []);
     for (const commit of commits)
       for (const each of parents.get(commit) ?? []) if (parents.has(each)) commits.add(each);
-    waiting.set(branch.ref, hopefulOf(branch, commits, scan, pulls));
+    const hopeful = hopefulOf(branch, commits, scan, pulls);
+    const other = builtOn?.get(branch.ref);
+    if (other && !hopeful.pull) {
+      hopeful.held = `It would bring commits of the long-lived ${other} along. Use --base ${other}, or name it to land it here.`;
+    }
+    waiting.set(branch.ref, hopeful);
   }
   function take(ref: string): Hopeful[] {
     const hopeful = waiting.get(ref);

@@ -14,8 +14,9 @@ export interface Destination {
   objectFormat: string;
   /** Set when the base is a branch of the user's own repository, where it may be checked out. */
   own?: Git;
-  onNote: (message: string) => void;
 }
+
+const leaving = (base: string): string => `squad-tower land: leaving ${base}`;
 
 /** One merge commit for each change, with exactly the tree that was checked. */
 async function commitLine(git: Git, base: string, line: readonly Merged[]): Promise<string> {
@@ -37,7 +38,7 @@ async function commitLine(git: Git, base: string, line: readonly Merged[]): Prom
  * So the folder is first detached at the commit that it has, which touches neither its files nor its index.
  */
 async function withBaseDetached(
-  { own, onNote }: Destination,
+  { own }: Destination,
   { name, commit }: Ground['base'],
   move: () => Promise<void>,
 ): Promise<void> {
@@ -48,7 +49,7 @@ async function withBaseDetached(
       const tree = new Git(folder);
       if ((await resolveCommit(tree, 'HEAD')) !== commit)
         throw new LeaseLost(`${ref} changed after we had looked at it`);
-      await tree.run(['update-ref', '--no-deref', '-m', `squad-tower land: leaving ${name}`, 'HEAD', commit, commit]);
+      await tree.run(['update-ref', '--no-deref', '-m', leaving(name), 'HEAD', commit, commit]);
       detached.push(tree);
     }
     await move();
@@ -56,12 +57,18 @@ async function withBaseDetached(
     for (const tree of detached) {
       if ((await resolveCommit(tree, 'HEAD')) === (await resolveCommit(tree, ref)))
         await tree.run(['symbolic-ref', 'HEAD', ref]);
-      else
-        onNote(
-          `${tree.folder} had ${name} checked out. Its files are as they were, on a detached HEAD. Run "git switch ${name}" there to get what landed.`,
-        );
     }
   }
+}
+
+/** The folders that this run or an earlier one has detached. With `planned`, also those that landing would detach. */
+export async function foldersLeftBehind(own: Git, base: string, planned: boolean): Promise<string[]> {
+  const folders: string[] = [];
+  for (const { folder, branch } of await listWorktrees(own)) {
+    const lastMove = branch ? '' : await new Git(folder).text(['reflog', '-1', '--format=%gs', 'HEAD', '--']);
+    if (lastMove === leaving(base) || (planned && branch === base)) folders.push(folder);
+  }
+  return folders;
 }
 
 /** Fast-forwards the base to the end of the line, unless someone else has moved it. */

@@ -12,6 +12,8 @@ export interface LandReport {
   changes: LandVerdict[];
   /** The branches that `--all` did not take. */
   leftOut: Record<'dormant' | 'longLived' | 'unpushed', string[]>;
+  /** The folders that had the base checked out, and are left at the commit that they had, or would be. */
+  detached: string[];
   sawPullRequests: boolean;
   /** How often the `--verify` command ran. */
   verifyRuns: number;
@@ -36,6 +38,11 @@ export function renderLanding(report: LandReport, { colors, columns }: Screen): 
     .filter((kind) => leftOut[kind].length > 0)
     .map((kind) => `Left out as ${LEFT_OUT[kind]}, unless you name them: ${listOf(leftOut[kind], 5)}.`);
   if (!applied && landing.length > 0) notes.push('This was a dry run: nothing was changed. Add --apply to land them.');
+  for (const folder of report.detached) {
+    notes.push(
+      `So that its files stay as they are, ${folder} ${applied ? 'is' : 'will be'} on a detached HEAD. Run "git switch ${base}" there ${applied ? '' : 'after landing, '}before you commit.`,
+    );
+  }
   const waiting = changes.filter(({ verdict }) => verdict === 'wait');
   return [
     wrap(printable(headline), columns),

@@ -47,7 +47,7 @@ async function mergeOf(queued: Queued, landing: Landing): Promise<MergeEffect> {
 
   function ifRefused(reason: string): Effect[] {
     const advice =
-      'It is tried again when its commits, checks or reviews change, when you comment `/tower land`, or in an hour.';
+      'It is tried again when its commits, checks or reviews change, when you comment `/tower land`, or in an hour. If the branch must be up to date, comment `/tower update`.';
     return write(refusal(paragraphs(`**GitHub refused to merge this:** ${plain(reason)}`, advice)));
   }
   return { kind: 'merge', number, sha: pull.head.sha, method, confirm, followUp, ifRefused };

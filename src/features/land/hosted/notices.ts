@@ -9,7 +9,7 @@ import { HOUR_MS, since } from '../../../util/time.js';
 import type { Notice } from '../../shared/advice.js';
 import { ensureStandingComment, findStandingComment } from '../../shared/standing-comment.js';
 import { LAND_LABEL } from './request.js';
-import type { Landing, Queued } from './types.js';
+import type { Attempt, Landing } from './types.js';
 
 const TOPIC = 'landing';
 
@@ -42,7 +42,6 @@ export async function groundsOf({ changes }: Forge, pull: Pull): Promise<string>
  */
 const setbackFacts = z.object({ setback: z.enum(['refused', 'failed']), of: z.string(), at: z.string() });
 type Setback = z.infer<typeof setbackFacts>['setback'];
-type Attempt = Pick<Queued, 'pull' | 'request'>;
 
 async function subjectOf(setback: Setback, { pull, request }: Attempt, { forge, method }: Landing): Promise<string> {
   const tried = [pull.head.sha, request.at];

@@ -27,11 +27,23 @@ export function isOfLandingTeam({ teams, fromFork }: OpenPull, { landing }: Conf
   return !fromFork && teams.length > 0 && teams.every(({ name }) => landing.teams.some((it) => sameName(it, name)));
 }
 
-/** A fork's author can point the pull request at another base, for which nobody has asked. */
-function lastWithdrawal(events: readonly ItemEvent[], { fromFork }: Pull): string {
-  const withdraws = ({ kind, label }: ItemEvent): boolean =>
-    (kind === 'unlabeled' && sameName(label ?? '', LAND_LABEL)) || (fromFork && kind === 'retargeted');
-  return events.findLast(withdraws)?.createdAt ?? '';
+/**
+ * The author can point the pull request at another base, for which nobody has asked. On a branch of this repository a
+ * request follows if we changed the base, or someone who may land did.
+ */
+async function lastWithdrawal(
+  events: readonly ItemEvent[],
+  { people }: Forge,
+  { fromFork }: Pull,
+  config: Config,
+): Promise<ItemEvent | undefined> {
+  for (const event of events.toReversed()) {
+    const { kind, label, actor } = event;
+    if (kind === 'unlabeled' && sameName(label ?? '', LAND_LABEL)) return event;
+    if (kind !== 'retargeted') continue;
+    if (fromFork || !((await people.speaksForUs(actor)) || (await mayAct(people, config, actor, 'land')))) return event;
+  }
+  return undefined;
 }
 
 async function approvedHead(forge: Forge, pull: Pull, askers: readonly Actor[]): Promise<boolean> {
@@ -55,16 +67,22 @@ async function commandsSince(time: string, forge: Forge, pull: Pull, config: Con
 }
 
 /** For a pull request that has the label: the request, or why it does not count. People who only triage can label. */
-async function readRequest(forge: Forge, pull: Pull, config: Config): Promise<Request | string> {
+async function readRequest(forge: Forge, pull: Pull, config: Config): Promise<Request | string | { nobody: string }> {
   const events = await forge.issues.events(pull);
   const placed = placingEvent(events, LAND_LABEL);
   if (!placed) return `${forge.issues.whyNoActor(code(LAND_LABEL))}.`;
-  const withdrawn = lastWithdrawal(events, pull);
-  const commands = await commandsSince(withdrawn, forge, pull, config);
-  const labelCounts = placed.createdAt >= withdrawn && (await mayAct(forge.people, config, placed.actor, 'land'));
+  const withdrawal = await lastWithdrawal(events, forge, pull, config);
+  const commands = await commandsSince(withdrawal?.createdAt ?? '', forge, pull, config);
+  // By their order, as two events can share a second.
+  const isEnded = withdrawal !== undefined && events.indexOf(withdrawal) > events.indexOf(placed);
+  const labelCounts = !isEnded && (await mayAct(forge.people, config, placed.actor, 'land'));
   const askers = [...commands.map(({ author }) => author), ...(labelCounts ? [placed.actor] : [])];
   if (askers.length === 0) {
-    return `${code(LAND_LABEL)}, which ${code(placed.actor.login)} applied, is not a request from someone who may land this. Someone with write access can comment \`/tower land\`.`;
+    let why = `${code(LAND_LABEL)}, which ${code(placed.actor.login)} applied, is not a request from someone who may land this.`;
+    if (isEnded) why = `The request ended when ${code(withdrawal.actor.login)} changed the base.`;
+    else if (await forge.people.speaksForUs(placed.actor)) why = 'The comment that asked for it was edited or deleted.';
+    const command = code(pull.fromFork ? `/tower land ${pull.head.sha}` : '/tower land');
+    return { nobody: `${why} Someone with write access can comment ${command}.` };
   }
   const latest = commands.at(-1);
   const named = latest && commandIn(latest)?.args[0]?.toLowerCase();
@@ -85,6 +103,10 @@ export async function whoAsked(
   isLongLived: (branch: string) => boolean,
 ): Promise<Request | string | undefined> {
   const asked = hasLabel(pull, LAND_LABEL) ? await readRequest(forge, pull, config) : undefined;
-  if (asked !== undefined || !isOfLandingTeam(pull, config) || isLongLived(pull.head.ref)) return asked;
-  return (await mayAct(forge.people, config, pull.author, 'land')) ? { at: '', pinned: false } : undefined;
+  if (asked !== undefined && (typeof asked === 'string' || !('nobody' in asked))) return asked;
+  // A label that is no request does not hold up what the setting lands.
+  const isOfTeam = isOfLandingTeam(pull, config) && !isLongLived(pull.head.ref);
+  return isOfTeam && (await mayAct(forge.people, config, pull.author, 'land'))
+    ? { at: '', pinned: false }
+    : asked?.nobody;
 }

@@ -9,7 +9,7 @@ import { count, listOf } from '../../../util/text/words.js';
 import { HOUR_MS, since } from '../../../util/time.js';
 import type { Advice } from '../../shared/advice.js';
 import type { Snapshot } from '../../shared/snapshot.js';
-import { nextStep, type TestResult } from '../bisect.js';
+import { nextStep } from '../bisect.js';
 import type { Line } from './line.js';
 import { mergeAll } from './merges.js';
 import { noticeOn, setbackNotice } from './notices.js';
@@ -40,14 +40,16 @@ export function deletionOf({ name, sha }: Train): PushEffect {
   return { kind: 'push', summary: `delete ${name}`, updates: [{ ref: HEADS + name, from: sha, to: null }] };
 }
 
-/** `undefined` while a named check is unfinished or missing, and none has failed. */
-async function resultOf(train: Train, { forge, snapshot }: Landing): Promise<TestResult | undefined> {
-  const reported = await forge.changes.otherChecks(train.sha);
-  const states = snapshot.settings.config.landing.train.checks.map(
-    (wanted) => reported.find(({ name }) => name === wanted)?.state,
-  );
-  const passed = states.every((state) => state === 'passed');
-  return passed || states.includes('failed') ? { state: train.tree, passed } : undefined;
+/**
+ * `undefined` while a named check is unfinished or missing, and none has failed. One that was skipped has tested
+ * nothing: a job is skipped when one that it needs has failed.
+ */
+async function passes(commit: string, { forge, snapshot }: Landing): Promise<boolean | undefined> {
+  const reported = await forge.changes.otherChecks(commit);
+  const named = snapshot.settings.config.landing.train.checks.map((it) => reported.find(({ name }) => name === it));
+  if (named.every((check) => check?.state === 'passed' && !check.skipped)) return true;
+  const telling = named.some((check) => check?.skipped) ? reported : named;
+  return telling.some((check) => check?.state === 'failed') ? false : undefined;
 }
 
 /** One step of the train: it lands what has passed, names a culprit, starts the next test, or waits for one. */
@@ -66,11 +68,17 @@ export async function driveTrain(line: Line, train: Train | undefined, landing: 
     );
   }
 
-  const latest = train && (await resultOf(train, landing));
+  const passed = train && (await passes(train.sha, landing));
+  const latest = train && passed !== undefined ? { state: train.tree, passed } : undefined;
   // Only GitHub's word on the commit under test lets anything land. An earlier pass only clears the base of blame.
-  const earlier = train?.results.filter(({ state, passed }) => !passed || state === line.baseTree) ?? [];
+  const earlier = train?.results.filter((it) => !it.passed || it.state === line.baseTree) ?? [];
   const results = [...earlier, ...(latest ? [latest] : [])].filter(({ state }) => states.includes(state));
-  const step = nextStep(states, results);
+  let step = nextStep(states, results);
+  // The base's own CI may have answered already.
+  if (step.next === 'test' && step.count === 0 && (await passes(base.sha, landing))) {
+    results.push({ state: line.baseTree, passed: true });
+    step = nextStep(states, results);
+  }
   if (step.passed > 0) return mergeAll(queued.slice(0, step.passed), landing);
 
   const [first] = queued;
@@ -91,7 +99,7 @@ export async function driveTrain(line: Line, train: Train | undefined, landing: 
   const waiting = `It lands once ${checks} has passed on the branch ${code(name)}.`;
   if (train && !latest && states.includes(train.tree)) {
     if (since(train.committedAt.toISOString(), snapshot.now) < HOUR_MS) return tellAll(waiting);
-    const advice = `No result has come for an hour: check that CI runs on pushes to that branch, and run \`squad-tower doctor\`. To start again, delete the branch.`;
+    const advice = `No result has come for an hour: check that CI runs on pushes to that branch and does not skip those checks, and run \`squad-tower doctor\`. To start again, delete the branch.`;
     return tellAll(`${waiting} ${advice}`);
   }
   await line.keep(tree);

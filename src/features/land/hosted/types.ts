@@ -14,10 +14,13 @@ export interface Landing {
   method: MergeMethod;
 }
 
-/** A pull request that is asked for and ready, in its place. */
-export interface Queued {
+export interface Attempt {
   pull: OpenPull;
   request: Request;
+}
+
+/** A pull request that is asked for and ready, in its place. */
+export interface Queued extends Attempt {
   /** The base's tree just before it lands, and just after. */
   before: string;
   after: string;

@@ -42,7 +42,10 @@ export const branchRoutes = [
         ...repo.rulesFor(params.branch ?? ''),
         ...(params.branch === repo.defaultBranch ? repo.requiredChecks.ruleset : []).map((context) => ({
           type: 'required_status_checks',
-          parameters: { strict_required_status_checks_policy: false, required_status_checks: [{ context }] },
+          parameters: {
+            strict_required_status_checks_policy: repo.merging.strict,
+            required_status_checks: [{ context }],
+          },
         })),
         ...(params.branch === repo.defaultBranch && repo.merging.approvals.ruleset > 0
           ? [

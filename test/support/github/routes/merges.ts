@@ -25,6 +25,8 @@ function obstacleTo(repo: RepositoryState, { state, pull }: PullIssue, method: M
     .flat()
     .find((name) => !hasPassed(repo, pull.headSha, name));
   if (missing) return `Required status check "${missing}" is expected.`;
+  if (repo.merging.strict && !repo.bare.contains(pull.headSha, tipOf(repo, pull.base)))
+    return 'Head branch is out of date';
   const needed = Math.max(...Object.values(repo.merging.approvals));
   const approvers = new Set(pull.reviews.filter((review) => review.state === 'APPROVED').map(({ author }) => author));
   return approvers.size < needed ? `At least ${needed} approving review is required.` : undefined;
