@@ -21,7 +21,12 @@ export function ofTeam(assessment: Assessment, typed: string): Assessment {
     pairs,
     findings,
     queue: assessment.queue.filter(isKept),
-    deep: deep && { ...deep, breakages: deep.breakages.filter(namesOwn), unchecked: deep.unchecked.filter(namesOwn) },
+    deep: deep && {
+      ...deep,
+      breakages: deep.breakages.filter(namesOwn),
+      unchecked: deep.unchecked.filter(namesOwn),
+      uncovered: deep.uncovered.filter(isKept),
+    },
     scan: {
       ...scan,
       changes: scan.changes.filter(isKept),

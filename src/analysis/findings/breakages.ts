@@ -103,7 +103,10 @@ function notChecked(changes: readonly Change[], { checker, reason }: Unchecked):
     changes,
     headline: 'Not checked for breakages',
     message: say`${sayList(changes, nameOf)} could not be checked ${changes.length > 1 && say`together `}${by}: ${reason.replace(/\.$/, '')}`,
-    action: say`Remove the cause and try again, or build and test the merge yourself.`,
+    action:
+      checker === 'verify'
+        ? say`Remove the cause and try again. The command runs in a new worktree, without installed packages or secret variables, for as long as --verify-timeout allows.`
+        : say`Remove the cause and try again, or build and test the merge yourself.`,
   };
 }
 

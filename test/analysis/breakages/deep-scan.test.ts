@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { checkTree } from '../../../src/analysis/breakages/search/check-tree.js';
 import { Git } from '../../../src/platform/git/git.js';
+import { scan as scanWithLibrary } from '../../../src/index.js';
+import { connect } from '../../entrypoints/mcp/connect.js';
 import { tower } from '../../support/cli.js';
 import { lines, TestRepository } from '../../support/repository.js';
 import { scratchFolder } from '../../support/scratch.js';
+import { useShop } from '../../support/shop.js';
 
 const settings = (top = '', bottom = '') => `${top}a: 1\nb: 2\nc: 3\nd: 4\ne: 5\n${bottom}`;
 
@@ -43,8 +46,17 @@ it('finds a breaking pair and a moved base, and queues one of the pair', async (
   expect(deep.findings.map(({ kind }) => kind)).toEqual(['breakage', 'base-breakage']);
   expect(deep.findings[0].message).toContain('app.yml:7');
   expect(deep.findings[0].action).toContain('two should adapt');
-  expect(deep.coverage).toContain('None reads the .go files of 1 change');
+  expect(deep.coverage).toContain('No checker reads the .go files of 1 change');
   expect(await scan(repository, ['--deep', '--check'], env)).toEqual(deep);
+
+  const { breakages, queue, coverage } = deep;
+  const { call } = await connect('stdio', repository.folder, env);
+  expect((await call('scan', { deep: true })).data).toMatchObject({ breakages, queue, coverage });
+  expect(await scanWithLibrary({ cwd: repository.folder, env, deep: true })).toMatchObject({
+    breakages,
+    queue,
+    coverage,
+  });
 
   const shallow = await scan(repository, ['--check']);
   expect(shallow).toMatchObject({ exitCode: 0, coverage: expect.stringContaining('left aside') });
@@ -55,8 +67,12 @@ it("runs the user's command on merged files, without tokens, and blames only the
   const repository = TestRepository.create(scratchFolder(), { 'list.txt': lines(9) });
   for (const name of ['a', 'b', 'bad', 'c']) repository.branch(name, { [`${name}.go`]: name });
   const log = join(scratchFolder(), 'log');
-  const command = `echo "$GITHUB_TOKEN$KEPT" >> ${log}; if [ -f bad.go ] || [ -f a.go -a -f c.go ]; then echo clash; exit 3; fi`;
-  const result = await scan(repository, ['--verify', command], { GITHUB_TOKEN: 'hush', KEPT: 'kept' });
+  const command = `echo "$GITHUB_TOKEN$WEBHOOK_SECRET$KEPT" >> ${log}; if [ -f bad.go ] || [ -f a.go -a -f c.go ]; then echo clash; exit 3; fi`;
+  const result = await scan(repository, ['--verify', command], {
+    GITHUB_TOKEN: 'hush',
+    WEBHOOK_SECRET: 'hush',
+    KEPT: 'kept',
+  });
   expect(result).toMatchObject({
     breakages: [
       { changes: ['a', 'c'], checker: 'verify', path: null, message: expect.stringMatching(/code 3: clash/) },
@@ -70,6 +86,31 @@ it("runs the user's command on merged files, without tokens, and blames only the
   const hopeless = await scan(repository, ['--verify', 'false', '--check']);
   expect(hopeless).toMatchObject({ exitCode: 1, breakages: [], queue: [] });
   expect(hopeless.unchecked[0].reason).toContain('fails on the base alone');
+});
+
+it('blames no change for a command that never ends on the base, and runs it at most twice', async () => {
+  const { repository } = raced();
+  const log = join(scratchFolder(), 'log');
+  repository.branch('three', { 'c.go': 'c' });
+  repository.branch('dev', { 'd.go': 'd' });
+  repository.git('branch', '-D', 'two');
+  const flags = ['--verify-timeout', '0.5', '--html', join(scratchFolder(), 'page.html')];
+  const { unchecked, queue } = await scan(repository, ['--verify', `echo run >> ${log}; sleep 60`, ...flags]);
+  expect(unchecked.map(({ reason }) => reason)).toEqual(
+    Array(3).fill('it fails on the base alone: it took longer than 0.5 s'),
+  );
+  expect(queue).toEqual([]);
+  expect(readFileSync(log, { encoding: 'utf8', flag: 'a+' })).toMatch(/^(run\n){0,2}$/);
+});
+
+it("runs a fork's code only when it is named", async () => {
+  const { hub, repo } = await useShop();
+  for (const name of ['a', 'b']) repo.openPull({ head: name, fork: { edits: { [`${name}.go`]: name } } });
+  const log = join(scratchFolder(), 'log');
+  const args = ['scan', '--repo', 'acme/shop', '--json', '--verify', `ls *.go >> ${log}`, '--verify-fork', '2'];
+  const { stdout } = await tower(args, { env: { GITHUB_API_URL: hub.url, GITHUB_TOKEN: hub.tokenFor() } });
+  expect(JSON.parse(stdout).unchecked).toMatchObject([{ reason: expect.stringContaining('--verify-fork 1') }]);
+  expect(readFileSync(log, 'utf8')).toBe('b.go\n');
 });
 
 it('checks one exact tree against its base, and passes nothing that went past a cap', async () => {

@@ -102,3 +102,8 @@ describe.each(['shop', 'another_label'])('Django, in an app labelled %s', (app) 
     ).toEqual([]);
   });
 });
+
+it('does not claim to read ordinary code that is near migrations, or the versions of an API', () => {
+  const paths = ['internal/migrate/run.go', 'api/versions/v2.ts', 'db/migrate/2_a.rb', 'migrations/2_a/up.sql'];
+  expect(paths.map((path) => migrations.covers(path))).toEqual([false, false, true, true]);
+});

@@ -80,6 +80,36 @@ describe('the Python checker', () => {
     expect(await race(python, { 'cart.py': PRICE }, { 'cart.py': null }, { 'a.py': text })).toEqual([]);
   });
 
+  const shop = { 'shop/__init__.py': '', 'shop/cart.py': PRICE };
+  it.each([
+    'from shop import cart\ncart.price()',
+    'from . import cart as c\nprint(c.price().real)',
+    'import shop.cart\nshop.cart.price()',
+    'import os, shop.cart as c\nx = f"{c.price()}"',
+  ])('finds a removed name in %j', async (text) => {
+    expect(await race(python, shop, { 'shop/cart.py': '' }, { 'shop/a.py': text })).toEqual([
+      expect.stringMatching(/^shop\/a.py:2 Module `\w*.cart` does not define `price`$/),
+    ]);
+  });
+
+  it.each([
+    'cart.price = 1',
+    'def f(cart):\n    cart.price()',
+    'if hasattr(cart, "price"):\n    cart.price()',
+    'try:\n    cart.price()\nexcept AttributeError:\n    pass',
+    'print(cart.__file__, str.cart.price)',
+  ])('accepts what may not read the module: %j', async (text) => {
+    expect(await race(python, shop, { 'shop/cart.py': '' }, { 'a.py': `from shop import cart\n${text}\n` })).toEqual(
+      [],
+    );
+  });
+
+  it('accepts an object that moves into a module of its name', async () => {
+    const moved = { 'shop/__init__.py': 'from .conf import conf\n', 'shop/conf.py': 'conf = object()\n' };
+    const use = { 'a.py': 'from shop import conf\nconf.port\n' };
+    expect(await race(python, { 'shop/__init__.py': 'conf = object()\n' }, moved, use)).toEqual([]);
+  });
+
   it("does not take a file for a third party's module of the same name", async () => {
     const use = { 'shop/a.py': 'from redis import Redis\n' };
     expect(await race(python, {}, { 'redis/conf.py': '' }, use)).toEqual([]);

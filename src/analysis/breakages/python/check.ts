@@ -91,11 +91,13 @@ class Resolver {
   faultOf(importer: string, use: Import): string | undefined {
     const candidates = this.modules.candidates(importer, use);
     const places = candidates.filter((place) => this.modules.has(place));
+    if (use.attribute && (places.length === 0 || places.some((place) => this.mayBeShadowed(place)))) return;
     if (places.length === 0)
       return candidates.some((place) => this.mayBeMade(place)) ? undefined : `No module named \`${spelled(use)}\``;
     const { name } = use;
     // In `__init__.py`, `from . import name` must not count as its own definition.
     if (!name || name === '*' || places.some((place) => this.offers(place, name, new Set([importer])))) return;
+    if (use.attribute) return `Module \`${spelled(use)}\` does not define \`${name}\``;
     return `Cannot import \`${name}\` from \`${spelled(use)}\`, which does not define it`;
   }
 
@@ -105,8 +107,16 @@ class Resolver {
     return this.modules.filesAt(parent).some((path) => MAKES_MODULES.test(this.sources.get(path) ?? ''));
   }
 
+  /** After `from .settings import settings`, a package's `settings` is no longer the module. */
+  private mayBeShadowed(place: string): boolean {
+    return this.defines(posix.dirname(place), posix.basename(place), new Set());
+  }
+
   private offers(place: string, name: string, seen: Set<string>): boolean {
-    if (this.modules.has(posix.join(place, name))) return true;
+    return this.modules.has(posix.join(place, name)) || this.defines(place, name, seen);
+  }
+
+  private defines(place: string, name: string, seen: Set<string>): boolean {
     return this.modules.filesAt(place).some((path) => {
       if (seen.has(path)) return false;
       seen.add(path);

@@ -13,28 +13,76 @@ export interface Import {
   line: number;
   /** The code around it expects that it may fail. */
   optional: boolean;
+  /** It is no statement, but a use such as `module.name` of something imported, which may not be a module at all. */
+  attribute?: boolean;
 }
 
-const IMPORT_FAILURE = /\b(?:ImportError|ModuleNotFoundError|(?:Base)?Exception)\b|\bexcept\s*$/;
+type Clause = Pick<Import, 'level' | 'module' | 'name'> & { offset: number; alias: string };
+
+const IMPORT_FAILURE = /\b(?:(?:Import|ModuleNotFound|Attribute)Error|(?:Base)?Exception)\b|\bexcept\s*$/;
 
 export function importsOf(text: string): Import[] {
   const lineAt = lineFinder(text);
   const imports: Import[] = [];
   const guards: boolean[] = [];
+  const attributes = new Attributes(text);
   const mayGuard = (name: string): boolean => name === 'TryStatement' || name === 'WithStatement';
   parser.parse(text).iterate({
     enter(at) {
       if (mayGuard(at.name)) guards.push(guards.at(-1) === true || expectsFailure(at.node, text));
-      if (at.name !== 'ImportStatement') return;
       const optional = guards.at(-1) === true;
-      for (const { offset, ...found } of clausesOf(at.node, text))
+      if (at.name === 'VariableName' && attributes.heads.has(text.slice(at.from, at.to)))
+        attributes.see(at.node, { line: lineAt(at.from), optional });
+      if (at.name !== 'ImportStatement') return true;
+      for (const clause of clausesOf(at.node, text)) {
+        const { offset, alias: _alias, ...found } = clause;
         imports.push({ ...found, line: lineAt(offset), optional });
+        attributes.bind(clause, optional);
+      }
+      return false;
     },
     leave(at) {
       if (mayGuard(at.name)) guards.pop();
     },
   });
-  return imports;
+  return [...imports, ...attributes.uses()];
+}
+
+/** Collects the uses of what a file imports. A name that may also stand for something else gives none. */
+class Attributes {
+  /** By the first word of each imported name. */
+  readonly heads = new Map<string, Import[]>();
+  private readonly bound = new Map<string, Pick<Import, 'level' | 'module'>>();
+  private readonly unsure = new Set<string>();
+
+  constructor(private readonly text: string) {}
+
+  bind({ level, module, name, alias }: Clause, optional: boolean): void {
+    const [head = ''] = alias.split('.');
+    const target = { level, module: name ? [...module, name] : module };
+    if (optional || JSON.stringify(this.bound.get(alias) ?? target) !== JSON.stringify(target)) this.unsure.add(head);
+    this.bound.set(alias, target);
+    this.heads.set(head, this.heads.get(head) ?? []);
+  }
+
+  see(variable: Node, where: Pick<Import, 'line' | 'optional'>): void {
+    const words = [this.text.slice(variable.from, variable.to)];
+    const [head = ''] = words;
+    let use: Import | undefined;
+    for (let node: Node | null = variable; node?.nextSibling?.name === '.'; node = node.parent) {
+      const name = this.text.slice(node.nextSibling.nextSibling?.from, node.parent?.to);
+      const target = this.bound.get(words.join('.'));
+      const isSet = node.parent?.nextSibling?.name === 'AssignOp';
+      if (target) use = isSet || !/^(?!__)\w+$/.test(name) ? undefined : { ...target, ...where, name, attribute: true };
+      words.push(name);
+    }
+    if (words.length === 1) this.unsure.add(head);
+    else if (use) this.heads.get(head)?.push(use);
+  }
+
+  uses(): Import[] {
+    return [...this.heads].flatMap(([head, uses]) => (this.unsure.has(head) ? [] : uses));
+  }
 }
 
 function expectsFailure(statement: Node, text: string): boolean {
@@ -44,7 +92,7 @@ function expectsFailure(statement: Node, text: string): boolean {
   );
 }
 
-function* clausesOf(statement: Node, text: string): Generator<Omit<Import, 'line' | 'optional'> & { offset: number }> {
+function* clausesOf(statement: Node, text: string): Generator<Clause> {
   const isFrom = statement.firstChild?.name === 'from';
   let level = 0;
   let module: string[] = [];
@@ -53,13 +101,15 @@ function* clausesOf(statement: Node, text: string): Generator<Omit<Import, 'line
   for (let node = statement.firstChild; node && !node.type.isError; node = node.nextSibling) {
     const word = text.slice(node.from, node.to);
     const isName = (node.name === 'VariableName' || word === '*') && previous !== 'as';
+    const renamed = node.nextSibling?.name === 'as' ? node.nextSibling.nextSibling : null;
+    const alias = renamed && text.slice(renamed.from, renamed.to);
     if (word === 'import') pastImport = true;
     else if (isFrom && pastImport) {
-      if (isName) yield { level, module, name: word, offset: node.from };
+      if (isName) yield { level, module, name: word, offset: node.from, alias: alias ?? word };
     } else if (isName) {
       module = [...module, word];
       if (!isFrom && node.nextSibling?.name !== '.') {
-        yield { level, module, offset: node.from };
+        yield { level, module, offset: node.from, alias: alias ?? module.join('.') };
         module = [];
       }
     } else if (word.startsWith('.') && module.length === 0) level += word.length;

@@ -25,6 +25,14 @@ export class MergedTrees {
 
   trialsFor(reader: Reader): Trials {
     const { checking, base } = this;
+    /** No change is to blame where the user's command fails, or never ends, without any. */
+    async function requireSoundBase(): Promise<void> {
+      const [fault] = await checking.errorsIn(VERIFY, base, []).catch((error: unknown) => {
+        if (error instanceof Unfinished) return [error];
+        throw error;
+      });
+      if (fault) throw new Unfinished(`it fails on the base alone: ${fault.message}`, 'everyone');
+    }
     return {
       passOrFail: reader === VERIFY,
       mergeable: async (group) => (await this.merge(group)).group,
@@ -37,11 +45,11 @@ export class MergedTrees {
       errors: async (wanted, paths) => {
         const { merged, group } = await this.merge(wanted);
         if (group.length < wanted.length) return undefined;
-        const errors = await checking.errorsIn(reader, merged.tree, paths, merged.commit);
-        if (reader === VERIFY && group.length === 0 && errors[0]) {
-          throw new Unfinished(`it fails on the base alone: ${errors[0].message}`, 'everyone');
-        }
-        return errors;
+        if (reader === VERIFY && group.length === 0) await requireSoundBase();
+        return checking.errorsIn(reader, merged.tree, paths, merged.commit).catch(async (error: unknown) => {
+          if (reader === VERIFY && error instanceof Unfinished) await requireSoundBase();
+          throw error;
+        });
       },
       isBehind: async ({ sha }) => (await checking.mergeBase(base, sha)) !== base,
       history: async ({ sha }, paths) => ({

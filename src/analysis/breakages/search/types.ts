@@ -42,7 +42,7 @@ export interface CheckingOptions {
   /** Where the checkers' results are remembered. */
   cacheFolder?: string;
   /** The user's own build or tests, as a shell command. It must never come from a repository or an agent. */
-  verify?: { command: string; env: Environment };
+  verify?: { command: string; env: Environment; seconds?: number };
   /** What is not checked within this time is `unchecked`. */
   withinMs?: number;
   /** For one checker on one tree. */

@@ -8,11 +8,12 @@ import { redact, secretsOf } from '../../../util/text/redact.js';
 import type { Workspace } from '../../forecast/workspace.js';
 import { type CheckingOptions, type Seen, Unfinished } from './types.js';
 
-const MOST_MINUTES = 30;
+const USUAL_SECONDS = 1800;
 const OUTPUT_KEPT = 20_000;
 const OUTPUT_SHOWN = 300;
 /** Our own settings, and those that would point git at the user's repository or hand it credentials. */
-const OURS = /^(SQUAD_TOWER_|INPUT_|GIT_|GH_|GITHUB_TOKEN$|AZURE_DEVOPS_EXT_PAT$|SYSTEM_ACCESSTOKEN$|PRIVATE_KEY)/i;
+const OURS =
+  /^(SQUAD_TOWER_|INPUT_|GIT_|GH_|GITHUB_TOKEN$|WEBHOOK_SECRET$|AZURE_DEVOPS_EXT_PAT$|SYSTEM_ACCESSTOKEN$|PRIVATE_KEY)/i;
 
 function withoutSecrets(env: Environment): Environment {
   const isSecret = (name: string): boolean => OURS.test(name) || secretsOf({ [name]: env[name] }).length > 0;
@@ -23,7 +24,7 @@ function withoutSecrets(env: Environment): Environment {
 export function runCommand(
   workspace: Workspace,
   tree: string,
-  { command, env }: NonNullable<CheckingOptions['verify']>,
+  { command, env, seconds = USUAL_SECONDS }: NonNullable<CheckingOptions['verify']>,
   signal?: AbortSignal,
 ): Promise<Seen[]> {
   return withScratchFolder(async (scratch) => {
@@ -43,9 +44,9 @@ export function runCommand(
     const exit = new Promise<string | number>((resolve, reject) => {
       child.once('exit', (code, stopped) => resolve(code ?? String(stopped))).once('error', reject);
     });
-    const waiting = pTimeout(exit, { milliseconds: MOST_MINUTES * 60_000, message: false, signal });
+    const waiting = pTimeout(exit, { milliseconds: seconds * 1000, message: false, signal });
     const code = await waiting.finally(() => end(1000));
-    if (code === undefined) throw new Unfinished(`it took longer than ${MOST_MINUTES} minutes`, 'cap');
+    if (code === undefined) throw new Unfinished(`it took longer than ${seconds} s`, 'cap');
     if (code === 0) return [];
     const said = redact(stripVTControlCharacters(output), secretsOf(env)).replaceAll(`${folder}/`, '');
     const words = said.replace(/\s+/g, ' ').trim();

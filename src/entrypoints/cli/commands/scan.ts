@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { defineCommand, lazily } from '../shared/define.js';
-import { repeated, wholeNumber } from '../shared/options.js';
+import { repeated, seconds, wholeNumber } from '../shared/options.js';
 
 export function defineScan(program: Command): void {
   defineCommand(program, {
@@ -25,6 +25,7 @@ export function defineScan(program: Command): void {
     .option('--lines', "also print each conflict's lines, as both sides have them")
     .option('--deep', 'also find changes that merge cleanly and break together; runs none of their code')
     .option('--verify <command>', "as --deep, and run this command on the merged files; it runs the changes' code")
+    .option('--verify-timeout <seconds>', 'stop each run of that command after this long (default: 1800)', seconds)
     .option(
       '--verify-fork <number>',
       'let --verify run the code of this pull request from a fork; may be repeated',

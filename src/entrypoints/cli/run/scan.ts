@@ -18,6 +18,7 @@ interface ScanFlags extends DormantFlags {
   branches?: string[];
   deep?: boolean;
   verify?: string;
+  verifyTimeout?: number;
   verifyFork?: number[];
   check?: boolean;
   html?: string;
@@ -26,17 +27,18 @@ interface ScanFlags extends DormantFlags {
 export async function runScan(context: CliContext, target: string | undefined, flags: ScanFlags): Promise<void> {
   if (target !== undefined && flags.repo !== undefined) throw new UsageError('give a path or URL, or --repo, not both');
   if (flags.html === '') throw new UsageError('--html needs a file name, such as tower.html');
-  const { verify: command, verifyFork: forks } = flags;
+  const { verify: command, verifyTimeout: seconds, verifyFork: forks } = flags;
   if (command?.trim() === '') throw new UsageError('--verify needs a command, such as "npm test"');
   if (forks && (!command || !flags.repo)) throw new UsageError('--verify-fork needs --verify and --repo');
-  const verify = command ? { command, env: context.env } : undefined;
+  if (seconds && !command) throw new UsageError('--verify-timeout needs --verify');
+  const verify = command ? { command, env: context.env, seconds } : undefined;
   const reader = context.json || flags.check ? 'program' : 'people';
   const withText = flags.lines || flags.html !== undefined;
   function ask(readBy: typeof reader, onNote: CliContext['note']): Promise<Assessment> {
     const leaveOut = leftOutFor(readBy, flags);
     // Left alone, V8 lets the heap grow to four times what is in use, which for thousands of branches is a gigabyte.
-  setFlagsFromString('--heap-growing-percent=40');
-  const progress = startProgress(context.note, 'Reading the repository');
+    setFlagsFromString('--heap-growing-percent=40');
+    const progress = startProgress(context.note, 'Reading the repository');
     return askScan(homeOf(context), {
       ...flags,
       target,
@@ -67,7 +69,8 @@ export async function runScan(context: CliContext, target: string | undefined, f
     const { renderScanPage } = await import('../../../features/scan/html.js');
     // The page is for people, whoever reads the rest. Its queue may differ without the branches that it leaves out.
     const differs = leftOutFor('people', flags).some((kind) => assessment.changes.some((change) => change[kind]));
-    const shown = differs ? await ask('people', () => {}) : assessment;
+    // The user's command may take hours, so it is not run again for that.
+    const shown = differs && !verify ? await ask('people', () => {}) : assessment;
     await writePage(resolve(context.cwd, flags.html), renderScanPage(shown));
   }
   if (terminal) context.print(assessment, (_, screen) => terminal.renderScan(assessment, screen, flags));
