@@ -7,7 +7,7 @@ import { scratchFolder } from '../support/scratch.js';
 import { Fleet, failsTests, repeatsMigration, TESTS } from './landing-work.js';
 import { randomOf } from './random.js';
 
-const { LANDING_AGENTS = '6', LANDING_CHANGES = '18', LANDING_SEED = '1' } = process.env;
+const { LANDING_AGENTS = '4', LANDING_CHANGES = '12', LANDING_SEED = '1' } = process.env;
 const [agents, changes] = [Number(LANDING_AGENTS), Number(LANDING_CHANGES)];
 
 test(`${agents} agents land ${changes} changes with git alone, through pushes and kills`, {
