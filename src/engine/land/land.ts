@@ -20,6 +20,8 @@ export interface LandOptions extends Home {
   base?: string;
   /** The user's own build or tests, as a shell command. */
   verify?: string;
+  /** Seconds for each run of it. */
+  verifyTimeout?: number;
   apply: boolean;
   onNote: (message: string) => void;
   onProgress: (step: string) => void;
@@ -129,9 +131,9 @@ async function landOnce(place: LandingPlace, options: LandOptions, verification?
 
 /** Lands branches with git alone. Its only write to the base is one leased push, so it can be stopped at any point. */
 export function land(options: LandOptions): Promise<LandReport> {
-  const { verify: command, env, apply, onNote } = options;
+  const { verify: command, verifyTimeout: seconds, env, apply, onNote } = options;
   const verification = command
-    ? { verify: { command, env }, results: [], blamed: new Map<string, string>() }
+    ? { verify: { command, env, seconds }, results: [], blamed: new Map<string, string>() }
     : undefined;
   return withScratchFolder(async (scratch) => {
     const place = await openPlace(options, scratch);

@@ -4,7 +4,7 @@ import { groupBy, unique } from '../../util/collections.js';
 import { type Content, type Html, html } from '../../util/text/html.js';
 import { printable } from '../../util/text/terminal.js';
 import { count } from '../../util/text/words.js';
-import { BEHIND_MARK, BREAKAGE_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
+import { BEHIND_MARK, BREAKAGE_MARK, BREAKS_BASE_MARK, hueOf, type Mark, PAIR_MARKS, type View } from './html-parts.js';
 import { longNameOf, shortNameOf } from './wording.js';
 
 /** Past these a browser is slow to open the page, so the least urgent pairs are left out, and counted. */
@@ -57,7 +57,8 @@ function cellsByRow({ groups, cells }: Matrix, view: View): Map<Change, Map<Chan
   const itself: Mark = { sign: '', style: 'itself', meaning: 'Its files' };
   const rows = new Map<Change, Map<Change, Cell>>();
   for (const change of groups.flatMap(({ changes }) => changes)) {
-    const mark = change.baseConflicts.length > 0 ? BEHIND_MARK : itself;
+    const breaks = view.assessment.waitsFor(change).some(({ detector }) => detector.kind === 'base-breakage');
+    const mark = change.baseConflicts.length > 0 ? BEHIND_MARK : breaks ? BREAKS_BASE_MARK : itself;
     rows.set(change, new Map([[change, { mark, panel: view.panels.get(change.ref) }]]));
   }
   for (const [{ a, b, kind }, panel] of cells) {
@@ -122,7 +123,7 @@ export function renderMatrix(matrix: Matrix, view: View): Html {
     return html`<tbody>${lines}</tbody>`;
   });
   const used = new Set([...rows.values()].flatMap((row) => Array.from(row.values(), ({ mark }) => mark)));
-  const legend = [...Object.values(PAIR_MARKS), BREAKAGE_MARK, BEHIND_MARK]
+  const legend = [...Object.values(PAIR_MARKS), BREAKAGE_MARK, BEHIND_MARK, BREAKS_BASE_MARK]
     .filter((mark) => used.has(mark))
     .map(({ sign, style, meaning }) => html`<li><span class="mark ${style}">${sign}</span>${meaning}</li>`);
   const letters = Math.max(...all.map((change) => longNameOf(change).length));

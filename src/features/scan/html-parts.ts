@@ -33,6 +33,8 @@ export const PAIR_MARKS: Record<PairKind, Mark> = {
 
 export const BREAKAGE_MARK: Mark = { sign: '≠', style: 'bad solid', meaning: 'Merge cleanly, break together' };
 
+export const BREAKS_BASE_MARK: Mark = { sign: '‼', style: 'bad', meaning: 'Would break its base' };
+
 export const BEHIND_MARK: Mark = { sign: '!', style: 'bad', meaning: 'Conflicts with its base' };
 
 export function hueOf(team: string | null, { assessment }: View): string {

@@ -56,11 +56,14 @@ function tiles({ findings, changes, queue }: Assessment): Html[] {
     tile('out-of-lane', 'bad', ofKind('out-of-lane'), 'change', 'out of lane'),
     tile('overlap', 'warn', sharedFiles, 'file', 'that teams share'),
   ];
+  // A zero would pass code that no checker read.
+  const ifAny = (kind: string, noun: string, rest: string): Html[] =>
+    ofKind(kind).length > 0 ? [tile(kind, 'bad', ofKind(kind), noun, rest)] : [];
   return [
     tile('conflict', 'bad', ofKind('conflict'), 'pair', 'in conflict'),
-    ...(ofKind('breakage').length > 0
-      ? [tile('breakage', 'bad', ofKind('breakage'), 'breakage', 'between changes')]
-      : []),
+    ...ifAny('breakage', 'breakage', 'between changes'),
+    ...ifAny('base-breakage', 'change', 'that would break the base'),
+    ...ifAny('unchecked', 'merge', 'that could not be checked'),
     // A zero would pass lanes that applied to no change.
     ...(changes.some(({ team }) => team !== null) ? ofTeams : []),
     tile('base-conflict', 'warn', ofKind('base-conflict'), 'change', 'in conflict with the base'),

@@ -32,7 +32,8 @@ it('finds a breaking pair and a moved base, and queues one of the pair', async (
   repository.commit({ 'old.yml': null, 'new.yml': settings('host: x\n') });
   const env = { SQUAD_TOWER_CACHE: scratchFolder() };
 
-  const deep = await scan(repository, ['--deep', '--check'], env);
+  const page = join(scratchFolder(), 'page.html');
+  const deep = await scan(repository, ['--deep', '--check', '--html', page], env);
   expect(deep).toMatchObject({
     exitCode: 1,
     breakages: [
@@ -46,6 +47,9 @@ it('finds a breaking pair and a moved base, and queues one of the pair', async (
   expect(deep.findings.map(({ kind }) => kind)).toEqual(['breakage', 'base-breakage']);
   expect(deep.findings[0].message).toContain('app.yml:7');
   expect(deep.findings[0].action).toContain('two should adapt');
+  expect(readFileSync(page, 'utf8')).toMatch(
+    /<b>1<\/b> change that would break the base[^]*Would break its base: late/,
+  );
   expect(deep.coverage).toContain('No checker reads the .go files of 1 change');
   expect(await scan(repository, ['--deep', '--check'], env)).toEqual(deep);
 
