@@ -62,6 +62,25 @@ describe('the manual', () => {
     expect(brokenLinks(page, readFileSync(join(root, page), 'utf8'))).toEqual([]);
   });
 
+  it('has every page in its index', () => {
+    const index = readFileSync(join(root, 'docs/README.md'), 'utf8');
+    const listed = nodesOf(index).flatMap(({ url }) => (url ? [join('docs', url)] : []));
+    expect(pages.filter((page) => !page.endsWith('README.md') && !listed.includes(page))).toEqual([]);
+  });
+
+  it('has the pages that messages, comments and manifests name', () => {
+    const sources = ['src', 'scripts', 'bench'].flatMap((folder) =>
+      readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' })
+        .filter((name) => /\.(ts|mjs)$/.test(name))
+        .map((name) => join(folder, name)),
+    );
+    const named = [...sources, 'action.yml', 'app.yml', 'compose.yml', '.oxlintrc.json'].flatMap(
+      (file) => readFileSync(join(root, file), 'utf8').match(/\bdocs\/[a-z/-]+\.md(#[\w-]+)?/g) ?? [],
+    );
+    expect(named).toContain('docs/app.md');
+    expect(brokenLinks('README.md', named.map((url) => `[page](${url})`).join('\n'))).toEqual([]);
+  });
+
   it('is checked for missing files, images and headings, but not inside code or on the web', () => {
     const markdown = [
       "# A team's `lane`",

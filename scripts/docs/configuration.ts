@@ -17,6 +17,7 @@ function isSchema(value: unknown): value is Schema {
 
 function typeOf(schema: Schema): string {
   if (schema.enum) return schema.enum.map((value) => code(String(value))).join(' or ');
+  if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
   if (isSchema(schema.items)) return schema.items.properties ? 'list' : `list of ${typeOf(schema.items)}`;
   if (isSchema(schema.additionalProperties)) return `${typeOf(schema.additionalProperties)}, by name`;
   return TYPE_WORDS[String(schema.type)] ?? String(schema.type);
@@ -42,7 +43,7 @@ function rowsBelow(schema: Schema, path: string): string[][] {
 export function configurationPage(): string {
   return page('Configuration', 'src/platform/config/sections', [
     `${code(CONFIG_FILE)} is optional, and so is each of its sections. An unknown key is an error; \`squad-tower validate\` checks the file.`,
-    'Editors can use [the JSON Schema](../../squad-tower.schema.json). Teams are defined in [a file of their own](../teams.md).',
+    'Editors can use [the JSON Schema](../../squad-tower.schema.json). Teams are defined in [a file of their own](../teams.md#the-team-file).',
     ...keysOf(configJsonSchema()).flatMap(([name, section]) => [
       `## ${name}`,
       section.description ?? '',
