@@ -17,7 +17,7 @@ function isSchema(value: unknown): value is Schema {
 
 function typeOf(schema: Schema): string {
   if (schema.enum) return schema.enum.map((value) => code(String(value))).join(' or ');
-  if (schema.anyOf) return schema.anyOf.map(typeOf).join(' or ');
+  if (schema.anyOf) return `(${schema.anyOf.map(typeOf).join(', or ')})`;
   if (isSchema(schema.items)) return schema.items.properties ? 'list' : `list of ${typeOf(schema.items)}`;
   if (isSchema(schema.additionalProperties)) return `${typeOf(schema.additionalProperties)}, by name`;
   return TYPE_WORDS[String(schema.type)] ?? String(schema.type);
