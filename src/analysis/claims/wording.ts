@@ -10,7 +10,11 @@ export function holderOf({ holder, team }: Pick<ShownClaim, 'holder' | 'team'>):
   return team === null ? holder : `${holder} (${team})`;
 }
 
+export function endOf({ expiresAt }: Pick<ShownClaim, 'expiresAt'>): string {
+  return `${expiresAt.slice(0, 16).replace('T', ' ')} UTC`;
+}
+
 /** "alice (ui-team) holds ui until 2026-01-31 14:05 UTC". */
 export function describeClaim(claim: ShownClaim): string {
-  return `${holderOf(claim)} holds ${subjectOf(claim)} until ${claim.expiresAt.slice(0, 16).replace('T', ' ')} UTC`;
+  return `${holderOf(claim)} holds ${subjectOf(claim)} until ${endOf(claim)}`;
 }

@@ -1,5 +1,6 @@
 import { isOwnClaim, readHolder } from '../../analysis/claims/holder.js';
 import { claimsOn, covers, showClaim } from '../../analysis/claims/rules.js';
+import { endOf } from '../../analysis/claims/wording.js';
 import { callerTeam } from '../../analysis/lanes/caller-team.js';
 import { gatesOf } from '../../analysis/lanes/gates.js';
 import { Lanes } from '../../analysis/lanes/lanes.js';
@@ -78,7 +79,7 @@ function claimFaults(claims: readonly Claim[], paths: readonly string[]): string
     if (held.length === 0) return [];
     const purpose = claim.issue === null ? '' : ` for issue #${claim.issue}`;
     return [
-      `${subject(held)} claimed by ${named([claim.holder])}${purpose} until ${showClaim(claim).expiresAt}. ` +
+      `${subject(held)} claimed by ${named([claim.holder])}${purpose} until ${endOf(showClaim(claim))}. ` +
         'Work on other files, or take other work with `squad-tower next --claim`. ' +
         '`squad-tower claims` shows whether the claim has ended.',
     ];

@@ -42,7 +42,9 @@ test("denies what is out of lane or another's claim, by the rules of the base", 
 
   expect(await edit(folder, join(folder, 'ui/a.ts'))).toEqual({});
   expect(await edit(folder, join(scratchFolder(), 'api/b.ts'))).toEqual({});
-  expect((await edit(folder, 'ui/menu/new/x.ts')).denied).toMatch(/claimed by "second" until 20.*next --claim/);
+  expect((await edit(folder, 'ui/menu/new/x.ts')).denied).toMatch(
+    /claimed by "second" until 20[\d-]+ \d\d:\d\d UTC.*next --claim/,
+  );
   expect((await edit(join(folder, 'ui'), 'link.ts')).denied).toMatch(/"api\/b.ts" is out of lane.*"ui".*lane of "api"/);
   expect((await edit(folder, '.github/squad-tower.yml')).denied).toContain('Ask a maintainer');
   expect(await edit(folder, 'api/b.ts', { SQUAD_TEAM: 'api' })).toEqual({});

@@ -1,3 +1,4 @@
+import { endOf } from '../../../analysis/claims/wording.js';
 import { askNext, type NextQuestion } from '../../../engine/queries/next.js';
 import type { Fix } from '../../../features/backlog/fix.js';
 import type { NextIssue, NextResult } from '../../../features/backlog/next.js';
@@ -29,7 +30,7 @@ function renderIssue(issue: NextIssue, { colors }: Screen): string {
         `files touched: ${listOf(resume.files, 5) || 'none'}`,
       ]
     : [`branch ${branch}${base ? `, from and into ${base}` : ''}`];
-  if (claim) details.push(`claimed by ${claim.holder} until ${claim.expiresAt}; \`squad-tower claim\` renews it`);
+  if (claim) details.push(`claimed by ${claim.holder} until ${endOf(claim)}; \`squad-tower claim\` renews it`);
   if (reason) details.push(`may collide: ${reason}`);
   return [
     `${lead}${printable(title)}${rank && colors.green(`  (${printable(rank)})`)}`,
