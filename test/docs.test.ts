@@ -23,8 +23,13 @@ function descendants(node: Node): Node[] {
   return [node, ...(node.children ?? []).flatMap(descendants)];
 }
 
+/** A page is asked for once for each link to it. */
+const parsed = new Map<string, Node[]>();
+
 function nodesOf(markdown: string): Node[] {
-  return descendants(fromMarkdown(markdown));
+  const nodes = parsed.get(markdown) ?? descendants(fromMarkdown(markdown));
+  parsed.set(markdown, nodes);
+  return nodes;
 }
 
 /** As GitHub names them: lower case, without punctuation, and numbered from the second of one name. */
