@@ -9,7 +9,8 @@ import { limits } from '../../util/limits.js';
 import type { Problem } from '../../util/problem.js';
 import { count } from '../../util/text/words.js';
 import { forecast } from '../forecast/forecast.js';
-import type { ChangeForecast, Forecast, Head } from '../forecast/types.js';
+import type { ChangeForecast, Forecast, ForecastOptions, Head } from '../forecast/types.js';
+import { withWorkspace } from '../forecast/workspace.js';
 import type { TeamSource } from '../lanes/change-team.js';
 import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
@@ -28,7 +29,7 @@ export interface Candidate extends Head {
 }
 
 type CrossTeam = Pick<ScannedPair, 'crossTeam'>;
-type BaseForecast = Forecast & Foresight;
+type BaseForecast = Forecast & Foresight & { landedEarlier: ReadonlySet<string> };
 
 export interface ScanInput {
   git: Git;
@@ -62,16 +63,11 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
     checkScopes ? problemsAt(git, baseSha, settings) : settings.problems,
   ]);
   const forecastOf = new Map([...forecasts.values()].flatMap(({ changes }) => changes).map((one) => [one.ref, one]));
-  const earlier = new Map<string, Set<string>>();
-  for (const [name, { changes: ofBase }] of input.focus ? [] : forecasts) {
-    const cache = { cacheFolder: input.cacheFolder, cacheName: `${repository}\n${name}` };
-    earlier.set(name, await landedEarlierAmong(git, tipOf(tips, name), ofBase, cache));
-  }
   const changes = candidates.flatMap((candidate) => {
     const change = forecastOf.get(candidate.ref);
     if (change) {
       const judged = judge(change, candidate, lanes, forecasts.get(candidate.base)?.outlookOf(change));
-      return [{ ...judged, landedEarlier: !!earlier.get(candidate.base)?.has(change.sha) }];
+      return [{ ...judged, landedEarlier: !!forecasts.get(candidate.base)?.landedEarlier.has(change.sha) }];
     }
     const { ref, sha, open } = candidate;
     const nothing = { ref, sha, files: [], baseConflicts: [], mergesCleanly: false, landed: false };
@@ -103,34 +99,46 @@ export async function scanChanges(input: ScanInput): Promise<Scan> {
 }
 
 async function forecastEachBase(input: ScanInput, lanes: Lanes): Promise<Map<string, BaseForecast>> {
-  const { git, repository, tips, settings, candidates, cacheFolder, focus, onProgress } = input;
+  const { git, candidates, focus } = input;
   const forecasts = new Map<string, BaseForecast>();
   for (const [base, heads] of groupBy(candidates, (candidate) => candidate.base)) {
     if (focus && !heads.some(({ ref }) => focus.has(ref))) continue;
-    const cacheName = `${repository}\n${base}`;
-    const baseSha = tipOf(tips, base);
-    const found = await forecast(git, baseSha, heads, { cacheFolder, cacheName, focus, onProgress });
-    const ground = {
-      git,
-      name: cacheName,
-      base: baseSha,
-      config: settings.config,
-      others: [...tips.values(), ...(focus ? heads.map(({ sha }) => sha) : [])],
-      cacheFolder,
-    };
-    // What is out of lane may belong to a parent that was squashed.
-    const strays = ({ ref, files }: ChangeForecast): boolean =>
-      !!focus?.has(ref) &&
-      lanes.judge(heads.find((head) => head.ref === ref)?.teams ?? [], files).violations.length > 0;
-    const asked = focus ? { ...found, changes: found.changes.filter(strays), pairs: [] } : found;
-    const foresight = await foresee(ground, asked);
-    const narrowed: Foresight = {
-      outlookOf: (change) => (asked.changes.includes(change) ? foresight.outlookOf(change) : {}),
-      resolvesOf: (pair) => pair.unionResolves,
-    };
-    forecasts.set(base, { ...found, ...(focus ? narrowed : foresight) });
+    forecasts.set(base, await withWorkspace(git, () => forecastBase(input, lanes, base, heads)));
   }
   return forecasts;
+}
+
+async function forecastBase(input: ScanInput, lanes: Lanes, base: string, heads: Candidate[]): Promise<BaseForecast> {
+  const { git, repository, tips, settings, cacheFolder, focus, onProgress } = input;
+  const cache = { cacheFolder, cacheName: `${repository}\n${base}` };
+  const baseSha = tipOf(tips, base);
+  const others = [...tips.values(), ...(focus ? heads.map(({ sha }) => sha) : [])];
+  const ground = { git, name: cache.cacheName, base: baseSha, config: settings.config, others, cacheFolder };
+  if (focus) {
+    const found = await forecast(git, baseSha, heads, { ...cache, focus, onProgress });
+    // What is out of lane may belong to a parent that was squashed.
+    const strays = found.changes.filter(
+      ({ ref, files }) =>
+        focus.has(ref) && lanes.judge(heads.find((head) => head.ref === ref)?.teams ?? [], files).violations.length > 0,
+    );
+    const foresight = await foresee(ground, strays, Promise.resolve([]));
+    return {
+      ...found,
+      outlookOf: (change) => (strays.includes(change) ? foresight.outlookOf(change) : {}),
+      resolvesOf: (pair) => pair.unionResolves,
+      landedEarlier: new Set(),
+    };
+  }
+  let onChanges: ForecastOptions['onChanges'];
+  const told = new Promise<ChangeForecast[]>((resolve) => (onChanges = resolve));
+  const forecasting = forecast(git, baseSha, heads, { ...cache, onProgress, onChanges });
+  const pairs = forecasting.then((found) => found.pairs);
+  const changes = await Promise.race([told, pairs.then(() => told)]);
+  const foreseeing = foresee(ground, changes, pairs);
+  const searching = landedEarlierAmong(git, baseSha, changes, cache);
+  // When one fails, the others must end before the repository that they read is let go.
+  await Promise.allSettled([forecasting, foreseeing, searching]);
+  return { ...(await forecasting), ...(await foreseeing), landedEarlier: await searching };
 }
 
 async function problemsAt(git: Git, commit: string, settings: Settings): Promise<Problem[]> {

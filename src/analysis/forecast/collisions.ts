@@ -92,7 +92,7 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
     return [trials.landingOf(first.sha), second.sha];
   }
   await trials.land(missing.map(({ first }) => first.sha));
-  for (const [pair, verdict] of await tryAll(trials.workspace, missing, sides, report)) {
+  for (const [pair, verdict] of await tryAll(trials.workspace, missing, sides, { onTried: report })) {
     merges.set(keyOf(pair), verdict);
   }
   return pairs.flatMap((pair) => {

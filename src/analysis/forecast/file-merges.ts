@@ -75,7 +75,8 @@ async function readOutlines(
 }
 
 async function mergeSideBySide(workspace: Workspace, files: readonly Versions[]): Promise<boolean[]> {
-  const [, merge] = answered((await tryAll(workspace, [files], () => sideBySide(workspace, files)))[0]);
+  const tried = await tryAll(workspace, [files], () => sideBySide(workspace, files), { size: files.length });
+  const [, merge] = answered(tried[0]);
   if (merge === 'crashed') return files.map(() => true);
   const conflicts = new Set(merge.conflicts.map(Number));
   return files.map((_, index) => conflicts.has(index));

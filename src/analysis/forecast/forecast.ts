@@ -58,11 +58,20 @@ function withTrials<T>(
 async function forecastWith(
   trials: Trials,
   heads: readonly Head[],
-  { onProgress, focus }: ForecastOptions,
+  { onProgress, onChanges, focus }: ForecastOptions,
 ): Promise<Forecast> {
   onProgress?.('Merging each change into the base');
   const changes = await readMergeCandidates(trials, heads, focus);
   const open = changes.filter((change) => !change.landed);
+  const forecasts = changes.map(({ ref, sha, files, merge, landed }) => ({
+    ref,
+    sha,
+    files: readablePaths(files),
+    baseConflicts: readablePaths(merge.conflicts),
+    mergesCleanly: merge.clean,
+    landed,
+  }));
+  onChanges?.(forecasts);
 
   onProgress?.('Comparing the changes with each other');
   const collisions = await findCollisions(trials, open, { onProgress, focus });
@@ -72,19 +81,7 @@ async function forecastWith(
     focus ? [] : findLandingOrder(trials, changes, collisions),
     unionAmong(trials, collisions).then((union) => listPairs(open, collisions, union, focus)),
   ]);
-  return {
-    changes: changes.map(({ ref, sha, files, merge, landed }) => ({
-      ref,
-      sha,
-      files: readablePaths(files),
-      baseConflicts: readablePaths(merge.conflicts),
-      mergesCleanly: merge.clean,
-      landed,
-    })),
-    pairs,
-    pathlessConflicts: listPathless(collisions),
-    landingOrder,
-  };
+  return { changes: forecasts, pairs, pathlessConflicts: listPathless(collisions), landingOrder };
 }
 
 async function unionAmong({ workspace, base, memory }: Trials, collisions: readonly Collision[]): Promise<Set<string>> {

@@ -112,8 +112,8 @@ const CACHE_BOUNDS = { maxBytes: 512 * MEGABYTE, maxGroups: 512 };
 const latest = new WeakMap<Git, Map<string | undefined, Memory>>();
 
 /**
- * After a forecast of that name at `base`: the base that last did anything that bears on a head. What follows from
- * the head's merge into the base can be remembered by that, and so outlast commits to other files.
+ * Once a forecast of that name at `base` has its changes: the base that last did anything that bears on a head. What
+ * follows from the head's merge into the base can be remembered by that, and so outlast commits to other files.
  */
 export function lastRelevantBase(git: Git, cacheName: string, base: string, head: string): string {
   const facts = latest.get(git)?.get(cacheName)?.changes.get(head);
@@ -131,8 +131,8 @@ export async function withMemory<T>(
   const cache = new DiskCache<Stored>({ folder: join(cacheFolder ?? '', 'forecast'), version: 4, ...CACHE_BOUNDS });
   const resumed = resume ? latest.get(git)?.get(cacheName) : undefined;
   const memory = resumed ?? newMemory(group === undefined ? undefined : await cache.load(group));
-  const result = await use(memory);
   latest.set(git, (latest.get(git) ?? new Map<string | undefined, Memory>()).set(cacheName, memory));
+  const result = await use(memory);
   if (group !== undefined && Object.values(memory).some((table) => table.changed)) {
     for (const table of Object.values(memory)) table.changed = false;
     const tables = Object.entries(memory).map(([name, table]) => [name, table.worthKeeping(!!focus)]);

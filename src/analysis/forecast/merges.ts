@@ -25,27 +25,50 @@ export const MERGES_PER_PROCESS = 500;
 /** A merge of real commits costs about as much as starting git. */
 const FEWEST_PER_PROCESS = 3;
 
+/** Deleting the objects of so few merges at once would cost more time than it saves disk. */
+const MOST_KEPT = 200;
+
 /** Where a file meets a folder git moves it to `path~SIDE`, and our sides are always commit ids. */
 const SIDE_SUFFIX = /~([0-9a-f]{40}|[0-9a-f]{64})$/;
 
 type Commits = [ours: string, theirs: string];
 type Sides<Item> = (item: Item) => Commits;
 
-/** Merges the two commits that `sides` names for each item. They must share some history. */
+/** The merges that each workspace holds, or is making. */
+const made = new WeakMap<Workspace, Map<string, Promise<Merge>>>();
+
+/** Merges the two commits that `sides` names for each item, unless that has been done. They must share some history. */
 export function mergeAll<Item>(
   workspace: Workspace,
   items: readonly Item[],
   sides: Sides<Item>,
 ): Promise<[Item, Merge][]> {
-  workspace.onMerge?.(items.length);
+  const known = made.get(workspace) ?? new Map<string, Promise<Merge>>();
+  made.set(workspace, known);
+  const asked = items.map((item) => ({ item, commits: sides(item) }));
+  const missing = new Map(asked.map(({ commits }) => [commits.join(), commits]));
+  for (const key of missing.keys()) if (known.has(key)) missing.delete(key);
+  const making = mergeEach(workspace, [...missing.values()]);
+  for (const [at, key] of [...missing.keys()].entries()) {
+    known.set(
+      key,
+      making.then((merges) => answered(merges[at])[1]),
+    );
+  }
+  return Promise.all(
+    asked.map(async ({ item, commits }): Promise<[Item, Merge]> => [item, answered(await known.get(commits.join()))]),
+  );
+}
+
+function mergeEach(workspace: Workspace, asked: readonly Commits[]): Promise<[Commits, Merge][]> {
+  workspace.onMerge?.(asked.length);
   return inBatches(
-    items,
+    asked,
     MERGES_PER_PROCESS,
     async (batch) => {
-      const asked = batch.map(sides);
       const merges: Merge[] = [];
-      for (const [index, merge] of (await tryBatch(workspace, workspace.git, asked)).entries()) {
-        merges.push(merge === 'crashed' ? await unmerged(workspace.git, answered(asked[index])) : merge);
+      for (const [index, merge] of (await tryBatch(workspace, workspace.git, batch)).entries()) {
+        merges.push(merge === 'crashed' ? await unmerged(workspace, answered(batch[index])) : merge);
       }
       return merges;
     },
@@ -54,20 +77,23 @@ export function mergeAll<Item>(
 }
 
 /** What git cannot merge is not known to be clean anywhere. */
-async function unmerged(git: Git, [ours, theirs]: Commits): Promise<Merge> {
+async function unmerged(workspace: Workspace, [ours, theirs]: Commits): Promise<Merge> {
   const [tree, conflicts] = await Promise.all([
-    git.text(['rev-parse', '--verify', `${ours}^{tree}`]),
-    git.rawFields([...CHANGED_FILES, `${ours}...${theirs}`, '--']),
+    workspace.treeOf(ours),
+    workspace.git.rawFields([...CHANGED_FILES, `${ours}...${theirs}`, '--']),
   ]);
   return { tree, clean: false, conflicts, crashed: true };
 }
 
-/** As `mergeAll`, for when only the verdicts matter. There is none for a merge on which git crashes. */
+/**
+ * As `mergeAll`, for when only the verdicts matter. There is none for a merge on which git crashes. `size` is how many
+ * merges the items stand for.
+ */
 export function tryAll<Item>(
   workspace: Workspace,
   items: readonly Item[],
   sides: Sides<Item>,
-  onTried?: (count: number) => void,
+  { onTried, size = items.length }: { onTried?: (count: number) => void; size?: number } = {},
 ): Promise<[Item, MergeOutcome | 'crashed'][]> {
   let count = 0;
   workspace.onMerge?.(items.length);
@@ -75,7 +101,8 @@ export function tryAll<Item>(
     items,
     MERGES_PER_PROCESS,
     async (batch) => {
-      const merges = await workspace.forgetting((git) => tryBatch(workspace, git, batch.map(sides)));
+      const attempt = (git: Git): ReturnType<typeof tryBatch> => tryBatch(workspace, git, batch.map(sides));
+      const merges = await (size > MOST_KEPT ? workspace.forgetting(attempt) : attempt(workspace.git));
       count += batch.length;
       onTried?.(count);
       return merges.map((merge) => (merge === 'crashed' ? merge : { clean: merge.clean, conflicts: merge.conflicts }));

@@ -60,6 +60,8 @@ export interface ForecastOptions {
   focus?: ReadonlySet<string>;
   /** Told how many merges, of commits or of single files, git is given. */
   onMerge?: (count: number) => void;
+  /** Told the changes before they are compared, so that what needs no pairs can go on meanwhile. */
+  onChanges?: (changes: ChangeForecast[]) => void;
   onProgress?: (step: string) => void;
 }
 

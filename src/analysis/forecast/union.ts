@@ -3,17 +3,26 @@ import type { Git } from '../../platform/git/git.js';
 import { BYTES } from '../../platform/git/paths.js';
 import type { Workspace } from './workspace.js';
 
-const indexes = new WeakMap<Workspace, Map<string, Promise<Git | undefined>>>();
+interface Attributes {
+  index: Promise<Git | undefined>;
+  isUnion: Map<string, boolean>;
+}
+
+const attributes = new WeakMap<Workspace, Map<string, Attributes>>();
 
 /** Those of the paths that the commit's `.gitattributes` files mark `merge=union`, as git itself reads them. */
 export async function unionPaths(workspace: Workspace, commit: string, paths: Set<string>): Promise<Set<string>> {
   if (paths.size === 0) return new Set();
-  const byCommit = indexes.get(workspace) ?? new Map<string, Promise<Git | undefined>>();
-  if (!byCommit.has(commit)) indexes.set(workspace, byCommit.set(commit, indexAttributes(workspace, commit)));
-  const git = await byCommit.get(commit);
-  if (!git) return new Set();
-  const answers = await ask(git, ['check-attr', '--cached', '-z', '--stdin', 'merge'], paths);
-  return new Set([...paths].filter((_, index) => answers[3 * index + 2] === 'union'));
+  const byCommit = attributes.get(workspace) ?? new Map<string, Attributes>();
+  const known = byCommit.get(commit) ?? { index: indexAttributes(workspace, commit), isUnion: new Map() };
+  attributes.set(workspace, byCommit.set(commit, known));
+  const git = await known.index;
+  const missing = [...paths].filter((path) => !known.isUnion.has(path));
+  if (git && missing.length > 0) {
+    const answers = await ask(git, ['check-attr', '--cached', '-z', '--stdin', 'merge'], missing);
+    for (const [index, path] of missing.entries()) known.isUnion.set(path, answers[3 * index + 2] === 'union');
+  }
+  return new Set([...paths].filter((path) => known.isUnion.get(path)));
 }
 
 /** Git 2.39 reads attributes only from a checkout or an index. This index is apart, so that no merge sees it. */

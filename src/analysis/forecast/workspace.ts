@@ -5,8 +5,10 @@ import { dirname, join, resolve } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import type { Git } from '../../platform/git/git.js';
 import { BYTES } from '../../platform/git/paths.js';
-import { withScratchRepository } from '../../platform/git/scratch-repository.js';
-import { removeFolder } from '../../util/scratch.js';
+import { createBare, DISPOSABLE } from '../../platform/git/scratch-repository.js';
+import { createOnce } from '../../util/once.js';
+import { makeScratchFolder, removeFolder } from '../../util/scratch.js';
+import { writingIn } from '../../util/unwritable.js';
 import { answered } from './batches.js';
 
 /** Later than any real commit, because git's search for merge bases expects children to be younger than parents. */
@@ -28,6 +30,7 @@ export class Workspace {
   /** The id of an empty file. */
   readonly emptyBlob: string;
   private readonly written = new Set<string>();
+  private readonly once = createOnce();
 
   constructor(
     git: Git,
@@ -41,6 +44,10 @@ export class Workspace {
   commit(tree: string, parents: readonly string[] = []): string {
     const headers = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`)];
     return this.write('commit', `${headers.join('\n')}\nauthor ${SIGNATURE}\ncommitter ${SIGNATURE}\n\nTrial\n`);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.once(commit, () => this.git.text(['rev-parse', '--verify', `${commit}^{tree}`]));
   }
 
   /** Lends a git whose new objects are deleted straight after, so that trial merges never pile up on the disk. */
@@ -91,14 +98,48 @@ export class Workspace {
   }
 }
 
+interface Opened {
+  workspace: Workspace;
+  remove: () => Promise<void>;
+}
+
+const inUse = new WeakMap<Git, { opened: Promise<Opened>; users: number }>();
+
+/**
+ * Calls with one `source` that overlap get the same workspace, and the last to end deletes it. A call around several
+ * steps thus lets each build on the merges of the others.
+ */
 export async function withWorkspace<T>(source: Git, use: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const shared = inUse.get(source) ?? { opened: open(source), users: 0 };
+  inUse.set(source, shared);
+  shared.users++;
+  try {
+    const { workspace } = await shared.opened;
+    return await writingIn(workspace.folder, 'TMPDIR', () => use(workspace));
+  } finally {
+    if (--shared.users === 0) {
+      inUse.delete(source);
+      const { workspace, remove } = await shared.opened;
+      await dropLooseObjects(join(workspace.folder, 'objects'));
+      await remove();
+    }
+  }
+}
+
+async function open(source: Git): Promise<Opened> {
   const question = ['rev-parse', '--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
   const [format, objects, shallow] = await source.isolated().lines(question);
   const objectFormat = answered(format);
   const shallowFile = resolve(source.folder, answered(shallow));
-  return withScratchRepository({ objectFormat, borrows: [resolve(source.folder, answered(objects))] }, async (git) => {
-    if (existsSync(shallowFile)) await copyFile(shallowFile, join(git.folder, 'shallow'));
-    return use(new Workspace(git, objectFormat)).finally(() => dropLooseObjects(join(git.folder, 'objects')));
+  const borrows = [resolve(source.folder, answered(objects))];
+  const { folder, remove } = await makeScratchFolder();
+  return writingIn(folder, 'TMPDIR', async () => {
+    const git = await createBare(folder, { objectFormat, borrows }, DISPOSABLE);
+    if (existsSync(shallowFile)) await copyFile(shallowFile, join(folder, 'shallow'));
+    return { workspace: new Workspace(git, objectFormat), remove };
+  }).catch(async (error: unknown) => {
+    await remove();
+    throw error;
   });
 }
 

@@ -7,7 +7,7 @@ import { sha256 } from '../../util/digest.js';
 import { answered } from '../forecast/batches.js';
 import { lastRelevantBase } from '../forecast/memory.js';
 import { mergeAll } from '../forecast/merges.js';
-import type { ChangeForecast, Forecast, PairForecast } from '../forecast/types.js';
+import type { ChangeForecast, PairForecast } from '../forecast/types.js';
 import { unionPaths } from '../forecast/union.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 import { judgeMerge } from './merge.js';
@@ -57,11 +57,13 @@ async function outlooksOf(
   changes: ChangeForecast[],
 ): Promise<[string, Outlook][]> {
   const { base, config, others } = ground;
-  const parents = await findSquashedParents(workspace, base, changes, others);
   const methodsOf = methodsUnder(config);
   // The attributes are read once, so that a change with a conflict in code costs no merge.
   const conflicts = changes.flatMap(({ baseConflicts }) => baseConflicts.map(asBytes));
-  const marked = await unionPaths(workspace, base, new Set(conflicts));
+  const [parents, marked] = await Promise.all([
+    findSquashedParents(workspace, base, changes, others),
+    unionPaths(workspace, base, new Set(conflicts)),
+  ]);
   async function outlookOf({ sha, baseConflicts, mergesCleanly }: ChangeForecast): Promise<Outlook> {
     const squashedParent = parents.get(sha);
     const mayResolve = !mergesCleanly && baseConflicts.every((path) => marked.has(asBytes(path)) || methodsOf(path));
@@ -111,8 +113,12 @@ async function canMerge(workspace: Workspace, base: string, meetings: readonly M
   return answers;
 }
 
-/** Which of a forecast's conflicts need nobody. `git`'s repository is only read. */
-export async function foresee(ground: Ground, { changes, pairs }: Forecast): Promise<Foresight> {
+/** Which of a forecast's conflicts need nobody. It starts before the pairs are known. `git`'s repository is only read. */
+export async function foresee(
+  ground: Ground,
+  changes: readonly ChangeForecast[],
+  pairs: Promise<readonly PairForecast[]>,
+): Promise<Foresight> {
   const { git, name, base, config, others, cacheFolder } = ground;
   const open = new Map(changes.filter(({ landed }) => !landed).map((change) => [change.sha, change]));
   const rules = JSON.stringify(config.update.keepBoth);
@@ -133,7 +139,7 @@ export async function foresee(ground: Ground, { changes, pairs }: Forecast): Pro
   const shasOf = ({ a, b }: PairForecast): [string, string] => [answered(shaOf.get(a)), answered(shaOf.get(b))];
   const keyOf = (pair: PairForecast, path: string): string => sha256(shasOf(pair).map(stateOf).join() + path, 24);
   const meetings = new Map<string, Meeting>();
-  for (const pair of pairs) {
+  for (const pair of await pairs) {
     for (const path of pair.conflicts) {
       const methods = pair.unionResolves.includes(path) ? undefined : methodsOf(path);
       if (methods) meetings.set(keyOf(pair, path), { path, methods, shas: shasOf(pair) });

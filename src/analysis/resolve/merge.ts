@@ -5,11 +5,12 @@ import type { Git } from '../../platform/git/git.js';
 import { readBlobs } from '../../platform/git/objects.js';
 import { BYTES, readablePath } from '../../platform/git/paths.js';
 import { TowerError } from '../../util/errors.js';
+import { answered } from '../forecast/batches.js';
 import { isCrash } from '../forecast/merges.js';
 import { unionPaths } from '../forecast/union.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 import { isLockFile } from '../lanes/lanes.js';
-import { type Conflict, obstacleTo, plainMerge } from './conflicts.js';
+import { type Conflict, obstacleTo, plainMerge, type Version } from './conflicts.js';
 import { type Methods, methodsUnder, regeneratedBy } from './methods.js';
 import { baseWith, findSquashedParents, type SquashedParent } from './squashed.js';
 
@@ -51,7 +52,7 @@ export interface Rules {
   config: Config;
   /** The other branches' tips, among which a squashed parent may be. */
   others?: readonly string[];
-  /** Its squashed parent, or `null` for none, where that has been looked for already. */
+  /** Its squashed parent, or `null` for none, where that has been looked for already and the branch is behind. */
   parent?: SquashedParent | null;
 }
 
@@ -67,17 +68,13 @@ async function settle(
   workspace: Workspace,
   conflict: Conflict,
   how: 'union' | Methods | undefined,
+  read: (version?: Version) => Buffer,
 ): Promise<RealConflict | (Resolution & { edit: FileEdit })> {
   const { git } = workspace;
   const path = readablePath(conflict.path);
   const obstacle = obstacleTo(conflict);
   if (obstacle || !how) return { path, reason: obstacle && !isLockFile(path) ? obstacle : reasonForLines(path) };
-  const versions = [conflict.ancestor, conflict.branch, conflict.base];
-  const contents = await readBlobs(
-    git,
-    versions.flatMap((version) => version?.blob ?? []),
-  );
-  const [ancestor = EMPTY, branch = EMPTY, base = EMPTY] = versions.map((version) => version && contents.shift());
+  const [ancestor, branch, base] = [read(conflict.ancestor), read(conflict.branch), read(conflict.base)];
   const merged =
     how === 'union'
       ? // Without --diff3, lines that two new entries have in common ("Status: accepted") are kept in only one of them.
@@ -101,21 +98,25 @@ async function commitMerge(git: Git, tree: string, files: FileEdit[], branch: Ti
 
 async function merge(workspace: Workspace, branch: Tip, base: Tip, rules?: Rules): Promise<Trial> {
   const { git } = workspace;
-  const fork = await git.text(['merge-base', branch.sha, base.sha], { okCodes: [0, 1] });
-  if (fork === '') return { kind: 'unrelated' };
-  if (fork === base.sha) return { kind: 'current' };
   let parent = rules?.parent;
-  if (rules && parent === undefined)
-    parent = (await findSquashedParents(workspace, base.sha, [branch], rules.others)).get(branch.sha);
+  if (parent === undefined) {
+    const fork = await git.text(['merge-base', branch.sha, base.sha], { okCodes: [0, 1] });
+    if (fork === '') return { kind: 'unrelated' };
+    if (fork === base.sha) return { kind: 'current' };
+    parent = rules && (await findSquashedParents(workspace, base.sha, [branch], rules.others)).get(branch.sha);
+  }
   const theirs = parent ? await baseWith(workspace, base.sha, parent.sha) : base.sha;
   const { tree, clean, conflicts } = await plainMerge(git, branch.sha, theirs);
   const marked = await unionPaths(workspace, base.sha, new Set(conflicts.map(({ path }) => path)));
   const methodsOf = rules && methodsUnder(rules.config);
-  const files = await pMap(
-    conflicts,
-    (it) => settle(workspace, it, marked.has(it.path) ? 'union' : methodsOf?.(readablePath(it.path))),
-    { concurrency: 4 },
-  );
+  const howOf = ({ path }: Conflict): 'union' | Methods | undefined =>
+    marked.has(path) ? 'union' : methodsOf?.(readablePath(path));
+  const blobs = conflicts
+    .filter((it) => howOf(it) && !obstacleTo(it))
+    .flatMap((it) => [it.ancestor, it.branch, it.base].flatMap((version) => version?.blob ?? []));
+  const contents = await readBlobs(git, blobs);
+  const read = (version?: Version): Buffer => (version ? answered(contents[blobs.indexOf(version.blob)]) : EMPTY);
+  const files = await pMap(conflicts, (it) => settle(workspace, it, howOf(it), read), { concurrency: 4 });
   const real = files.filter((file) => 'reason' in file);
   if (real.length > 0 || (!clean && files.length === 0)) return { kind: 'conflicts', conflicts: real };
   const settled = files.filter((file) => 'edit' in file);

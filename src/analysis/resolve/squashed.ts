@@ -2,7 +2,7 @@ import { readParents } from '../../platform/git/objects.js';
 import { BYTES, readablePath } from '../../platform/git/paths.js';
 import { addTo, groupBy, unique } from '../../util/collections.js';
 import { answered } from '../forecast/batches.js';
-import { mergeAll } from '../forecast/merges.js';
+import { type Merge, mergeAll } from '../forecast/merges.js';
 import { diffTrees } from '../forecast/tree-diffs.js';
 import type { Workspace } from '../forecast/workspace.js';
 
@@ -119,37 +119,51 @@ async function findLanded(
 
 /** The base as git would see it if `parent` had been merged. Merging a child with it takes the child's own commits alone. */
 export async function baseWith(workspace: Workspace, base: string, parent: string): Promise<string> {
-  return workspace.commit(await workspace.git.text(['rev-parse', `${base}^{tree}`]), [base, parent]);
+  return workspace.commit(await workspace.treeOf(base), [base, parent]);
 }
 
+/** From each child's landed commit. All the children share their git processes. */
 async function describe(
   workspace: Workspace,
   base: string,
-  [child, parent]: [string, string],
+  landed: ReadonlyMap<string, string>,
   graph: Unlanded,
-): Promise<SquashedParent | undefined> {
-  const asked: [string, string][] = [
-    [base, parent],
-    [base, child],
-    [await baseWith(workspace, base, parent), child],
-  ];
-  const [again, plain, own] = (await mergeAll(workspace, asked, (sides) => sides)).map(([, merge]) => merge);
-  const shared = [...graph.lineOf(child)].find((commit) => graph.lineOf(parent).has(commit));
-  if (!again || !plain || !own || !shared) return undefined;
-  const [restored = [], brought = [], ownFiles = []] = await filesBetween(workspace, [
-    [base, workspace.commit(again.tree)],
-    [base, workspace.commit(plain.tree)],
-    [shared, child],
-  ]);
+): Promise<Map<string, SquashedParent>> {
+  const asked: [string, string][] = [];
+  const families: { child: string; parent: string; shared: string }[] = [];
+  for (const [child, parent] of landed) {
+    const shared = [...graph.lineOf(child)].find((commit) => graph.lineOf(parent).has(commit));
+    if (!shared) continue;
+    families.push({ child, parent, shared });
+    asked.push([base, parent], [base, child], [await baseWith(workspace, base, parent), child]);
+  }
+  const merges = await mergeAll(workspace, asked, (sides) => sides);
+  const tried = families.map((family, at) => {
+    const mergeAt = (offset: number): Merge => answered(merges[3 * at + offset])[1];
+    return { ...family, again: mergeAt(0), plain: mergeAt(1), own: mergeAt(2) };
+  });
+  const diffs = await filesBetween(
+    workspace,
+    tried.flatMap(({ child, shared, again, plain }): [string, string][] => [
+      [base, workspace.commit(again.tree)],
+      [base, workspace.commit(plain.tree)],
+      [shared, child],
+    ]),
+  );
   const outside = (paths: string[], conflicts: string[]): string[] =>
     paths.filter((path) => !conflicts.includes(Buffer.from(path).toString(BYTES)));
-  // The base has since reverted it, so the child is proposing that work again.
-  if (outside(restored, again.conflicts).length > 0) return undefined;
-  // What a merge on GitHub would bring in stays the child's to answer for.
-  const answersFor = new Set([...ownFiles, ...outside(brought, plain.conflicts)]);
-  const files = await workspace.git.fields(['diff', '--name-only', '--no-renames', '-z', `${base}...${child}`, '--']);
-  const inherited = files.filter((path) => !answersFor.has(path));
-  return { sha: parent, inherited, misleads: !plain.clean || plain.tree !== own.tree };
+  const found = new Map<string, SquashedParent>();
+  for (const [at, { child, parent, again, plain, own }] of tried.entries()) {
+    const [restored = [], brought = [], ownFiles = []] = diffs.slice(3 * at, 3 * at + 3);
+    // The base has since reverted it, so the child is proposing that work again.
+    if (outside(restored, again.conflicts).length > 0) continue;
+    // What a merge on GitHub would bring in stays the child's to answer for.
+    const answersFor = new Set([...ownFiles, ...outside(brought, plain.conflicts)]);
+    const files = await workspace.git.fields(['diff', '--name-only', '--no-renames', '-z', `${base}...${child}`, '--']);
+    const inherited = files.filter((path) => !answersFor.has(path));
+    found.set(child, { sha: parent, inherited, misleads: !plain.clean || plain.tree !== own.tree });
+  }
+  return found;
 }
 
 /** By the child's commit. Git alone tells, so the parent's branch may be gone. `others` are the other branches' tips. */
@@ -162,10 +176,6 @@ export async function findSquashedParents(
   const tips = unique([...children.map(({ sha }) => sha), ...others]);
   const graph = new Unlanded(await readParents(workspace.git, [...tips, `^${base}`]));
   const stacked = children.filter(({ sha }) => graph.lineOf(sha).size > 1);
-  const found = new Map<string, SquashedParent>();
-  for (const pair of stacked.length > 0 ? await findLanded(workspace, base, stacked, graph, tips) : []) {
-    const parent = await describe(workspace, base, pair, graph);
-    if (parent) found.set(pair[0], parent);
-  }
-  return found;
+  if (stacked.length === 0) return new Map();
+  return describe(workspace, base, await findLanded(workspace, base, stacked, graph, tips), graph);
 }

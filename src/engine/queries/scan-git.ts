@@ -34,6 +34,7 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     import('../../analysis/lanes/change-team.js'),
     import('../../platform/config/settings.js'),
     import('../../analysis/changes/long-lived.js'),
+    import('../../analysis/forecast/workspace.js'),
   ]);
   return withGitRepository(target, options, async (repository) => {
     const { git, name, base, baseSha, workingTree } = repository;
@@ -43,7 +44,7 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
       options.currentClaims ? claimsNow(workingTree, onNote).then((now) => now.claims) : claimsLastSeen(workingTree),
       readCommits(git, [baseSha]),
     ]);
-    const [{ scanChanges }, { examine }, { findTeams }, , { longLivedTest }] = await loading;
+    const [{ scanChanges }, { examine }, { findTeams }, , { longLivedTest }, { withWorkspace }] = await loading;
     const isLongLived = longLivedTest(settings.config, base);
     const isDormant = dormantTest(
       [...repository.branches, ...baseCommits.values()].map((it) => new Date(it.committedAt)),
@@ -62,6 +63,8 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
       return { ref, sha, base, pull: null, teams, teamSource: source };
     });
     const tips = new Map([[base, baseSha]]);
+    // One workspace for all the steps, which need many of the same merges.
+    return withWorkspace(git, async () => {
     const scan = await scanChanges({
       git,
       repository: name,
@@ -82,6 +85,7 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     }
     if (options.leaveOut?.length) scan.leftOut = leftOut;
     return use(await examine(scan, { git, tips, settings, claims, cacheFolder }));
+});
   });
 }
 

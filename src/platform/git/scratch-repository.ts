@@ -14,7 +14,7 @@ export interface BareOptions {
 }
 
 /** What is about to be deleted is not worth compressing, or waiting for the disk. */
-const DISPOSABLE = ['looseCompression = 0', 'fsync = none'];
+export const DISPOSABLE = ['looseCompression = 0', 'fsync = none'];
 
 /** Without `GIT_DIR`, git would take a damaged repository for a plain folder, and work on one above it. */
 export function bareAt(folder: string, remote?: Remote): Git {
