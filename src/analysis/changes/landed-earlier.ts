@@ -3,6 +3,7 @@ import type { Git } from '../../platform/git/git.js';
 import { readParents } from '../../platform/git/objects.js';
 import { readablePath } from '../../platform/git/paths.js';
 import { DiskCache } from '../../util/disk-cache.js';
+import { foldersAbove } from '../../util/paths.js';
 import type { BlobMerges, Versions } from '../forecast/blob-merges.js';
 import { lastRelevantBase } from '../forecast/memory.js';
 import { mergeAll } from '../forecast/merges.js';
@@ -24,8 +25,12 @@ interface Chance {
   mayHold: boolean;
   /** An edited file that the commit has in another version. */
   sample?: Versions;
-  /** The files that differ from the commit's, where none has moved and so they decide the merge. */
-  files?: Versions[];
+  /** The files that differ from the commit's and that git merges by themselves. */
+  files: Versions[];
+  /** No other differs, so they decide the merge. */
+  isDecided: boolean;
+  /** The merge is sure to bring back a file that the change adds. */
+  restores: boolean;
 }
 type Remember = <Value>(
   kind: string,
@@ -93,9 +98,10 @@ async function chancesOf(workspace: Workspace, base: string, suspects: readonly 
   const lags = tips.map(lagOf);
   const steps = line.slice(0, Math.max(...lags)).map((commit, age) => [line[age + 1] ?? '', commit] as const);
   const owns = tips.map((tip, index) => [line[lags[index] ?? 0] ?? base, tip] as const);
-  const diffs = (await diffTrees(workspace, [...steps, ...owns])).map((entries) =>
-    entries.flatMap((entry) => (entry.isFolder ? [] : { ...entry, path: readablePath(entry.path) })),
+  const everything = (await diffTrees(workspace, [...steps, ...owns])).map((entries) =>
+    entries.map((entry) => ({ ...entry, path: readablePath(entry.path) })),
   );
+  const diffs = everything.map((entries) => entries.filter(({ isFolder }) => !isFolder));
 
   return suspects.map(({ sha, files }, index) => {
     const [own, untouched] = [new Set(files), new Set(files)];
@@ -108,7 +114,15 @@ async function chancesOf(workspace: Workspace, base: string, suspects: readonly 
     const edits = diffs[steps.length + index] ?? [];
     const isExact = edits.length === own.size && edits.every(({ path }) => own.has(path));
     const chances: Chance[] = [];
+    const added = isExact && !deletesAny(edits) ? edits.filter(({ action }) => action === 'added') : [];
+    // Git may move a new file whose folder is gone, and one that meets a folder.
+    const unsettled = new Set<string>();
+    const stays = ({ path }: Entry): boolean => ![path, ...foldersAbove(path)].some((it) => unsettled.has(it));
     for (let age = (lags[index] ?? 0) - 1; age >= 0; age--) {
+      for (const { path, isFolder, action } of added.length > 0 ? (everything[age] ?? []) : []) {
+        const isInTheWay = isFolder ? own.has(path) || action === 'deleted' : !own.has(path);
+        if (isInTheWay) unsettled.add(path);
+      }
       const met = diffs[age]?.filter(({ path }) => own.has(path)) ?? [];
       for (const entry of met) {
         untouched.delete(entry.path);
@@ -120,7 +134,8 @@ async function chancesOf(workspace: Workspace, base: string, suspects: readonly 
         merge: `${line[age]} ${sha}`,
         mayHold: whole.every(({ path, after }) => latest.get(path)?.after === after),
         sample: sampleOf(latest.values(), edited),
-        files: isExact ? differingFiles(latest, edits, workspace.emptyBlob) : undefined,
+        ...(isExact ? differingFiles(latest, edits, workspace.emptyBlob) : { files: [], isDecided: false }),
+        restores: added.some((edit) => latest.get(edit.path)?.action === 'deleted' && stays(edit)),
       });
     }
     return chances;
@@ -139,17 +154,20 @@ function differingFiles(
   latest: ReadonlyMap<string, Entry>,
   edits: readonly Entry[],
   emptyBlob: string,
-): Versions[] | undefined {
+): Pick<Chance, 'files' | 'isDecided'> {
   const mayRename = deletesAny(edits);
-  const files: Versions[] = [];
+  const [edited, added]: [Versions[], Versions[]] = [[], []];
+  let isDecided = true;
   for (const { path, action, before, after, oldMode, newMode } of edits) {
     const now = latest.get(path);
-    if (now?.newMode !== newMode) return undefined;
-    if (now.after === after) continue;
-    if (!isText(newMode) || (action === 'added' ? mayRename : oldMode !== newMode)) return undefined;
-    files.push({ ancestor: action === 'added' ? emptyBlob : before, ours: now.after, theirs: after });
+    if (now?.newMode === newMode && now.after === after) continue;
+    if (now?.newMode !== newMode || !isText(newMode) || (action === 'added' ? mayRename : oldMode !== newMode)) {
+      isDecided = false;
+    } else if (action === 'added') added.push({ ancestor: emptyBlob, ours: now.after, theirs: after });
+    else edited.push({ ancestor: before, ours: now.after, theirs: after });
   }
-  return files;
+  // Where a file has moved, one that both sides add may be where it went.
+  return { files: isDecided ? [...edited, ...added] : edited, isDecided };
 }
 
 /** The changes, by position, of which the newest commit that says either way holds all. */
@@ -171,15 +189,40 @@ async function lastHeld(
     return first ? [{ index, left: all.slice(all.indexOf(first)) }] : [];
   });
 
+  // The oldest that may hold all the files, and not only the sample. Without one, no later merge matters.
+  const cannotHold = ({ mayHold, files }: Chance): boolean =>
+    !mayHold || files.some((file) => blobs.known(file) !== undefined && !isHeld(file));
+  for (let moved = true; moved; ) {
+    await blobs.merge(open.flatMap(({ left }) => left[0]?.files ?? []));
+    moved = open.some(({ left }) => left[0] && cannotHold(left[0]));
+    for (const { left } of open) while (left[0] && cannotHold(left[0])) left.shift();
+  }
+
   const held = new Set<number>();
-  for (let count = 2; open.length > 0; count *= 4) {
-    const round = open.map((change) => ({ ...change, tried: change.left.splice(-count) }));
-    const asked = round.flatMap(({ tried }) => tried);
-    await blobs.merge(asked.flatMap(({ files = [] }) => files));
-    const whole = await mergeWhole(asked.filter(({ files }) => !files).map(({ merge }) => merge));
+  for (let count = 1; open.length > 0; count *= 3) {
+    const round = open.map((change) => {
+      const tried = change.left.splice(-count);
+      return {
+        ...change,
+        tried: tried.slice(
+          Math.max(
+            0,
+            tried.findLastIndex(({ restores }) => restores),
+          ),
+        ),
+      };
+    });
+    const asked = round.flatMap(({ tried }) => tried).filter(({ restores }) => !restores);
+    const [whole] = await Promise.all([
+      mergeWhole(asked.filter(({ isDecided }) => !isDecided).map(({ merge }) => merge)),
+      blobs.merge(asked.flatMap(({ files, isDecided }) => (isDecided ? files : []))),
+    ]);
+    function holdingOf({ merge, files, isDecided, restores }: Chance): Holding | undefined {
+      if (restores) return 'lacks';
+      return isDecided ? byFile(files) : whole.get(merge);
+    }
     open = round.filter(({ index, left, tried }) => {
-      const story = tried.map(({ merge, files }) => (files ? byFile(files) : whole.get(merge)));
-      const last = story.findLast((holding) => holding !== 'edited');
+      const last = tried.map(holdingOf).findLast((holding) => holding !== 'edited');
       if (last === 'holds') held.add(index);
       return !last && left.length > 0;
     });

@@ -8,6 +8,12 @@ import { findSwayed } from './sway.js';
 import { deletesAny, diffTrees, type Entry } from './tree-diffs.js';
 import type { Trials } from './trials.js';
 
+/** `second` is merged once `first` has landed. */
+export interface Meeting {
+  first: MergeCandidate;
+  second: MergeCandidate;
+}
+
 /**
  * When the base has moved, gives each change that the move does not disturb its facts from the last base, and
  * returns the others. Those keep their `edits` if their merge base is the same.
@@ -80,5 +86,45 @@ export function pairKey(base: string, first: MergeCandidate, second: MergeCandid
     shareCommits(first, second) ||
     second.edits.some(({ isFolder, action }) => isFolder && action === 'deleted') ||
     first.effect.some(({ path, action }) => action === 'deleted' && needs(path));
-  return (isOpen ? base : first.since + second.since) + first.sha + second.sha;
+  return isOpen ? base + first.sha + second.sha : lastingKey({ first, second });
+}
+
+/** It lasts while neither of the two is disturbed. */
+function lastingKey({ first, second }: Meeting): string {
+  return first.since + second.since + first.sha + second.sha;
+}
+
+/** Leaves the merges of these pairs for `carryPairsOver`, if their `pairKey` will not outlast the base. */
+export function keepForNextBase({ base, memory }: Trials, pairs: readonly Meeting[]): void {
+  for (const pair of pairs) {
+    const [key, lasting] = [pairKey(base, pair.first, pair.second), lastingKey(pair)];
+    const merge = answered(memory.merges.get(key));
+    if (key === lasting || merge === 'crashed' || shareCommits(pair.first, pair.second)) continue;
+    if (memory.pastMerges.get(lasting)?.base !== base) memory.pastMerges.set(lasting, { ...merge, base });
+  }
+}
+
+/** Gives a pair its merge from an earlier base, if nothing that came since could be taken for a file that it moved. */
+export async function carryPairsOver(trials: Trials, pairs: readonly Meeting[]): Promise<void> {
+  const { workspace, base, memory } = trials;
+  const known = pairs.flatMap((pair) => {
+    const past = memory.pastMerges.get(lastingKey(pair));
+    return past ? [{ pair, past }] : [];
+  });
+  const byLastBase = groupBy(known, ({ past }) => past.base);
+  for (const last of await missingObjects(workspace.git, [...byLastBase.keys()])) byLastBase.delete(last);
+  for (const [last, group] of byLastBase) {
+    const step = answered((await diffTrees(workspace, [[last, base]]))[0]);
+    if (deletesAny(step)) continue;
+    const questions = group.map(({ pair, past }) => ({
+      pair,
+      past,
+      first: { effect: step },
+      second: { ...pair.second, conflicts: past.conflicts, ahead: pair.first.effect },
+    }));
+    const swayed = new Set(await findSwayed(trials, last, questions, { strict: true }));
+    for (const { pair, past } of questions.filter((question) => !swayed.has(question))) {
+      memory.merges.set(pairKey(base, pair.first, pair.second), { clean: past.clean, conflicts: past.conflicts });
+    }
+  }
 }

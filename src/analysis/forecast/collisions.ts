@@ -1,7 +1,7 @@
 import { addTo } from '../../util/collections.js';
 import { answered } from './batches.js';
 import type { Versions } from './blob-merges.js';
-import { pairKey, shareCommits } from './carry-over.js';
+import { carryPairsOver, keepForNextBase, type Meeting, pairKey, shareCommits } from './carry-over.js';
 import { conflictingVersions } from './file-merges.js';
 import type { MergeCandidate } from './merge-candidates.js';
 import { MERGES_PER_PROCESS, tryAll } from './merges.js';
@@ -12,11 +12,6 @@ import type { ForecastOptions } from './types.js';
 
 /** Bounds the memory that questions take: there are several for each pair. */
 const FILES_AT_ONCE = 50_000;
-
-interface Meeting {
-  first: MergeCandidate;
-  second: MergeCandidate;
-}
 
 /** `second` does not merge once `first` has landed. `paths` leaves out what either owes to the base. */
 export interface Collision extends Meeting {
@@ -84,7 +79,9 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
   function keyOf({ first, second }: Meeting): string {
     return pairKey(trials.base, first, second);
   }
-  const missing = pairs.filter((pair) => !merges.get(keyOf(pair)));
+  const unknown = (): Meeting[] => pairs.filter((pair) => !merges.get(keyOf(pair)));
+  await carryPairsOver(trials, unknown());
+  const missing = unknown();
   function report(count: number): void {
     if (missing.length > MERGES_PER_PROCESS) options.onProgress?.(`Merging pairs: ${count} of ${missing.length}`);
   }
@@ -95,6 +92,7 @@ async function mergeWhole(trials: Trials, pairs: readonly Meeting[], options: Fo
   for (const [pair, verdict] of await tryAll(trials.workspace, missing, sides, { onTried: report })) {
     merges.set(keyOf(pair), verdict);
   }
+  keepForNextBase(trials, pairs);
   return pairs.flatMap((pair) => {
     const { first, second } = pair;
     const merge = answered(merges.get(keyOf(pair)));

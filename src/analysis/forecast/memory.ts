@@ -41,6 +41,8 @@ interface Facts {
   fileMerges: string | null;
   /** By `pairKey`, or by the base and the heads that are merged into it, in order. */
   merges: MergeOutcome | 'crashed';
+  /** By `lastingKey`, for a pair that turns on a deletion: its merge, at the last base at which that was known. */
+  pastMerges: MergeOutcome & { base: string };
   /** By base and path. */
   union: boolean;
 }
@@ -93,6 +95,7 @@ export function newMemory(stored?: Stored): Memory {
     fileVerdicts: new Table(stored?.fileVerdicts),
     fileMerges: new Table(stored?.fileMerges),
     merges: new Table(stored?.merges),
+    pastMerges: new Table(stored?.pastMerges),
     union: new Table(stored?.union),
   };
 }

@@ -11,6 +11,8 @@ export interface Tangled {
   /** Of its merge into the base. */
   effect: readonly Entry[];
   conflicts: Iterable<string>;
+  /** What another change has done to the base before it. */
+  ahead?: readonly Entry[];
 }
 
 /** One side of a file's entry. */

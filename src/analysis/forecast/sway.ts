@@ -2,7 +2,7 @@ import { inputOf } from '../../platform/git/git.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { answered, inBatches } from './batches.js';
 import { Drift, RenameSearch, type Tangled, type Text } from './rename-search.js';
-import { DRIFTS_PER_PROCESS, diffTrees, type Entry } from './tree-diffs.js';
+import { DRIFTS_PER_PROCESS, diffTrees, type Entry, followedBy } from './tree-diffs.js';
 import type { Trials } from './trials.js';
 import type { Workspace } from './workspace.js';
 
@@ -33,9 +33,10 @@ export async function findSwayed<Asked extends Question>(
     const steps = batch.map(([mergeBase]) => [mergeBase, base] as const);
     const drifts = await diffTrees(trials.workspace, steps);
     for (const [index, [, group]] of batch.entries()) {
-      const drift = new Drift(answered(drifts[index]));
+      const entries = answered(drifts[index]);
+      const drift = new Drift(entries);
       for (const [second, asked] of groupBy(group, (question) => question.second)) {
-        const search = new RenameSearch(second, drift);
+        const search = new RenameSearch(second, second.ahead ? new Drift(followedBy(entries, second.ahead)) : drift);
         const open = asked.flatMap((question) => {
           const texts = search.suspectsIn(question.first.effect, strict);
           if (!texts) swayed.push(question);

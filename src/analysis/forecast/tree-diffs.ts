@@ -26,6 +26,22 @@ export function deletesAny(entries: readonly Entry[]): boolean {
   return entries.some(({ action }) => action === 'deleted');
 }
 
+/** Two diffs in turn as one. A path that ends as it began may stay listed as edited. */
+export function followedBy(earlier: readonly Entry[], later: readonly Entry[]): Entry[] {
+  const keyOf = ({ path, isFolder }: Entry): string => (isFolder ? `${path}/` : path);
+  const entries = new Map(earlier.map((entry) => [keyOf(entry), entry]));
+  for (const entry of later) {
+    const past = entries.get(keyOf(entry));
+    if (!past) entries.set(keyOf(entry), entry);
+    else if (past.action === 'added' && entry.action === 'deleted') entries.delete(keyOf(entry));
+    else {
+      const action = past.action === 'added' ? 'added' : entry.action === 'added' ? 'edited' : entry.action;
+      entries.set(keyOf(entry), { ...entry, action, before: past.before, oldMode: past.oldMode });
+    }
+  }
+  return [...entries.values()];
+}
+
 /** The differences between each two commits, without rename detection, from one process. */
 export async function diffTrees(
   workspace: Workspace,

@@ -65,27 +65,27 @@ export function withGitScan<T>(options: ScanGitOptions, use: (examination: Exami
     const tips = new Map([[base, baseSha]]);
     // One workspace for all the steps, which need many of the same merges.
     return withWorkspace(git, async () => {
-    const scan = await scanChanges({
-      git,
-      repository: name,
-      base,
-      tips,
-      settings,
-      candidates,
-      cacheFolder,
-      onProgress,
+      const scan = await scanChanges({
+        git,
+        repository: name,
+        base,
+        tips,
+        settings,
+        candidates,
+        cacheFolder,
+        onProgress,
+      });
+      const empty = await emptyAmong(git, baseSha, scan.changes, workingTree ? new Git(workingTree) : undefined);
+      const uncommitted = new Map(branches.map((branch) => [branch.name, branch.uncommitted]));
+      for (const change of scan.changes) {
+        change.uncommitted = uncommitted.get(change.ref);
+        change.empty = empty.has(change.ref);
+        change.dormant = dormant.has(change.ref);
+        change.longLived = isLongLived(change.ref);
+      }
+      if (options.leaveOut?.length) scan.leftOut = leftOut;
+      return use(await examine(scan, { git, tips, settings, claims, cacheFolder }));
     });
-    const empty = await emptyAmong(git, baseSha, scan.changes, workingTree ? new Git(workingTree) : undefined);
-    const uncommitted = new Map(branches.map((branch) => [branch.name, branch.uncommitted]));
-    for (const change of scan.changes) {
-      change.uncommitted = uncommitted.get(change.ref);
-      change.empty = empty.has(change.ref);
-      change.dormant = dormant.has(change.ref);
-      change.longLived = isLongLived(change.ref);
-    }
-    if (options.leaveOut?.length) scan.leftOut = leftOut;
-    return use(await examine(scan, { git, tips, settings, claims, cacheFolder }));
-});
   });
 }
 
