@@ -1,11 +1,10 @@
 import { join } from 'node:path';
-import pMap from 'p-map';
 import { type Git, inputOf } from '../../platform/git/git.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { DiskCache } from '../../util/disk-cache.js';
 import { MEGABYTE } from '../../util/limits.js';
 import { answered, inBatches } from '../forecast/batches.js';
-import { conflictLines, locate } from '../forecast/conflict-lines.js';
+import { conflictLinesOfEach, locate } from '../forecast/conflict-lines.js';
 import type { LineRange } from '../forecast/types.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 
@@ -60,25 +59,25 @@ async function mergeFiles(workspace: Workspace, files: readonly Versions[]): Pro
   const ancestor = workspace.commit(treeOf(0));
   const commits = { ours: workspace.commit(treeOf(1), [ancestor]), theirs: workspace.commit(treeOf(2), [ancestor]) };
   const names = files.map((_, index) => String(index).padStart(8, '0'));
-  const sides = await Promise.all(
-    (['ours', 'theirs'] as const).map(async (mine) => {
-      const found = new Map(names.map((name): [string, LineRange[]] => [name, []]));
-      await locate(workspace, [{ ...commits, mine, found }], commits[mine]);
-      return found;
-    }),
-  );
-  return names.map((name) => sides.map((found) => found.get(name) ?? []));
+  const sides = (['ours', 'theirs'] as const).map((mine) => {
+    const found = new Map(names.map((name): [string, LineRange[]] => [name, []]));
+    return { ...commits, mine, own: commits[mine], found };
+  });
+  await locate(workspace, sides);
+  return names.map((name) => sides.map(({ found }) => found.get(name) ?? []));
 }
 
 async function mergeTrees(
   git: Git,
-  mine: string,
-  files: readonly { base: string; other: string; path: string; side: Side }[],
+  files: readonly { base: string; mine: string; other: string; path: string; side: Side }[],
 ): Promise<void> {
-  const pairs = [...groupBy(files, ({ other }) => other).values()];
-  const asked = pairs.map((pair) => ({ ...answered(pair[0]), paths: pair.map(({ path }) => path) }));
-  const lines = await conflictLines(git, mine, asked);
-  for (const [at, pair] of pairs.entries()) for (const { side, path } of pair) side.ranges = lines[at]?.get(path) ?? [];
+  await inBatches([...groupBy(files, ({ mine, other }) => mine + other).values()], FILES_PER_MERGE, async (pairs) => {
+    const asked = pairs.map((pair) => ({ ...answered(pair[0]), paths: pair.map(({ path }) => path) }));
+    const lines = await conflictLinesOfEach(git, asked);
+    for (const [at, pair] of pairs.entries())
+      for (const { side, path } of pair) side.ranges = lines[at]?.get(path) ?? [];
+    return pairs;
+  });
 }
 
 async function findSides(git: Git, questions: readonly FileQuestion[]): Promise<Sides[]> {
@@ -116,11 +115,7 @@ async function findSides(git: Git, questions: readonly FileQuestion[]): Promise<
       side.blob ? { base, path, side, mine: answered(commits[own]), other: answered(commits[1 - own]) } : [],
     );
   });
-  await pMap(
-    groupBy(unexplained, ({ mine }) => mine),
-    ([mine, own]) => mergeTrees(git, mine, own),
-    { concurrency: 2 },
-  );
+  await mergeTrees(git, unexplained);
   return answers;
 }
 

@@ -20,7 +20,18 @@ type Lines = Map<string, LineRange[]>;
  * For each question, where each path conflicts, as lines of `mine`'s version of it. A conflict that is not a matter of
  * lines (a binary, a deletion, a move) has no ranges. The questions share their git processes.
  */
-export async function conflictLines(git: Git, mine: string, questions: readonly LinesQuestion[]): Promise<Lines[]> {
+export function conflictLines(git: Git, mine: string, questions: readonly LinesQuestion[]): Promise<Lines[]> {
+  return conflictLinesOfEach(
+    git,
+    questions.map((question) => ({ ...question, mine })),
+  );
+}
+
+/** As `conflictLines`, for questions about several commits. */
+export async function conflictLinesOfEach(
+  git: Git,
+  questions: readonly (LinesQuestion & { mine: string })[],
+): Promise<Lines[]> {
   const asked = questions.map((question) => ({
     ...question,
     found: new Map(question.paths.map((path): [string, LineRange[]] => [path, []])),
@@ -31,7 +42,7 @@ export async function conflictLines(git: Git, mine: string, questions: readonly 
   await withWorkspace(git, async (workspace) => {
     // The other change lands first. What shows no lines that way round is tried the other way.
     for (const mySide of ['theirs', 'ours'] as const) {
-      const orders = unanswered().map(({ base, other, found }) =>
+      const orders = unanswered().map(({ base, mine, other, found }) =>
         mySide === 'theirs' ? { base, found, first: other, second: mine } : { base, found, first: mine, second: other },
       );
       const landings = await mergeAll(workspace, orders, ({ base, first }) => [base, first]);
@@ -41,9 +52,10 @@ export async function conflictLines(git: Git, mine: string, questions: readonly 
           ours: workspace.commit(landed.tree, [base, first]),
           theirs: second,
           mine: mySide,
+          own: mySide === 'theirs' ? second : first,
           found,
         }));
-      await locate(workspace, trials, mine);
+      await locate(workspace, trials);
     }
   });
   return asked.map(({ found }) => found);
@@ -56,18 +68,20 @@ interface Sides {
 }
 
 interface Trial extends Sides {
+  /** The commit whose lines are counted. */
+  own: string;
   /** Its paths that have no ranges yet are filled in. */
   found: Lines;
 }
 
 /** Merges, keeps my side of every conflict, and follows those lines back to my own version of the file. */
-export async function locate(workspace: Workspace, trials: readonly Trial[], mineSha: string): Promise<void> {
+export async function locate(workspace: Workspace, trials: readonly Trial[]): Promise<void> {
   const tried = await mergeAll(workspace, trials, ({ ours, theirs }) => [ours, theirs]);
   const merges = tried.filter(([, merge]) => !merge.crashed);
   if (merges.length === 0) return;
   const diffs = await diffTrees(
     workspace,
-    merges.map(([, merge]) => [mineSha, workspace.commit(merge.tree)]),
+    merges.map(([{ own }, merge]) => [own, workspace.commit(merge.tree)]),
   );
   const marked = merges.flatMap(([trial, { conflicts }], index) =>
     answered(diffs[index])

@@ -130,3 +130,15 @@ test('merges nothing again for a commit to the base that is beside every change 
   // Only the landing order is made anew: one of the two that conflict, and the other's attempt.
   expect(await check(history.commit('main', { other: 'new\n', more: textFor(4, 0) }), cache)).toBeLessThanOrEqual(3);
 });
+
+test('keeps the merge of a deletion with an edit until the base gains a file that git takes for the deleted one', async () => {
+  const history = new History()
+    .commit('main', { x: textFor(1, 0), other: textFor(2, 0) })
+    .commit('deletes', { x: null })
+    .commit('edits', { x: rewritten(textFor(1, 0), 0, 1, 1) });
+  const cache = scratchFolder();
+  await check(history, cache);
+  // Only the landing order is made anew.
+  expect(await check(history.commit('main', { unlike: textFor(4, 0) }), cache)).toBeLessThanOrEqual(2);
+  expect(await check(history.commit('main', { alike: rewritten(textFor(1, 0), 0, 1, 2) }), cache)).toBeGreaterThan(2);
+});
