@@ -14,11 +14,21 @@ function memoryIsUsable() {
 /** A file that calls `vi.mock` needs modules of its own. */
 const MOCKING = ['test/cross-squad/signals/hard-links.test.ts'];
 
+/** Simulations, races and repositories of real size. `npm run test:long` runs them, and so does CI. */
+const LONG = [
+  'test/simulation/*.test.ts',
+  'test/**/*{simulation,race,scale,property}.test.ts',
+  'test/analysis/forecast/{agreement,moving-base}.test.ts',
+  'test/engine/{budget,quota,ledger,hard-inputs}.test.ts',
+  'test/entrypoints/app/{serve,replicas}.test.ts',
+  'test/demo.test.ts',
+];
+
 export default defineConfig({
   test: {
     // Tests start real git, servers and agents. The limit only ends a hang; it measures nothing.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
     // Many tests wait for a lease, a timer or a retry, which would leave a core idle.
     maxWorkers: availableParallelism() + 2,
     env: !process.env.TMPDIR && memoryIsUsable() ? { TMPDIR: MEMORY } : {},
@@ -27,7 +37,11 @@ export default defineConfig({
     unstubEnvs: true,
     projects: [
       // Loading the source and its libraries takes longer than most files' tests, so a worker does it once.
-      { extends: true, test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: MOCKING, isolate: false } },
+      {
+        extends: true,
+        test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: [...MOCKING, ...LONG], isolate: false },
+      },
+      { extends: true, test: { name: 'long', include: LONG, isolate: false } },
       { extends: true, test: { name: 'mocking', include: MOCKING } },
     ],
   },

@@ -21,6 +21,9 @@ test('three teams, 30 issues and five ways to go wrong', async () => {
   expect(comments.flat()).toEqual([
     [1, expect.stringMatching(/packages\/shared\/types.ts[^]*Land #2 first/)],
     [2, expect.stringMatching(/packages\/shared\/types.ts[^]*Land #2 first/)],
+    [4, expect.stringMatching(/break together[^]*#4 should adapt/)],
+    [6, expect.stringMatching(/conflicts with `main`[^]*infra\/cluster.yml/)],
+    [7, expect.stringMatching(/break together[^]*#4 should adapt/)],
     [mislabelled, expect.stringMatching(/apps\/web\/cart.ts[^]*\/tower team/)],
   ]);
   expect(shop.labelsOf(mislabelled)).toEqual(['team:cloud', 'tower:check-team']);

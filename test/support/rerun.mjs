@@ -25,11 +25,9 @@ process.on('message', (run) => {
 });
 
 function finish() {
-  const { program } = current;
   const ending = `${current.ending}${process.exitCode ?? 0}\n`;
   current = null;
   process.exitCode = undefined;
-  if (program === 'action') process.removeAllListeners('SIGINT');
   // Windows cannot delete a process's current folder.
   process.chdir(import.meta.dirname);
   process.channel.ref();

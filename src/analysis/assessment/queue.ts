@@ -90,9 +90,7 @@ async function queueOf(base: string, hopefuls: readonly Hopeful[], examination: 
   const baseSha = tips.get(base);
   if (hopefuls.length < 2 || !baseSha) return hopefuls.flatMap(({ change, after }) => (after.length > 0 ? [] : change));
   const heads = hopefuls.map(({ change: { ref, sha }, after }) => ({ ref, sha, after }));
-  return changesOf(
-    await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}` }),
-  );
+  return changesOf(await landInOrder(git, baseSha, heads, { cacheFolder, cacheName: `${scan.repository}\n${base}` }));
 }
 
 /** Of changes that break together, the one that would land last is left out. */

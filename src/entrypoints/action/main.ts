@@ -4,7 +4,9 @@ import { runAction } from './run.js';
 
 // A cancelled job gets SIGINT, and some seconds later SIGTERM. The first stops the run between two writes.
 const cancelled = new AbortController();
-process.on('SIGINT', () => cancelled.abort());
+const cancel = (): void => cancelled.abort();
+process.on('SIGINT', cancel);
 
 const result = await runAction(process.env, cancelled.signal).catch((error: unknown) => failedResult(messageOf(error)));
 await publish(result, process.env['GITHUB_STEP_SUMMARY']);
+process.off('SIGINT', cancel);

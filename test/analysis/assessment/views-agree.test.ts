@@ -78,7 +78,7 @@ test.each(fc.sample(plans, { seed: 14, numRuns: 3 }).map((all, round) => ({ all,
     const terminal = await say('scan');
     const page = readFileSync(join(cwd, 'scan.html'), 'utf8');
     expect(numbersIn(/^Land \d+ change.*\n(.*)/m.exec(terminal)?.[1])).toEqual(queue);
-    expect(numbersIn(/id="queue".*/.exec(page)?.[0].replace(/&#\d+;/g, ''))).toEqual(queue);
+    expect(numbersIn(/id="queue"[^]*?<\/section>/.exec(page)?.[0].replace(/&#\d+;/g, ''))).toEqual(queue);
     expect(JSON.parse(await say('board', '--json')).queue.map(({ pull }: any) => pull.number)).toEqual(queue);
 
     await run();

@@ -33,7 +33,8 @@ it('takes the Action from --action, and writes nothing for a bad one', async () 
 });
 
 const workflowIn = (folder: string) => parse(readFileSync(join(folder, WORKFLOW_FILE), 'utf8'));
-const diagnosed = (folder: string) => checkWorkflow(folderSource(folder), false);
+const diagnosed = (folder: string) =>
+  checkWorkflow(folderSource(folder, { cwd: folder, env: {}, cacheFolder: folder }), false);
 
 it('names no Action that it does not know, until --action finishes the workflow', async () => {
   const folder = scratchFolder();

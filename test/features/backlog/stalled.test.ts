@@ -85,7 +85,9 @@ test('a release unassigns once, says how to resume, and ends when someone takes 
     items.map(({ state, reason }) => [state, reason]),
   );
   expect(repo.commentsOf(idle)).toEqual([]);
-  expect(repo.commentsOf(dead)[0]?.body).toMatch(/old-name`[^]*`Ask @maintainer`[^]*`ui\/a.ts`[^]*assign yourself/);
+  expect(repo.commentsOf(dead)[0]?.body).toMatch(
+    /old-name`[^]*`Ask @\u2060maintainer`[^]*`ui\/a.ts`[^]*assign yourself/,
+  );
   expect(await writesOfNextRun()).toEqual([]);
 
   repo.assign(dead, 'maintainer');

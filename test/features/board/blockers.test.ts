@@ -1,3 +1,4 @@
+import { forgeOf } from '../../../src/engine/open-forge.js';
 import { expect, test } from 'vitest';
 import { blockersOf } from '../../../src/features/shared/blockers.js';
 
@@ -8,7 +9,11 @@ test('a blocker has its title, state and address, in any repository of the same 
     { reference: { repository: 'other/lib', number: 4 }, state: 'unreadable' },
   ];
   const repository = { fullName: 'acme/shop', url: 'https://git.example.com/acme/shop' };
-  const hosted = { repository, dependencies: new Map([[1, { prerequisites, waiting: true }]]) };
+  const forge = forgeOf({
+    connection: { apiUrl: 'https://git.example.com/api/v3', token: 't' },
+    repo: { owner: 'acme', repo: 'shop' },
+  });
+  const hosted = { forge, repository, dependencies: new Map([[1, { prerequisites, waiting: true }]]) };
   expect(blockersOf(1, { hosted } as any)).toEqual([
     { name: '#3', title: 'Money', state: 'closed, unmerged', url: 'https://git.example.com/acme/shop/issues/3' },
     { name: 'other/lib#4', title: null, state: 'unreadable', url: 'https://git.example.com/other/lib/issues/4' },

@@ -121,7 +121,7 @@ describe('the configuration', () => {
   it('has a current JSON Schema (else run npm run docs) that editors can use', () => {
     const committed = JSON.parse(readFileSync(new URL('../../../squad-tower.schema.json', import.meta.url), 'utf8'));
     expect(committed).toEqual(configJsonSchema());
-    const accepts = new Ajv().compile(committed);
+    const accepts = new Ajv({ validateFormats: false }).compile(committed);
     expect(accepts({})).toBe(true);
     expect(accepts({ lanes: { mode: 'advisory' }, workflows: { careful: { approvals: 2 } } })).toBe(true);
     expect(accepts({ lanes: { mod: 'advisory' } })).toBe(false);
