@@ -11,7 +11,8 @@ function folderImports() {
     const from = dirname(file);
     for (const [, path] of readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import ?\(?)'(\.[^']+)'/g)) {
       const to = dirname(join(from, path));
-      if (to !== from) folders.set(from, (folders.get(from) ?? new Map()).set(to, `${file} imports ${path}`));
+      if (to !== from)
+        folders.set(from, (folders.get(from) ?? new Map()).set(to, `${String(file)} imports ${String(path)}`));
     }
   }
   return folders;

@@ -51,7 +51,7 @@ test('a forged ledger neither earns a pass nor keeps one', async () => {
   const versionOf = (pull: number) => answers[`check ${repo.pull(pull).head.sha}`]?.answer?.[0] ?? '';
   const maintainer = { login: 'maintainer', isBot: false };
   const labelled = { kind: 'labeled', actor: maintainer, label: 'tower:override', createdAt: hub.now().toISOString() };
-  const [version = ''] = answers[`comments ${stray}`]?.notices ?? [versionOf(stray)];
+  const [version] = answers[`comments ${stray}`]?.notices ?? [versionOf(stray)];
   answers[`events ${stray}`] = { answer: [version, [labelled]] };
   answers[`readiness ${repo.pull(unapproved).head.sha}`] = {
     [`reviews ${unapproved}`]: [versionOf(unapproved), [{ author: maintainer, state: 'approved' }]],

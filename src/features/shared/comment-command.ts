@@ -23,7 +23,7 @@ export interface CommandCall extends CommandLine {
   item: Item;
   comment: Comment;
   /** Our answer, which also marks the command as done. It goes last, so that an interrupted command is run again. */
-  reply(markdown: string, facts?: object): Effect;
+  reply: (markdown: string, facts?: object) => Effect;
 }
 
 /** A `/tower NAME` comment. Every one of them changes something, so it is run only for people with write access. */

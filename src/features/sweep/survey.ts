@@ -44,7 +44,7 @@ export interface Survey {
   failures: string[];
   limit?: RateLimited;
   /** Asks again about pull requests, and changes the verdict of those of these branches that one now needs. */
-  lookAgain(branches: readonly BranchVerdict[]): Promise<void>;
+  lookAgain: (branches: readonly BranchVerdict[]) => Promise<void>;
 }
 
 /** The branches whose names are not UTF-8, as they read once decoded. Git cannot be given such a name by us. */

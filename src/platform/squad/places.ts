@@ -35,11 +35,11 @@ const configSchema = z.looseObject({
 /** How far a squad's settings may lead, which differs between commits and a folder on this machine. */
 interface Reach {
   /** The places that a `teamRoot` leads to, or why it leads nowhere. */
-  follow(teamRoot: string): Promise<Place[] | string>;
+  follow: (teamRoot: string) => Promise<Place[] | string>;
   /** Paths, with every team.md of a subfolder among them. */
-  paths(): Promise<string[]>;
+  paths: () => Promise<string[]>;
   /** What `squad externalize` moved out of the repository. */
-  external?(projectKey: string | null | undefined): Place | undefined;
+  external?: (projectKey: string | null | undefined) => Place | undefined;
 }
 
 /** For a squad that is read from commits. Its `teamRoot` can only lead to a folder of the same commit. */

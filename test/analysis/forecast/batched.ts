@@ -33,7 +33,7 @@ export function batchedMerges(folder: string, base: string, heads: readonly Head
     return sides.map((both, index) => {
       const behind = both.flatMap((side) => side?.conflicts ?? []);
       const paths = found.slice(2 * index, 2 * index + 2).flatMap(({ conflicts }) => conflicts);
-      return [...new Set(paths)].filter((path) => !behind.includes(path)).toSorted();
+      return [...new Set(paths)].filter((path) => !behind.includes(path)).toSorted((a, b) => (a < b ? -1 : 1));
     });
   }
   return { merges, conflictsOf };

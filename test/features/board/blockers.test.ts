@@ -2,14 +2,14 @@ import { forgeOf } from '../../../src/engine/open-forge.js';
 import { expect, test } from 'vitest';
 import { blockersOf } from '../../../src/features/shared/blockers.js';
 
-test('a blocker has its title, state and address, in any repository of the same host', () => {
+test('a blocker has its title, state and address, in any repository of the same host', async () => {
   const prerequisites = [
     { reference: { repository: 'acme/shop', number: 2 }, state: 'done' },
     { reference: { repository: 'acme/shop', number: 3 }, title: 'Money', state: 'abandoned', closedAs: 'unmerged' },
     { reference: { repository: 'other/lib', number: 4 }, state: 'unreadable' },
   ];
   const repository = { fullName: 'acme/shop', url: 'https://git.example.com/acme/shop' };
-  const forge = forgeOf({
+  const forge = await forgeOf({
     connection: { apiUrl: 'https://git.example.com/api/v3', token: 't' },
     repo: { owner: 'acme', repo: 'shop' },
   });

@@ -139,7 +139,12 @@ test('nothing merges that changed after it was judged, and a push in the gap is 
   const number = ask('work');
   const isLastLook = ({ path }: FakeRequest) => path.endsWith(`/pulls/${number}`);
   async function runWith(when: typeof isMerge, act: () => unknown) {
-    const stop = hub.intercept((request) => void (when(request) && (stop(), act())));
+    const stop = hub.intercept((request) => {
+      if (!when(request)) return undefined;
+      stop();
+      act();
+      return undefined;
+    });
     const { outcomes } = await run();
     return outcomes.find(({ effect }) => effect.kind === 'merge')?.reason;
   }

@@ -11,7 +11,9 @@ const DEEP = ['>', '[', '- '].map((unit) => unit.repeat(20_000 / unit.length));
 test.each(PARSERS)('no text crashes the parser of $name', async (parser) => {
   const texts = parser.openings.flatMap((opening) => SHAPES.map((shape) => textOf(opening, shape, 120)));
   for (const text of [...texts, ...DEEP.map((deep) => parser.openings[0] + deep)]) {
-    const parsing = (async () => void (await parser.parse(text)))();
+    const parsing = (async () => {
+      await parser.parse(text);
+    })();
     await expect(parsing, JSON.stringify(text.slice(0, 120))).resolves.toBeUndefined();
   }
 });

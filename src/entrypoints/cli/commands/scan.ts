@@ -29,7 +29,7 @@ export function defineScan(program: Command): void {
     .option(
       '--verify-fork <number>',
       'let --verify run the code of this pull request from a fork; may be repeated',
-      (text, earlier: number[] = []) => [...earlier, wholeNumber(text)],
+      (text, earlier: number[] | undefined) => [...(earlier ?? []), wholeNumber(text)],
     )
     .option('--check', 'exit with 1 on a path out of lane, a conflict, a breakage, or a checker that failed')
     .option('--html <file>', 'also write the result as one self-contained page')

@@ -62,7 +62,8 @@ export const checkRoutes = [
     'POST /statuses/{sha}',
     'write',
     ({ repo, params, body }) => {
-      const { context = 'default', state } = body;
+      const { state } = body;
+      const context = body.context ?? 'default';
       const status = { id: repo.world.nextId(), sha: commitOf(repo, params.sha ?? ''), context, state };
       repo.statuses.push(status);
       return status;
