@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
-import type { ScanResult } from '../src/analysis/assessment/json.js';
+import type { ScanResult } from '../src/analysis/assessment/result.js';
 import { withScratchFolder } from '../src/util/scratch.js';
 import { show, sum } from './figures.js';
 import { commit } from './monorepo.js';

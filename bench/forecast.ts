@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { ScanResult } from '../src/analysis/assessment/json.js';
+import type { ScanResult } from '../src/analysis/assessment/result.js';
 import { withScratchFolder } from '../src/util/scratch.js';
 import { batchedMerges } from '../test/analysis/forecast/batched.js';
 import { percentile, wholeNumber } from './figures.js';

@@ -1,7 +1,8 @@
 /** The library. Everything exported here is a promise for ever: see docs/reference/library.md. */
 
 import { resolve } from 'node:path';
-import { type ScanResult, scanResult } from './analysis/assessment/json.js';
+import { scanResult } from './analysis/assessment/json.js';
+import type { ScanResult } from './analysis/assessment/result.js';
 import { forecast as forecastHeads } from './analysis/forecast/forecast.js';
 import type { Forecast } from './analysis/forecast/types.js';
 import { describeEffect } from './engine/describe.js';

@@ -1,50 +1,12 @@
 import { toText } from '../../util/text/phrase.js';
-import type { BreakageReport } from '../breakages/search/types.js';
+import type { ScannedPair } from '../changes/facts.js';
 import { isRealPath } from '../changes/pathless.js';
-import type { Scan, ScannedChange, ScannedPair } from '../changes/types.js';
-import type { Finding, Severity } from '../findings/finding.js';
+import type { Finding } from '../findings/finding.js';
 import { sentenceOf } from '../findings/wording.js';
-import type { LineRange } from '../forecast/types.js';
 import type { Assessment } from './assessment.js';
 import { describeCoverage } from './coverage.js';
 import { placeKey } from './places.js';
-
-export interface FindingResult {
-  kind: string;
-  severity: Severity;
-  /** Refs. Of two that conflict, the one that the queue holds comes first. */
-  changes: string[];
-  paths: string[];
-  message: string;
-  action: string;
-}
-
-export interface Wait {
-  kind: string;
-  message: string;
-}
-
-/** What `scan --json` prints. */
-export interface ScanResult
-  extends Omit<Scan, 'changes' | 'pairs' | 'landingOrders'>,
-    Partial<Pick<BreakageReport, 'breakages' | 'unchecked' | 'uncovered'>> {
-  changes: (ScannedChange & {
-    dormant: boolean;
-    longLived: boolean;
-    empty: boolean;
-    uncommitted: boolean;
-    ready: boolean;
-    waitsFor: Wait[];
-  })[];
-  /** `hunks` are lines of `a`'s version, or of `b`'s where only that has the path. */
-  pairs: (ScannedPair & { hunks: (LineRange & { path: string })[] })[];
-  landingOrder: string[];
-  /** The changes that are ready, in the order in which they land. */
-  queue: string[];
-  findings: FindingResult[];
-  /** How far breakages were looked for. Where they were left aside, `breakages` and its two neighbours are missing. */
-  coverage: string;
-}
+import type { FindingResult, ScanResult, Wait } from './result.js';
 
 export function waitOf(finding: Finding): Wait {
   return { kind: finding.detector.kind, message: toText(sentenceOf(finding)) };

@@ -1,5 +1,6 @@
 import { isRoutine } from '../lanes/lanes.js';
-import type { Change, ScannedPair } from './types.js';
+import type { ScannedPair } from './facts.js';
+import type { Change } from './types.js';
 
 /** What matters most about a pair, from most to least urgent. */
 export const PAIR_KINDS = ['conflict', 'overlap', 'union', 'undecided', 'contains', 'clean', 'routine'] as const;

@@ -1,4 +1,5 @@
-import type { Scan, ScannedPair } from './types.js';
+import type { ScannedPair } from './facts.js';
+import type { Scan } from './types.js';
 
 const STAND_IN = '(a split folder; git names no file)';
 

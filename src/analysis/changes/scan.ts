@@ -15,10 +15,11 @@ import type { TeamSource } from '../lanes/change-team.js';
 import { Lanes } from '../lanes/lanes.js';
 import { scopeProblems } from '../lanes/scope.js';
 import { type Foresight, foresee, type Outlook } from '../resolve/foresee.js';
+import type { ScannedPair } from './facts.js';
 import { landedEarlierAmong } from './landed-earlier.js';
 import { without } from './pairs.js';
 import type { TeamPull } from './pulls.js';
-import type { Change, Scan, ScannedPair } from './types.js';
+import type { Change, Scan } from './types.js';
 
 export interface Candidate extends Head {
   base: string;

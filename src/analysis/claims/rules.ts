@@ -1,6 +1,7 @@
 import { expiryOf, newTerm } from '../../platform/git/claim-term.js';
 import type { Claim } from '../../platform/git/claims-seen.js';
 import { unique } from '../../util/collections.js';
+import type { ShownClaim } from './shown-claim.js';
 
 export interface Wanted {
   issue?: number;
@@ -9,11 +10,6 @@ export interface Wanted {
 }
 
 export type Asker = Pick<Claim, 'holder' | 'leaseMs' | 'team' | 'branch' | 'start' | 'base' | 'workingTree'>;
-
-/** A claim as JSON shows it. */
-export interface ShownClaim extends Pick<Claim, 'holder' | 'issue' | 'paths' | 'team' | 'branch' | 'claimedAt'> {
-  expiresAt: string;
-}
 
 export interface ClaimAnswer {
   granted: boolean;

@@ -1,5 +1,5 @@
 import { listOf } from '../../util/text/words.js';
-import type { ShownClaim } from './rules.js';
+import type { ShownClaim } from './shown-claim.js';
 
 /** "#12, ui and 3 more". It holds others' text. */
 export function subjectOf({ issue, paths }: Pick<ShownClaim, 'issue' | 'paths'>): string {

@@ -6,9 +6,10 @@ import { asCode, type Phrase, say, sayList } from '../../util/text/phrase.js';
 import { count, listOf } from '../../util/text/words.js';
 import type { Change } from '../changes/types.js';
 import { readConsent, reviewersOf } from '../lanes/consent.js';
-import { Lanes, type Violation } from '../lanes/lanes.js';
+import { Lanes } from '../lanes/lanes.js';
 import { namedTeams } from '../lanes/named-teams.js';
 import { type CountedTeams, countedTeams } from '../lanes/override.js';
+import type { Violation } from '../lanes/violation.js';
 import type { Context, Detector } from './finding.js';
 import { nameOf, nameWithTeam, ownedBy } from './wording.js';
 

@@ -13,7 +13,7 @@ import { sameName } from '../../util/text/words.js';
 import { isLogin, mayAct } from '../people/may-act.js';
 import { readReplies } from '../people/replies.js';
 import { codeownerFinder, readCodeowners } from './codeowners.js';
-import type { Violation } from './lanes.js';
+import type { Violation } from './violation.js';
 
 export interface ConsentSources {
   forge: Forge;

@@ -3,12 +3,7 @@ import type { Settings } from '../../platform/config/settings.js';
 import type { Team } from '../../platform/squad/team.js';
 import { createOnce } from '../../util/once.js';
 import { type PathTest, scopeTest } from './scope.js';
-
-export interface Violation {
-  path: string;
-  /** Team names. Empty for the files that hold the rules. */
-  owners: string[];
-}
+import type { Violation } from './violation.js';
 
 export interface LaneVerdict {
   violations: Violation[];

@@ -1,8 +1,8 @@
 import type { Examination } from '../../analysis/assessment/examine.js';
 import { emptyAmong } from '../../analysis/branches/empty.js';
 import { dormantTest } from '../../analysis/changes/dormant.js';
+import type { LeftOut } from '../../analysis/changes/facts.js';
 import type { Candidate } from '../../analysis/changes/scan.js';
-import type { LeftOut } from '../../analysis/changes/types.js';
 import type { Settings } from '../../platform/config/settings.js';
 import { Git } from '../../platform/git/git.js';
 import { commitFiles, readCommits } from '../../platform/git/objects.js';

@@ -1,7 +1,7 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import type { DeepOptions } from '../../analysis/assessment/deep.js';
 import type { Examination } from '../../analysis/assessment/examine.js';
-import type { LeftOut } from '../../analysis/changes/types.js';
+import type { LeftOut } from '../../analysis/changes/facts.js';
 import { branchName } from '../../platform/git/refs.js';
 import type { Home } from '../../util/environment.js';
 import { assessAsAsked } from './assess.js';

@@ -1,4 +1,5 @@
-import type { Scan, ScannedChange } from '../../analysis/changes/types.js';
+import type { ScannedChange } from '../../analysis/changes/facts.js';
+import type { Scan } from '../../analysis/changes/types.js';
 import { findTeams } from '../../analysis/lanes/change-team.js';
 import type { Team } from '../../platform/squad/team.js';
 import type { Home } from '../../util/environment.js';

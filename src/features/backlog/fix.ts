@@ -1,7 +1,8 @@
 import { type Assessment, assess } from '../../analysis/assessment/assessment.js';
 import { assessDeeply } from '../../analysis/assessment/deep.js';
 import type { Examination } from '../../analysis/assessment/examine.js';
-import { type FindingResult, findingResult } from '../../analysis/assessment/json.js';
+import { findingResult } from '../../analysis/assessment/json.js';
+import type { FindingResult } from '../../analysis/assessment/result.js';
 import type { Change } from '../../analysis/changes/types.js';
 import type { Finding, Readiness } from '../../analysis/findings/finding.js';
 import { sideToAdapt } from '../../analysis/findings/side.js';

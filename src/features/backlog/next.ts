@@ -1,4 +1,5 @@
-import { type ShownClaim, showClaim } from '../../analysis/claims/rules.js';
+import { showClaim } from '../../analysis/claims/rules.js';
+import type { ShownClaim } from '../../analysis/claims/shown-claim.js';
 import type { Sources } from '../../platform/forge/sources.js';
 import { groupBy } from '../../util/collections.js';
 import { count, listOf } from '../../util/text/words.js';

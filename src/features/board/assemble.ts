@@ -1,8 +1,8 @@
 import type { Assessment } from '../../analysis/assessment/assessment.js';
 import { describeCoverage } from '../../analysis/assessment/coverage.js';
 import { findingResult, waitOf } from '../../analysis/assessment/json.js';
+import type { ScannedChange } from '../../analysis/changes/facts.js';
 import { workFirst } from '../../analysis/changes/pairs.js';
-import type { ScannedChange } from '../../analysis/changes/types.js';
 import { showClaim } from '../../analysis/claims/rules.js';
 import { BREAKAGES } from '../../analysis/findings/breakages.js';
 import { CONFLICTS } from '../../analysis/findings/wording.js';

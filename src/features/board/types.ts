@@ -1,6 +1,6 @@
-import type { Wait } from '../../analysis/assessment/json.js';
-import type { LeftOut } from '../../analysis/changes/types.js';
-import type { ShownClaim } from '../../analysis/claims/rules.js';
+import type { Wait } from '../../analysis/assessment/result.js';
+import type { LeftOut } from '../../analysis/changes/facts.js';
+import type { ShownClaim } from '../../analysis/claims/shown-claim.js';
 import type { Reference } from '../../platform/forge/references.js';
 import type { Blocker } from '../shared/blockers.js';
 import type { WorkItem } from '../shared/work-item.js';

@@ -1,5 +1,6 @@
 import { outOfLane } from '../../analysis/findings/lanes.js';
-import { Lanes, type Violation } from '../../analysis/lanes/lanes.js';
+import { Lanes } from '../../analysis/lanes/lanes.js';
+import type { Violation } from '../../analysis/lanes/violation.js';
 import type { Item } from '../../platform/forge/model.js';
 import type { OpenPull, Snapshot } from '../shared/snapshot.js';
 

@@ -1,5 +1,5 @@
 import { DORMANT_DAYS } from '../../analysis/changes/dormant.js';
-import type { LeftOut } from '../../analysis/changes/types.js';
+import type { LeftOut } from '../../analysis/changes/facts.js';
 import { printable } from '../../util/text/terminal.js';
 import { count, listOf } from '../../util/text/words.js';
 

@@ -1,5 +1,5 @@
-import type { ScannedChange } from '../../analysis/changes/types.js';
-import type { ShownClaim } from '../../analysis/claims/rules.js';
+import type { ScannedChange } from '../../analysis/changes/facts.js';
+import type { ShownClaim } from '../../analysis/claims/shown-claim.js';
 import type { LineRange } from '../../analysis/forecast/types.js';
 
 export interface TouchedFile {

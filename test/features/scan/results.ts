@@ -1,6 +1,7 @@
 import { conclude } from '../../../src/analysis/assessment/assessment.js';
 import { examine } from '../../../src/analysis/assessment/examine.js';
-import type { Scan, ScannedChange, ScannedPair } from '../../../src/analysis/changes/types.js';
+import type { ScannedChange, ScannedPair } from '../../../src/analysis/changes/facts.js';
+import type { Scan } from '../../../src/analysis/changes/types.js';
 import { defaultConfig } from '../../../src/platform/config/schema.js';
 
 const TEAMS = ['ui', 'api', 'cloud'];

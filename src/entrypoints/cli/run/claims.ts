@@ -1,4 +1,4 @@
-import type { ShownClaim } from '../../../analysis/claims/rules.js';
+import type { ShownClaim } from '../../../analysis/claims/shown-claim.js';
 import { describeClaim, subjectOf } from '../../../analysis/claims/wording.js';
 import { askClaim, askClaims, askRelease, type ClaimQuestion } from '../../../engine/queries/claims.js';
 import { printable } from '../../../util/text/terminal.js';

@@ -1,4 +1,4 @@
-import type { LeftOut } from '../../../analysis/changes/types.js';
+import type { LeftOut } from '../../../analysis/changes/facts.js';
 import { UsageError } from '../../../util/errors.js';
 
 export interface DormantFlags {
