@@ -28,21 +28,23 @@ const GO =
   '(?:be )?(?:merged?|land(?:ed)?|start(?:ed)?|begin|proceed|done|go in|come)(?: this| it)?(?: pr| issue| work)?';
 /** These name a prerequisite, whatever their subject. */
 const FIRM = anyOf(`depend(?:s|ent|ant|ing)?[ _-]?(?:up)?on, (?:blocked|gated)[ _-]?(?:by|on|until|behind),
-  stacked on(?: top of)?, dependency on, on hold (?:until|for|pending),
+  stacked on(?: top of)?, dependency on, on hold (?:until|for|pending), contingent (?:up)?on, held up by,
   (?:do not|don't|can't|shouldn't|(?:must|should|can) ?not) ${GO} (?:until|before|without),
   (?:must|should|to|can|only|please)(?: only)? ${GO}(?: only)? (?:after|once),
   depende de, dépend de, bloquead[oa] por, bloqué par, abhängig von, blockiert durch`);
 /** These are everyday words, so their subject must be the item itself. */
 const LOOSE = anyOf(`requires?, needs?, relies on, wait(?:s|ing)? (?:for|on|until), await(?:s|ing), pending, depends,
-  (?:merge|lands?|start|do)(?: this| it)?(?: only)? (?:after|once)`);
+  (?:a )?draft until, (?:merge|lands?|start|do)(?: this| it)?(?: only)? (?:after|once)`);
 const NAME = anyOf(`dependenc(?:y|ies), deps, pre-?req(?:uisite)?s?, blockers?, (?:blocking|required) (?:issues?|prs?),
   依存(?:関係)?, 依赖(?:于)?, 前提, 前置(?:依赖)?, 의존성`);
 const LABEL = String.raw`(?:(?:hard|upstream|external|known|open|issue|pr) )?${NAME}(?: (?:issues?|prs?))?(?: ?\([^()]{0,40}\))?`;
 const START = String.raw`(?<![\w-])`;
+/** Between a verb and its references: "the new schema (", "the form in ", a bracket, or struck references. */
+const GAP = String.raw`(?:[\p{L}\d\ufffc'-]{1,30} ){1,6}?(?:\(|(?:in|from|of) )|(?<=on |by |: )(?:\(|(?:\ufffc,? ){1,6}(?:and )?)`;
 
 const STATEMENT = pattern(
   String.raw`${START}(?:(?<firm>${FIRM})|(?<label>${LABEL}|after(?=:)|blocked(?=:))|(?<loose>${LOOSE})|(?<timing>once|after))` +
-    String.raw`(?![a-z])[ :：|—–-]{0,4}(?<gap>(?:[\p{L}\d\ufffc'-]{1,30} ){1,6}?(?:\(|(?:in|from|of) ))??(?<run>${RUN})`,
+    String.raw`(?![a-z])[ :：|—–→>[-]{0,4}(?<gap>${GAP})??(?<run>${RUN})`,
   'giu',
 );
 const FIRST_RUN = pattern(RUN);

@@ -23,14 +23,14 @@ const NOT_FOR_AN_ISSUE =
   /^(?:dependabot|renovate|depfu|snyk|greenkeeper|mergify|revert-\d+|backport|cherry-pick|gh-readonly-queue)[/_-]/i;
 const COUNTS_SOMETHING_ELSE =
   /(?:^|\/)(?:releases?|rel|stable|support|v|versions?|tags?|deps|bump|upgrade|prs?|pull|sprint|phase|step|week|day|chapter|lesson)\/$/i;
-const KIND = '(?:fix(?:es)?|bug(?:fix)?|hotfix|feat(?:ure)?|task|chore|docs|squad)';
+const KIND = '(?:fix(?:es)?|bug(?:fix)?|hotfix|feat(?:ure)?|enhancement|refactor|perf|task|chore|docs|squad)';
 const NUMBERS = String.raw`(\d{1,9}(?:-\d{1,9})*)(?=$|[-_/])`;
 const SURELY_AN_ISSUE = new RegExp(String.raw`(?:^squad\/|(?:^|[/_-])(?:issues?[/_-]?#?|gh-?|#))${NUMBERS}`, 'i');
 /** A number starts a part of the name. It needs a title after it, or a kind of work before it. */
 const LIKELY_AN_ISSUE = new RegExp(String.raw`(?:^|\/)(?:${KIND}[/_-]|(?=[\d-]+[-_/]\p{L}))${NUMBERS}`, 'iu');
 const DATE = /(?:^|-)(?:20\d\d-[01]\d-[0-3]\d|20\d\d[01]\d[0-3]\d)(?:-.*)?$/;
 const DATE_OR_VERSION =
-  /^(?:0|\d{7}|2\d[01]\d[0-3]\d\b|20\d\d-(?:[01]\d|q[1-4])\b|1[0-2]-[0-3]\d\b|\d\d-\d\d-20\d\d|\d-\d\d?\b|\d+-(?:0|x|(?:\d+-)?stable)\b)/i;
+  /^(?:0|\d{7}|2\d[01]\d[0-3]\d\b|20\d\d-(?:[01]\d|q[1-4]|h[12]|roadmap|retro(?:spective)?|goals)\b|1[0-2]-[0-3]\d\b|\d\d-\d\d-20\d\d|\d-\d\d?\b|\d+-(?:0|x|(?:\d+-)?stable)\b)/i;
 /** A number that is part of the title. */
 const QUANTITY =
   /(?<!\d)(?:\d\d?-(?:col(?:umn)?|factor|step|way|tier|bit|digit|second|minute|hour|day|player)s?|(?:40[0-4]|429|50[0-4])-(?:page|error|redirect|handl|response|status|not-found)\w*)\b.*/i;

@@ -56,7 +56,9 @@ function isExclusion(entry: string): boolean {
 
 /** As git spells paths; `.` is the whole repository. */
 function cleanEntry(entry: string): string {
-  const path = entry.replace(/^!/, '').trim().normalize().replaceAll('\\', '/');
+  // In `app/\[id\]` the backslashes are escapes, and in `app\[id]` a separator.
+  const unescaped = entry.includes('\\]') ? entry.replace(/\\(?=[[\]])/g, '') : entry;
+  const path = unescaped.replace(/^!/, '').trim().normalize().replaceAll('\\', '/');
   return path && posix.normalize(`./${path}`).replace(/(\/\*\*)?\/?$/, '');
 }
 

@@ -27,8 +27,10 @@ const NAMED = /^(?:(?:ADR|DEC|D)[- ]?\d+\b|decision(?: #?\d+)?\s*[:–—]\s*\S)
 const NUMBERED = /^\d+[.)]\s+/;
 /** The lines with which Squad's template opens an entry. */
 const SIGNED = /^\s*(?:[-*] )?\*\*(?:by|author|date|decided by|what):?\*\*/i;
+/** A record opens with its status, and a group of records does not. */
+const STATUS_LINE = /^\s*(?:[-*] )?\*{0,2}status\*{0,2}:/i;
 const PART =
-  /^(?:context|background|problem(?: statement)?|(?:the )?decision|rationale|reasoning|why|what|consequences?|impact|implications?|status|summary|details?|outcome|results?|(?:alternatives?|options?)(?: considered)?|trade-?offs?|implementation(?: notes| details)?|next steps|follow-?ups?|action items|notes?|references?|related|risks?|scope|files(?: changed| modified)?)$/i;
+  /^(?:context|background|problem(?: statement)?|motivation|approach|(?:the )?decision(?: drivers| outcome)?|pros(?: (?:and|&) cons)?|cons|considered (?:alternatives|options)|rationale|reasoning|why|what|consequences?|impact|implications?|status|summary|details?|outcome|results?|(?:alternatives?|options?)(?: considered)?|trade-?offs?|implementation(?: notes| details)?|next steps|follow-?ups?|action items|notes?|references?|related|risks?|scope|files(?: changed| modified)?)$/i;
 /** The headings of a report, which count as parts only under an entry that follows Squad's template. */
 const REPORT_PART =
   /^(?:(?:root cause|proposed|required|recommended|open|current|priority|execution|executive|affected|known|key|future|follow-up)(?: [\w-]+){0,2}|validation|verification|testing|recommendations?|findings|conclusion|bottom line|lessons learned|why this matters|what changed)$/i;
@@ -122,7 +124,7 @@ function isGroup(section: Section, next: Section | undefined): boolean {
   const isEmpty = section.body.trim() === '';
   if (opensEntry(section)) return isEmpty && section.name.replace(LEADING_DATE, '') === '';
   // A later title with text of its own is an inbox file that was appended.
-  return isEmpty || section.depth === 2 || opensEntry(next);
+  return isEmpty || (section.depth === 2 && !STATUS_LINE.test(section.body)) || opensEntry(next);
 }
 
 function decisionOf(heading: string, body: string, file: string, groupDate?: string): Decision {

@@ -12,6 +12,9 @@ test.each([
   ['numbered', '## Active Decisions\n### 1. A\nx\n### 2. B\ny', ['A', 'B']],
   ['records', '## Design\n### Data\n#### ADR-001: A\nx\n#### ADR-002: B\ny', ['ADR-001: A', 'ADR-002: B']],
   ['parts', '## Decision: A\n### Context\nx\n### Decision\ny\n## Decision: B\n### Context\nz', ['A', 'B']],
+  ['pros and cons', '## A\nx\n### Pros\ny\n### Cons\nz\n## B\n### Motivation\nx\n### Approach\ny', ['A', 'B']],
+  ['MADR', '## A\n### Decision Drivers\nx\n### Considered Options\ny\n### Decision Outcome\nz', ['A']],
+  ['a status', '## A\n**Status:** Accepted\n### Migration\nx\n## B\n- Status: proposed\n### Costs\ny', ['A', 'B']],
   ['parts at the same level', '### A\n### Context\nx\n### Decision\ny\n### B\nz', ['A', 'B']],
   [
     'a report at its level',
