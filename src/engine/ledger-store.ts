@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { LedgerContent } from '../platform/forge/ledger.js';
 import { commitAlone } from '../platform/git/commit.js';
 import type { Git } from '../platform/git/git.js';
 import { commitFiles } from '../platform/git/objects.js';
 import { LeaseLost, PushRefused, pushLeased } from '../platform/git/push.js';
+import { sha256 } from '../util/digest.js';
 import { TowerError } from '../util/errors.js';
 import { MEGABYTE } from '../util/limits.js';
 
@@ -25,13 +25,9 @@ export interface StoredLedger {
   content: LedgerContent | undefined;
 }
 
-function checksum(json: string): string {
-  return createHash('sha256').update(json).digest('hex');
-}
-
 async function readContent(git: Git, commit: string): Promise<LedgerContent | undefined> {
   const [sum, json = ''] = (await commitFiles(git, commit).read(LEDGER_FILE, MOST_BYTES))?.split('\n') ?? [];
-  return sum === JSON.stringify(checksum(json)) ? contentShape.parse(JSON.parse(json)) : undefined;
+  return sum === JSON.stringify(sha256(json)) ? contentShape.parse(JSON.parse(json)) : undefined;
 }
 
 export async function loadLedger(git: Git): Promise<StoredLedger> {
@@ -47,7 +43,7 @@ export async function saveLedger(
   content: LedgerContent,
 ): Promise<string | undefined> {
   const json = JSON.stringify(content);
-  const file = { path: LEDGER_FILE, text: `"${checksum(json)}"\n${json}\n` };
+  const file = { path: LEDGER_FILE, text: `"${sha256(json)}"\n${json}\n` };
   // No parent: older ledgers are of no use, and would only grow the repository.
   const to = await commitAlone(git.isolated(), 'Squad Tower ledger', file);
   try {

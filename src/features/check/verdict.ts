@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { ChangeFindings } from '../../analysis/assessment/examine.js';
 import type { Override } from '../../analysis/lanes/override.js';
 import { OVERRIDE_LABEL } from '../../analysis/lanes/override.js';
 import type { Config } from '../../platform/config/schema.js';
 import type { Annotation, CheckEffect } from '../../platform/forge/effects.js';
 import { numbered } from '../../platform/forge/numbers.js';
+import { sha256 } from '../../util/digest.js';
 import { code, fit, GITHUB_TEXT_BYTES, paragraphs, plain } from '../../util/text/markdown.js';
 import { printable } from '../../util/text/terminal.js';
 import { listOf, shorten } from '../../util/text/words.js';
@@ -100,7 +100,7 @@ export function checkFor(sha: string, verdicts: readonly CheckResult[]): CheckEf
     annotations,
     ...(lines.length > 0 && { conflictLines: lines }),
   };
-  const digest = createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 24);
+  const digest = sha256(JSON.stringify(content), 24);
   return {
     kind: 'check',
     sha,

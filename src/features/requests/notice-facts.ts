@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Forge } from '../../platform/forge/forge.js';
 import type { Issue } from '../../platform/forge/model.js';
+import { sha256 } from '../../util/digest.js';
 import { findStandingComment } from '../shared/standing-comment.js';
 
 export const REQUEST_TOPIC = 'request';
@@ -27,9 +27,7 @@ export interface Remembered extends RequestFacts {
 }
 
 export function digestOf({ title, body }: Pick<Issue, 'title' | 'body'>): string {
-  return createHash('sha256')
-    .update(JSON.stringify([title, body]))
-    .digest('hex');
+  return sha256(JSON.stringify([title, body]));
 }
 
 export async function readRemembered(forge: Forge, issue: Issue): Promise<Remembered> {

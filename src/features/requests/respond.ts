@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
 import type { Comment, Issue } from '../../platform/forge/model.js';
 import { fullName } from '../../platform/forge/repo-name.js';
 import { answerDigest, composeAnswer, REQUEST_LABEL, type Work } from '../../platform/squad/request-format.js';
+import { sha256 } from '../../util/digest.js';
 import { UsageError } from '../../util/errors.js';
 import { limits, MEGABYTE } from '../../util/limits.js';
 
@@ -25,7 +25,7 @@ export function answerFrom(response: string): Answer {
     .replace(/^\s*\n/, '')
     .trimEnd();
   if (!markdown) throw new UsageError('the answer is empty: give the text to post');
-  return { markdown, digest: createHash('sha256').update(markdown).digest('hex').slice(0, 20) };
+  return { markdown, digest: sha256(markdown, 20) };
 }
 
 export async function readRequestIssue(forge: Forge, number: number): Promise<Issue> {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { Effect } from '../../platform/forge/effects.js';
 import type { Forge } from '../../platform/forge/forge.js';
 import { hasLabel } from '../../platform/forge/labels.js';
@@ -13,13 +12,14 @@ import {
   REQUEST_LABEL,
   REQUEST_LABEL_DEFINITION,
 } from '../../platform/squad/request-format.js';
+import { sha256 } from '../../util/digest.js';
 
 /** On an issue that `/tower delegate` has handed on. Listings show a label, where a comment would cost a call. */
 export const DELEGATED_LABEL = 'tower:delegated';
 
 /** The same parts always give the same id, by which a later run finds the request. */
 export function filingId(...parts: readonly (string | number)[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 20);
+  return sha256(JSON.stringify(parts), 20);
 }
 
 /**
