@@ -30,7 +30,7 @@ export function commandsPage(): string {
   const groups = [...groupBy(createProgram().commands, (command) => command.helpGroup().replace(/:$/, ''))];
   const link = (command: Command): string => `[${command.name()}](#${command.name()})`;
   return page('Commands', 'src/entrypoints/cli/commands', [
-    'Every command takes `--help`, and `-C DIR` to run as if started in that folder. Results go to standard output, and progress to standard error.',
+    'Every command takes `--help`, and `-C DIR` to run as if started in that folder. It prints results on standard output and progress on standard error.',
     'The exit code is 0 when done, 1 for findings under `--check` or work that failed, and 2 for bad usage or bad configuration.',
     table(
       ['Task', 'Commands'],

@@ -17,7 +17,7 @@ export interface Holder {
 const LONGEST_NAME = 100;
 const MARK = 'squad-tower-id';
 
-/** `as`, else `SQUAD_TOWER_HOLDER`, else this working tree. Only one who is about to claim passes `mark`. */
+/** The first of `as`, `SQUAD_TOWER_HOLDER` and this working tree. Only one who is about to claim passes `mark`. */
 export async function readHolder(git: Git, env: Environment, as?: string, mark = false): Promise<Holder> {
   const given = as?.trim() ?? (env['SQUAD_TOWER_HOLDER']?.trim() || undefined);
   if (given === '' || (given && (given.length > LONGEST_NAME || /\p{Cc}/u.test(given)))) {

@@ -6,7 +6,7 @@ import type { Change } from '../changes/types.js';
 import type { Context, Detector, Found, Readiness, Topic } from './finding.js';
 import { nameOf, nameWithTeam } from './wording.js';
 
-/** Findings about errors that a clean merge has and its parts lack. */
+/** Findings about errors that appear only in a merge. */
 
 export const BREAKAGES: Topic = {
   name: 'breakages',

@@ -15,7 +15,7 @@ export interface ChangeForecast {
   sha: string;
   /** Paths that differ from its merge base, both ends of a rename. */
   files: string[];
-  /** Paths that conflict when it is merged into the base. */
+  /** Where it conflicts with the base. */
   baseConflicts: string[];
   /** Can be false with no `baseConflicts`: see `pathlessConflicts`. */
   mergesCleanly: boolean;
@@ -30,9 +30,9 @@ export interface PairForecast {
   shared: string[];
   /** Paths that conflict in either landing order, less both changes' `baseConflicts`. */
   conflicts: string[];
-  /** Shared paths that cannot be judged until one side is updated from the base. */
+  /** Shared paths on which a conflict with the base hides the answer. */
   undecided: string[];
-  /** Conflicts in paths that the base marks `merge=union`: GitHub blocks them, a local merge clears them. */
+  /** Conflicts that the base's `merge=union` resolves in a clone, though not on GitHub. */
   unionResolves: string[];
   /** The one of the two that holds all the other's commits, if either does. */
   contains: string | null;

@@ -15,7 +15,7 @@ import { LeaseLost } from '../git/push.js';
 import type { RepoClient } from './client.js';
 import { absentOn, hasStatus } from './errors.js';
 
-/** Always a new run: an update would append its annotations, and only the App that made a run may update it. */
+/** Always a new run: an update would append its annotations, and is refused on another App's run. */
 function createCheck(
   { octokit, name }: RepoClient,
   { sha, externalId, verdict, title, summary, annotations, conflictLines = [] }: CheckEffect,

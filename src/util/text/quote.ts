@@ -84,7 +84,7 @@ function cutToFit(markdown: string, maxBytes: number, render: (markdown: string)
   }
 }
 
-/** `defuse`, cut to fit, with a count of what was left out. */
+/** `defuse` within `maxBytes`, saying how much is omitted. */
 export function defuseToFit(markdown: string, maxBytes: number): string {
   return cutToFit(markdown, maxBytes, defuse);
 }

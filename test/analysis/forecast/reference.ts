@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import type { Head } from '../../../src/analysis/forecast/types.js';
 import { gitEnvironment } from '../../support/repository.js';
 
-/** Git moves a file that meets a folder to `path~SIDE`. */
+/** A file in a folder's way is renamed `path~SIDE` by git. */
 const sides = new Set<string>();
 
 /** Git failed one of its own assertions, so the reference has no answer. */

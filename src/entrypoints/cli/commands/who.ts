@@ -15,7 +15,7 @@ export function defineWho(program: Command): void {
     .argument('<path...>', 'files or folders, which need not exist yet')
     .option('--repo <owner/name>', 'look at the pull requests and branches of a repository on GitHub')
     .option('--base <ref>', 'the branch that changes land on (default: the default branch)')
-    .option('--check', "exit with 1 for another holder's claim or a path out of lane")
+    .option('--check', 'exit with 1 if a path is out of lane or someone else has claimed it')
     .option('--as <name>', 'the holder who asks (default: SQUAD_TOWER_HOLDER, else this working tree)')
     .action(lazily(async () => (await import('../run/who.js')).runWho));
 }

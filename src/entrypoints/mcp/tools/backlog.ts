@@ -95,7 +95,7 @@ export const board = defineTool({
       }),
     ),
     landingOrder: z.array(change.pick({ ref: true })),
-    queue: z.array(change.pick({ ref: true })).describe('The changes that are ready, in the order in which they land'),
+    queue: z.array(change.pick({ ref: true })).describe('The ready changes, the first to land first'),
     waiting: z.array(z.object({ ref: text, waitsFor: z.array(z.object({ kind: text, message: text })) })),
     breakages: z.array(z.object({ changes: texts, message: text, action: text })),
     coverage: text,

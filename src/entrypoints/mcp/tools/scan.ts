@@ -60,7 +60,7 @@ export const scan = defineTool({
       .array(pair.pick({ a: true, b: true, crossTeam: true }))
       .describe('Pairs that conflict in no one file: one splits a folder, and the other adds to it'),
     landingOrder: texts.describe('An order in which changes merge cleanly, whether or not they are ready'),
-    queue: texts.describe('The changes that are ready, in the order in which they land'),
+    queue: texts.describe('The ready changes, the first to land first'),
     findings: z.array(
       z.object({
         kind: text,

@@ -22,7 +22,7 @@ export function namesOneCommit(args: readonly string[]): boolean {
   return args.length === 1 && /^([\da-f]{40}|[\da-f]{64})$/i.test(args[0] ?? '');
 }
 
-/** An outsider can pick a team by a branch's name, so this alone lands nothing. */
+/** This alone lands nothing, since anyone can name a branch after a team. */
 export function isOfLandingTeam({ teams, fromFork }: OpenPull, { landing }: Config): boolean {
   return !fromFork && teams.length > 0 && teams.every(({ name }) => landing.teams.some((it) => sameName(it, name)));
 }

@@ -12,4 +12,4 @@ export const workflowsSection = z
   .record(z.string(), orBlank(workflow.prefault({})))
   // Without a prototype, a workflow named "constructor" is as unlisted as any other.
   .overwrite((workflows) => Object.setPrototypeOf(workflows, null))
-  .describe("What a team's `workflow` name asks for. An unlisted name asks for nothing.");
+  .describe('The rules for each `workflow` that a team can name. A name that is not here has none.');
