@@ -30,7 +30,7 @@ export interface ScanResult extends ScanFacts, Partial<Pick<BreakageReport, 'bre
   /** `hunks` are lines of `a`'s version, or of `b`'s where only that has the path. */
   pairs: (ScannedPair & { hunks: (LineRange & { path: string })[] })[];
   landingOrder: string[];
-  /** The changes that are ready, in the order in which they land. */
+  /** The ready changes, the first to land first. */
   queue: string[];
   findings: FindingResult[];
   /** How far breakages were looked for. Where they were left aside, `breakages` and its two neighbours are missing. */

@@ -10,7 +10,7 @@ export interface Change extends ScannedChange {
   unrelated?: boolean;
   /** A branch that never had a commit of its own. It is `landed` too, as merging it changes nothing. */
   empty?: boolean;
-  /** A branch without a pull request whose last commit is over 30 days older than the newest of any branch. */
+  /** A branch without a pull request that last had a commit over 30 days before the most recent branch did. */
   dormant?: boolean;
   /** A branch that is a base, such as `main` beside `dev`, and so is not work to land. */
   longLived?: boolean;

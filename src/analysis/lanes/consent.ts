@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../util/digest.js';
 import { z } from 'zod';
 import type { Settings } from '../../platform/config/settings.js';
 import type { Forge } from '../../platform/forge/forge.js';
@@ -27,7 +27,7 @@ const allowReply = z.object({ to: z.number(), allows: z.array(z.string()) });
 
 /** How our reply to `/tower allow` names a path, so that a thousand fit in its marker. */
 export function pathDigest(path: string): string {
-  return createHash('sha256').update(path).digest('hex').slice(0, 24);
+  return sha256(path, 24);
 }
 
 /** A file that can never be read, such as a link, must not leave the check without a verdict for good. */

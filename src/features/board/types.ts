@@ -63,7 +63,7 @@ export interface Board {
   source: 'github' | 'git';
   teams: TeamBoard[];
   landingOrder: BoardChange[];
-  /** The changes that are ready, in the order in which they land. */
+  /** The ready changes, the first to land first. */
   queue: BoardChange[];
   /** The other changes that have not landed, with what each waits for. */
   waiting: (BoardChange & { waitsFor: Wait[] })[];
