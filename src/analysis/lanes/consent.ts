@@ -1,4 +1,3 @@
-import { sha256 } from '../../util/digest.js';
 import { z } from 'zod';
 import type { Settings } from '../../platform/config/settings.js';
 import type { Forge } from '../../platform/forge/forge.js';
@@ -7,6 +6,7 @@ import type { Git } from '../../platform/git/git.js';
 import { commitFiles, isInHistory } from '../../platform/git/objects.js';
 import { teamNamed } from '../../platform/squad/team-names.js';
 import { unique } from '../../util/collections.js';
+import { sha256 } from '../../util/digest.js';
 import { UnreadableFile } from '../../util/files.js';
 import { oncePer } from '../../util/once.js';
 import { sameName } from '../../util/text/words.js';
