@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
-import { setBranch } from '../test/support/github/pulls.js';
+import { setBranch, syncBranches } from '../test/support/github/pulls.js';
 import { lines } from '../test/support/repository.js';
 import { percentile, show, sum, wholeNumber } from './figures.js';
 import type { Delivery, Receipt } from './sender.js';
@@ -14,6 +15,7 @@ import {
   errorsOf,
   type Replica,
   type Stage,
+  showEndings,
   startReplica,
   TWO_TEAMS,
   unlimited,
@@ -25,8 +27,6 @@ import { populate } from './webhook.js';
 /** Three pull requests are opened and labelled, and two pushes send two webhooks each. */
 const WEBHOOKS_EACH = 10;
 const WEBHOOKS_PER_SECOND = 100;
-const HEAVY_PULLS = 300;
-const PATIENCE_SECONDS = 900;
 /** Unpaced, or the heavy repository would spend its time waiting. */
 const UNPACED = { SQUAD_TOWER_WRITES_PER_MINUTE: '1000000' };
 const [UI_PULL, API_PULL, STRAYING_PULL] = [1, 2, 3];
@@ -37,20 +37,27 @@ interface Story {
   steps: (() => unknown)[];
 }
 
-/** Each repository has its own owner, and so its own installation and limits. */
-function prepare(hub: FakeGitHub, index: number): Story {
-  const repo = hub.createRepository(`owner-${index}/shop`, { files: TWO_TEAMS });
+/** The commits of every story, in a repository that the App is not installed on. */
+function buildTemplate(hub: FakeGitHub) {
+  const repo = hub.createRepository('templates/shop', { files: TWO_TEAMS, installed: false });
   repo.commit('ui', { 'shared/types.ts': lines(30, { 5: 'from ui' }) });
-  function laterPush(branch: string, first: string, second: string): () => void {
+  function laterCommit(branch: string, first: string, second: string): string {
     const parent = repo.commit(branch, { [first]: 'new\n' });
     const details = { parent, message: 'More', author: 'maintainer', date: new Date() };
-    const sha = repo.state.bare.commit(`refs/later/${branch}`, { [second]: lines(30, { 5: branch }) }, details);
-    return () => setBranch(repo.state, branch, sha, 'maintainer');
+    return repo.state.bare.commit(`refs/later/${branch}`, { [second]: lines(30, { 5: branch }) }, details);
   }
-  const collide = laterPush('api', 'api/new.ts', 'shared/types.ts');
-  const stray = laterPush('straying', 'ui/new.ts', 'api/orders.ts');
+  const api = laterCommit('api', 'api/new.ts', 'shared/types.ts');
+  return { gitDir: repo.gitDir, later: { api, straying: laterCommit('straying', 'ui/new.ts', 'api/orders.ts') } };
+}
+
+/** Each repository has its own owner, and so its own installation and limits. */
+function prepare(hub: FakeGitHub, { gitDir, later }: ReturnType<typeof buildTemplate>, index: number): Story {
+  const repo = hub.createRepository(`owner-${index}/shop`, { empty: true });
+  cpSync(gitDir, repo.gitDir, { recursive: true });
+  syncBranches(repo.state);
   const open = (head: string, team: string) => () => repo.openPull({ head, labels: [`team:${team}`] });
-  return { repo, steps: [open('ui', 'ui'), open('api', 'api'), open('straying', 'ui'), collide, stray] };
+  const push = (branch: keyof typeof later) => () => setBranch(repo.state, branch, later[branch], 'maintainer');
+  return { repo, steps: [open('ui', 'ui'), open('api', 'api'), open('straying', 'ui'), push('api'), push('straying')] };
 }
 
 /** The last pushes show in the checks, and both sides of the conflict have been told exactly once. */
@@ -105,17 +112,32 @@ async function flood(stage: Stage, stories: readonly Story[], replicas: readonly
   return { started, receipts, answered: () => receipts.length === sent.all };
 }
 
-async function measure(stage: Stage, count: number, postgres: boolean): Promise<void> {
+interface Size {
+  count: number;
+  heavyPulls: number;
+  postgres: boolean;
+  /** For the whole benchmark. */
+  seconds: number;
+}
+
+async function measure(stage: Stage, { count, heavyPulls, postgres, seconds }: Size): Promise<void> {
   const { hub } = stage;
-  const stories = Array.from({ length: count }, (_, index) => prepare(hub, index));
-  const heavy = populate(stage, HEAVY_PULLS);
+  const secondsLeft = () => Math.round(seconds - process.uptime() + began);
+  const began = process.uptime();
+  const template = buildTemplate(hub);
+  const stories = Array.from({ length: count }, (_, index) => prepare(hub, template, index));
+  const heavy = populate(stage, heavyPulls);
+  const heavyPush = heavy.payload();
   // It is left alone until the flood.
   heavy.state.archived = true;
   const replicas = await startReplicas(stage, postgres);
-  await drained(replicas, count, PATIENCE_SECONDS);
+  stage.atEnd(() => showEndings(replicas));
+  await drained(replicas, count, secondsLeft());
+  show('Set up in', `${(process.uptime() - began).toFixed(0)} s`);
+  showEndings(replicas);
   heavy.state.archived = false;
   const wakeHeavy = () =>
-    Promise.all(replicas.map(({ webhookUrl }) => hub.deliver(webhookUrl, 'push', heavy.payload())));
+    Promise.all(replicas.map(({ webhookUrl }) => hub.deliver(webhookUrl, 'push', heavyPush)));
   const total = async (name: string) => sum(await Promise.all(replicas.map((replica) => replica.metric(name))));
   const cpuBefore = await total('process_cpu_seconds_total');
   for (const { logs } of replicas) logs.length = 0;
@@ -125,7 +147,8 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
   const { started, receipts, answered } = await flood(stage, stories, replicas);
   let memory = 0;
   const times = new Map<Story, number>();
-  await until('all had converged', PATIENCE_SECONDS, async () => {
+  stage.atEnd(() => show('Converged', `${times.size} of ${count}`));
+  await until('all had converged', secondsLeft(), async () => {
     memory = Math.max(memory, await total('process_resident_memory_bytes'));
     for (const story of stories) if (!times.has(story) && hasConverged(story)) times.set(story, Date.now());
     return times.size === count;
@@ -136,11 +159,9 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
   heavy.state.archived = true;
   await wakeHeavy();
   await until('all webhooks were answered', 15, answered);
-  await drained(replicas, count, PATIENCE_SECONDS);
-  memory = Math.max(memory, await total('process_resident_memory_bytes'));
 
   const ours = receipts.filter(({ echo }) => !echo);
-  const accepted = receipts.filter(({ status }) => status >= 200 && status < 300);
+  const isAccepted = ({ status }: Receipt) => status >= 200 && status < 300;
   const latency = (share: number) =>
     percentile(
       ours.map(({ ms }) => ms),
@@ -148,21 +169,24 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
     ).toFixed(0);
   const after = (time: number) => `${((time - started) / 1000).toFixed(1)} s`;
   const each = (amount: number) => (amount / count).toFixed(1);
-  const runs = replicas.map((replica) => replica.runs().length);
   show('Queue', postgres ? 'PostgreSQL, two replicas' : 'in the process');
   show(
     'Webhooks',
     `${ours.length} over ${count} repositories in ${after(Math.max(...ours.map(({ sentAt }) => sentAt)))}`,
   );
   show("Further webhooks, from the App's own writes", String(receipts.length - ours.length));
-  show('Acknowledged', `${accepted.length} of ${receipts.length}`);
+  show('Acknowledged', `${receipts.filter(isAccepted).length} of ${receipts.length}`);
   show('Acknowledgement: median, 99%, slowest', `${latency(0.5)}, ${latency(0.99)}, ${latency(1)} ms`);
   show('Half converged, from the first webhook', after(percentile([...times.values()], 0.5)));
   show('All converged', after(converged));
+  show('The heavy repository by then', `${heavyChecks} of ${heavyPulls} checks`);
+
+  await drained(replicas, count, secondsLeft());
+  memory = Math.max(memory, await total('process_resident_memory_bytes'));
+  const runs = replicas.map((replica) => replica.runs().length);
   const ended = replicas.flatMap((replica) => replica.runs());
   const secondsOf = (some: typeof ended) => sum(some.map(({ seconds = 0 }) => seconds));
   const ofHeavy = secondsOf(ended.filter(({ repository }) => repository === heavy.fullName));
-  show('The heavy repository by then', `${heavyChecks} of ${HEAVY_PULLS} checks`);
   show("Its share of the workers' time", `${ofHeavy.toFixed(0)} of ${secondsOf(ended).toFixed(0)} s`);
   show('Queue empty, later looks included', after(Date.now()));
   show('Runs per repository', `${each(sum(runs))} (${runs.join(' + ')} in all)`);
@@ -174,7 +198,7 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
   show('Most memory seen per replica, without git', `${(memory / replicas.length / 2 ** 20).toFixed(0)} MB`);
 
   assert.equal(ours.length, count * WEBHOOKS_EACH);
-  assert.equal(accepted.length, receipts.length, 'a webhook was not acknowledged');
+  assert.ok(receipts.every(isAccepted), 'a webhook was not acknowledged');
   assert.ok(ofHeavy > 0, 'the heavy repository got no turn');
   assert.ok(stories.every(hasConverged), 'a later run undid the result');
   assert.ok(
@@ -187,8 +211,18 @@ async function measure(stage: Stage, count: number, postgres: boolean): Promise<
 export async function run(args: string[]): Promise<void> {
   const { values } = parseArgs({
     args,
-    options: { repositories: { type: 'string', default: '100' }, postgres: { type: 'boolean', default: false } },
+    options: {
+      repositories: { type: 'string', default: '100' },
+      'heavy-pulls': { type: 'string', default: '300' },
+      postgres: { type: 'boolean', default: false },
+      seconds: { type: 'string', default: '900' },
+    },
   });
-  const count = wholeNumber('repositories', values.repositories, 5, 200);
-  await withStage(unlimited((stage) => measure(stage, count, values.postgres)));
+  const size = {
+    count: wholeNumber('repositories', values.repositories, 5, 200),
+    heavyPulls: wholeNumber('heavy-pulls', values['heavy-pulls'], 2, 1000),
+    postgres: values.postgres,
+    seconds: wholeNumber('seconds', values.seconds, 10, 3600),
+  };
+  await withStage(unlimited((stage) => measure(stage, size)));
 }

@@ -5,10 +5,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { groupBy } from '../src/util/collections.js';
 import { type FakeGitHub, type FakeRepository, startFakeGitHub } from '../test/support/github/index.js';
 import { gitEnvironment, lines } from '../test/support/repository.js';
 import { type LogLine, listening, serveEnvironment } from '../test/support/serve.js';
-import { sum } from './figures.js';
+import { show, sum } from './figures.js';
 
 export const TWO_TEAMS = {
   '.squad/workstreams.json': JSON.stringify({
@@ -126,4 +127,16 @@ export async function drained(replicas: readonly Replica[], runs: number, second
 
 export function errorsOf(replicas: readonly Replica[]): LogLine[] {
   return replicas.flatMap(({ logs }) => logs.filter(({ level }) => level === 'error' || level === 'fatal'));
+}
+
+/** How the runs ended, and each kind of error with its count. */
+export function showEndings(replicas: readonly Replica[]): void {
+  const ended = groupBy(
+    replicas.flatMap((replica) => replica.runs()),
+    ({ result }) => String(result),
+  );
+  show('Runs', [...ended].map(([result, { length }]) => `${length} ${result}`).join(', '));
+  const kindOf = ({ msg, err, failure }: LogLine) => `${msg}: ${JSON.stringify(failure ?? err)}`;
+  const kinds = groupBy(errorsOf(replicas), (line) => kindOf(line).replace(/owner-\d+/g, 'OWNER'));
+  for (const [kind, { length }] of kinds) console.log(`  ${length} times: ${kind}`);
 }

@@ -1,12 +1,11 @@
 /** From the webhook of a push to its check, with 300 open pull requests in a repository of 20,000 files. */
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { FakeGitHub, FakeRepository } from '../test/support/github/index.js';
 import { git } from '../test/support/repository.js';
 import { percentile, show, wholeNumber } from './figures.js';
 import { buildMonorepo } from './monorepo.js';
-import { drained, errorsOf, type Replica, type Stage, startReplica, unlimited, withStage } from './stage.js';
+import { errorsOf, type Replica, type Stage, showEndings, startReplica, unlimited, until, withStage } from './stage.js';
 
 /** So that the pushes go to different teams. */
 const PULL_STRIDE = 37;
@@ -18,15 +17,24 @@ interface Sample {
   run: number;
 }
 
-export function populate(stage: Stage, pulls: number, draft = false): FakeRepository {
-  const source = stage.folder();
-  buildMonorepo(source, pulls);
-  const repo = stage.hub.createRepository('acme/monorepo', { empty: true });
-  git(repo.gitDir, 'fetch', '--quiet', source, '+refs/heads/*:refs/heads/*');
-  for (const head of repo.branches().filter((name) => name !== 'main')) {
-    repo.openPull({ head, draft, labels: [`team:${head.split('/')[0]}`] });
-  }
+/** They are drafts, which get the same checks as others, and no comments to catch up on. */
+export function populate({ hub }: Stage, pulls: number, settings?: string): FakeRepository {
+  const repo = hub.createRepository('acme/monorepo', { empty: true });
+  buildMonorepo(repo.gitDir, pulls);
+  const heads = repo.branches().filter((name) => name !== 'main');
+  if (settings) repo.commit('main', { '.github/squad-tower.yml': settings });
+  for (const head of heads) repo.openPull({ head, draft: true, labels: [`team:${head.split('/')[0]}`] });
   return repo;
+}
+
+/** Reads only the log, since asking for metrics would take the App's time. */
+function caughtUp(app: Replica, runsBefore: number): Promise<void> {
+  return until('a run had nothing left to do', 300, () =>
+    app
+      .runs()
+      .slice(runsBefore)
+      .some(({ result }) => result === 'done'),
+  );
 }
 
 /** Adds a line to every file of the pull request, so that none of its merges can be reused. */
@@ -70,18 +78,18 @@ async function timePush({ hub }: Stage, app: Replica, repo: FakeRepository, numb
   const runs = app.runs().length;
   const watcher = watch(hub, sha);
   await hub.deliver(app.webhookUrl, 'push', repo.payload({ ref: `refs/heads/${ref}`, after: sha }));
-  // Asking for metrics any earlier would take the App's time.
-  while (app.runs().length === runs) await sleep(50);
-  await drained([app], runs + 1);
+  await caughtUp(app, runs);
   assert.ok(repo.checkOf(sha), `the push to #${number} got no check`);
   return { ...watcher.stop(), run: (app.runs()[runs]?.seconds ?? Number.NaN) * 1000 };
 }
 
-async function measure(stage: Stage, pulls: number, pushes: number, drafts: boolean): Promise<void> {
-  const repo = populate(stage, pulls, drafts);
-  // Unpaced, or the first checks and comments would take a quarter of an hour.
+async function measure(stage: Stage, pulls: number, pushes: number): Promise<void> {
+  // The search for breakages follows the check, and would add minutes to each run.
+  const repo = populate(stage, pulls, 'breakages: { enabled: false }');
+  // Unpaced, or the first checks would take five minutes.
   const app = await startReplica(stage, { SQUAD_TOWER_WRITES_PER_MINUTE: '1000000' });
-  await drained([app], 1, 600);
+  stage.atEnd(() => showEndings([app]));
+  await caughtUp(app, 0);
   const samples: Sample[] = [];
   for (let push = 0; push < pushes; push += 1) {
     samples.push(await timePush(stage, app, repo, ((pulls - 1 + push * PULL_STRIDE) % pulls) + 1));
@@ -95,7 +103,7 @@ async function measure(stage: Stage, pulls: number, pushes: number, drafts: bool
   report('  while the fake GitHub was answering', ({ fake }) => fake);
   report("  the App's own time", ({ total, fake }) => total - fake);
   report('Requests before the check, git included', ({ requests }) => requests, '');
-  report('The whole run, with comments and the fake', (sample) => sample.run);
+  report('The whole run, with the fake', (sample) => sample.run);
   assert.deepEqual(errorsOf([app]), []);
 }
 
@@ -105,10 +113,8 @@ export async function run(args: string[]): Promise<void> {
     options: {
       pulls: { type: 'string', default: '300' },
       pushes: { type: 'string', default: '7' },
-      // Drafts get the same checks and no comments, which shortens the setting up.
-      drafts: { type: 'boolean', default: false },
     },
   });
   const [pulls, pushes] = [wholeNumber('pulls', values.pulls, 2, 1000), wholeNumber('pushes', values.pushes, 1, 100)];
-  await withStage(unlimited((stage) => measure(stage, pulls, pushes, values.drafts)));
+  await withStage(unlimited((stage) => measure(stage, pulls, pushes)));
 }

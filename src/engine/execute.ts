@@ -29,6 +29,8 @@ export interface Execution {
 export interface Allowance {
   /** Stops the run between two writes. */
   signal?: AbortSignal;
+  /** Awaited before each write, for a caller that has yet to learn whether it must stop the run. */
+  beforeWrite?: () => Promise<void>;
   /** By an earlier pass of the same run. */
   writesMade?: number;
   /** The share of the hour's writes that has been made, where that is known. */
@@ -56,7 +58,7 @@ async function apply(effect: Effect, sources: Sources): Promise<Effect[]> {
 
 /** The only place that writes. The calls of one executor share a run's budget. */
 export function createExecutor(sources: Sources, allowance: Allowance = {}): Executor {
-  const { signal, writesMade = 0, spentOfHour = () => 0 } = allowance;
+  const { signal, beforeWrite, writesMade = 0, spentOfHour = () => 0 } = allowance;
   const queue: Effect[] = [];
   const interrupted = new Map<string, Omit<Outcome, 'effect'>>();
   let writes = writesMade;
@@ -66,6 +68,7 @@ export function createExecutor(sources: Sources, allowance: Allowance = {}): Exe
 
   async function attempt(effect: Effect): Promise<Omit<Outcome, 'effect'>> {
     if (limit) return { status: 'deferred', reason: limit.message };
+    await beforeWrite?.();
     if (signal?.aborted) return { status: 'deferred', reason: 'the run was stopped' };
     if (refusedKinds.has(effect.kind)) return { status: 'refused', reason: refusedKinds.get(effect.kind) };
     if (!fitsInHour(effect, spentOfHour())) return { status: 'deferred', reason: HOUR_IS_SPENT };

@@ -17,7 +17,7 @@ import { plan, type Stage } from './plan.js';
 import { dropClosedHeads, type OnFailure } from './read-pulls.js';
 import { type Reading, readSnapshot } from './read-snapshot.js';
 
-export interface ReconcileOptions extends Target, BreakageOptions {
+export interface ReconcileOptions extends Target, BreakageOptions, Pick<Allowance, 'beforeWrite'> {
   dryRun?: boolean;
   /** Post each verdict as a commit status too, as the Action does. */
   withStatus?: boolean;

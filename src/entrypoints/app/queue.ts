@@ -23,6 +23,8 @@ export interface Attempt {
   setbacks: number;
   /** Aborted when the queue stops, or can no longer vouch that this is the repository's only run. */
   signal: AbortSignal;
+  /** Aborted when an event for the repository waits, where another replica may have received it. */
+  overtaken?: AbortSignal;
 }
 
 /** Never rejects: a failure is answered with a `Rerun`. */

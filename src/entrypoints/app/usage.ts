@@ -46,6 +46,8 @@ export class Allowance {
   /** Aborted when the run must make no further write. */
   readonly usedUp: AbortSignal = this.#usedUp.signal;
   #left = SET_ASIDE;
+  /** The writes for which the store has not yet said whether there was room. */
+  #unanswered = 0;
   #scarceUntil = 0;
   #recorded: Promise<unknown> = Promise.resolve();
 
@@ -66,21 +68,28 @@ export class Allowance {
     });
   }
 
-  /** The run does not wait for the store: it spends what is set aside, which is topped up while there is room. */
+  /** A write for which there is no room uses up one of those that are set aside. */
   wrote(): void {
-    this.#left -= 1;
-    if (this.#left <= 0) this.#usedUp.abort();
-    const topUp = this.store
+    this.#unanswered += 1;
+    const answer = this.store
       .withUsage(this.installationId, (usage) => {
         usage.writes.push(Date.now());
         usage.runs = [...this.#others(usage), { id: this.#id, at: Date.now() }];
         return spent(usage) <= this.perMinute * BULK_SHARE;
       })
       .then(
-        (room) => (this.#left += room ? 1 : 0),
+        (room) => {
+          this.#unanswered -= 1;
+          if (!room && --this.#left <= 0) this.#usedUp.abort();
+        },
         () => this.#usedUp.abort(),
       );
-    this.#recorded = Promise.all([this.#recorded, topUp]);
+    this.#recorded = Promise.all([this.#recorded, answer]);
+  }
+
+  /** A run goes ahead of a slow store by what is set aside, and then waits for it. */
+  async beforeWrite(): Promise<void> {
+    if (this.#unanswered >= this.#left) await this.#recorded;
   }
 
   sawQuota(remaining: number, limit: number, resetAt: Date): void {

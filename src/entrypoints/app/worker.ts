@@ -34,7 +34,8 @@ interface RunOptions extends Options {
 export function createWorker(options: Options): Worker {
   const hinted = new LRUCache<string, true>({ max: 50_000 });
 
-  async function attempt(job: Job, { setbacks, signal }: Attempt, log: Logger): Promise<Rerun | undefined> {
+  async function attempt(job: Job, state: Attempt, log: Logger): Promise<Rerun | undefined> {
+    const { setbacks, signal } = state;
     // GitHub limits an installation, not a repository, and may ban one that keeps calling.
     const allowance = new Allowance(options.usage, job.installationId, options.writesPerMinute);
     const start = await allowance.begin(job.followUp, isScheduled(job));
@@ -42,7 +43,7 @@ export function createWorker(options: Options): Worker {
     if (start !== 'now') return rerunAfter(job, { result: 'limited', until: start }, setbacks);
 
     const stopTimer = options.metrics.runs.startTimer();
-    const ending = await run(job, signal, { ...options, log, allowance, hinted });
+    const ending = await run(job, state, { ...options, log, allowance, hinted });
     if (ending.result === 'limited') {
       log.warn(
         { until: ending.until },
@@ -87,7 +88,7 @@ function watched(
   };
 }
 
-async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise<Ending> {
+async function run(job: Job, { signal: stopped, overtaken }: Attempt, options: RunOptions): Promise<Ending> {
   const { installations, cacheFolder, log, allowance } = options;
   const signal = AbortSignal.any([stopped, allowance.usedUp]);
   const newer = new AbortController();
@@ -104,9 +105,10 @@ async function run(job: Job, stopped: AbortSignal, options: RunOptions): Promise
       cacheFolder,
       thorough: job.thorough,
       deep: true,
-      giveWay: newer.signal,
+      giveWay: overtaken ? AbortSignal.any([newer.signal, overtaken]) : newer.signal,
       writesPerHour: (options.writesPerMinute * WRITES_PER_HOUR) / WRITES_PER_RUN,
       signal,
+      beforeWrite: () => allowance.beforeWrite(),
     });
     record(report, options);
     const ending = endingOf(report);

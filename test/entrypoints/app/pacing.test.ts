@@ -56,20 +56,21 @@ test('scheduled runs leave half of the hourly quota to webhooks, and the next ho
 });
 
 /** A queue whose runs make the writes that their repository is owed, one every 100 ms. */
-async function writers(concurrency = 4) {
+async function writers(concurrency = 4, storeMs = 0) {
   const queue = new MemoryQueue(concurrency);
   const owed = new Map<string, number>();
   const writes: { repo: string; at: number }[] = [];
   const lines: string[] = [];
   await queue.start(
     createWorker({
-      async reconcile({ connection, repo: { repo }, signal }) {
+      async reconcile({ connection, repo: { repo }, signal, beforeWrite }) {
         while (owed.get(repo) && !signal?.aborted) {
           await new Promise((resolve) => setTimeout(resolve, 100));
           owed.set(repo, (owed.get(repo) ?? 0) - 1);
           writes.push({ repo, at: Date.now() });
           connection.onReply?.({ method: 'POST', status: 201 });
           await new Promise((resolve) => setTimeout(resolve, 1));
+          await beforeWrite?.();
         }
         return {
           repository: repo,
@@ -84,7 +85,12 @@ async function writers(concurrency = 4) {
         connectTo: async () => undefined,
         renewToken() {},
       },
-      usage: queue,
+      usage: {
+        async withUsage(installationId, change) {
+          if (storeMs > 0) await new Promise((resolve) => setTimeout(resolve, storeMs));
+          return queue.withUsage(installationId, change);
+        },
+      },
       writesPerMinute: 80,
       cacheFolder: 'unused',
       metrics: new Metrics(queue),
@@ -108,6 +114,15 @@ test.each([1, 4, 64])('a sustained flood stays within 80 writes a minute and end
   expect(writes).toHaveLength(1200);
   const inAMinute = writes.map(({ at }) => writes.filter((other) => other.at >= at && other.at < at + 60_000).length);
   expect(Math.max(...inAMinute)).toBeLessThanOrEqual(80);
+});
+
+test('a slow store neither ends a run that has room, nor lets one write too much', async () => {
+  const { push, writes } = await writers(4, 500);
+  await push('shop', 1000);
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(writes).toHaveLength(60);
+  const pauses = writes.slice(1).map(({ at }, index) => at - (writes[index]?.at ?? 0));
+  expect(Math.max(...pauses)).toBeLessThan(1000);
 });
 
 test("a backlog of writes does not delay a push's check, in that repository or another", async () => {

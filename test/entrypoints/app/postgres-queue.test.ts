@@ -60,6 +60,20 @@ describe.skipIf(!hasPostgres)('the queue on PostgreSQL', () => {
     expect(seen.slice(2)).toEqual([job('Shop', { thorough: true, followUp: true })]);
   });
 
+  test('a run hears of an event that another replica received', async () => {
+    const [one, two] = await Promise.all([replica(), replica()]);
+    const signals: (AbortSignal | undefined)[] = [];
+    await one.start(async (_, { signal, overtaken }) => {
+      if (signals.push(overtaken) === 1) await once(AbortSignal.any([signal, overtaken ?? signal]), 'abort');
+      return undefined;
+    });
+    await one.add(job('shop', { followUp: true }));
+    await eventually(() => expect(signals).toHaveLength(1));
+    await two.add(job('Shop', { followUp: true }));
+    await drained(one);
+    expect(signals.map((it) => it?.aborted)).toEqual([true, false]);
+  });
+
   test("a delayed rerun does not hold back a webhook's run, which inherits it", async () => {
     const queue = await replica();
     const seen: [Job, number][] = [];

@@ -52,6 +52,7 @@ export async function simulateLanding(
   hub: FakeGitHub,
   newFolder: () => string,
   size: { agents: number; changes: number; seed: string; isRough?: boolean },
+  onRound?: (progress: string) => void,
 ) {
   const random = randomOf(size.seed);
   const odds = size.isRough
@@ -160,6 +161,8 @@ export async function simulateLanding(
       repo.setCheck(train, 'test', isBroken(train) ? 'failure' : 'success');
       isBusy = true;
     }
+    const merged = works.filter(({ number }) => isMerged(number)).length;
+    onRound?.(`Round ${figures.rounds + 1}: ${works.length} opened, ${merged} landed, ${figures.ciRuns} CI runs`);
   }
 
   const history = bare.git(['log', '--first-parent', '--format=%H %s', 'main']).split('\n');

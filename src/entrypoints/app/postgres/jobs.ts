@@ -73,6 +73,11 @@ async function nextTurn(client: pg.PoolClient, { installationId, followUp }: Job
   return Math.max(currentTurn(), rows[0]?.turn ?? 0);
 }
 
+export async function eventWaits(client: pg.PoolClient, key: string): Promise<boolean> {
+  const values = [key, { job: { followUp: true } }];
+  return !!(await client.query(`SELECT FROM ${WAITING} AND singleton_key = $1 AND data @> $2`, values)).rowCount;
+}
+
 export async function queueStats(pool: pg.Pool): Promise<QueueStats> {
   const waits = "state < 'active' AND start_after <= now()";
   const { rows } = await pool.query<QueueStats>(

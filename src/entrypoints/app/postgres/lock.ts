@@ -8,10 +8,12 @@ const SILENCE = '30s';
 /**
  * Runs `work` while this replica alone holds the repository, and returns false if another holds it.
  * The lock lives as long as its connection, so `lost` is aborted as soon as that is in doubt.
+ * `ask` makes the query that tests the connection each second.
  */
 export async function whileLocked(
   pool: pg.Pool,
   key: string,
+  ask: (client: pg.PoolClient) => Promise<void>,
   work: (lost: AbortSignal) => Promise<void>,
 ): Promise<boolean> {
   const client = await pool.connect();
@@ -29,7 +31,7 @@ export async function whileLocked(
     if (held) {
       let answered: Promise<unknown> = Promise.resolve();
       ping = setInterval(() => {
-        answered = answered.then(() => (lost.signal.aborted ? undefined : client.query('SELECT 1'))).catch(lose);
+        answered = answered.then(() => (lost.signal.aborted ? undefined : ask(client))).catch(lose);
       }, PING_MS);
       await work(lost.signal);
       clearInterval(ping);

@@ -7,7 +7,7 @@ import { poll } from '../../../util/waiting.js';
 import { type Job, keyOf, type Queue, type QueueStats, type Rerun, type Worker } from '../queue.js';
 import { noUsage, type Usage } from '../usage.js';
 import { connectionOptions, createPool, createUsageTable, inTransaction, SCHEMA } from './database.js';
-import { adoptOldJob, createQueues, INTERRUPTED, type JobData, offer, QUEUE, queueStats } from './jobs.js';
+import { adoptOldJob, createQueues, eventWaits, INTERRUPTED, type JobData, offer, QUEUE, queueStats } from './jobs.js';
 import { whileLocked } from './lock.js';
 
 const RETRY_MS = 1000;
@@ -166,9 +166,13 @@ export class PostgresQueue implements Queue {
   }
 
   async #run({ job, setbacks }: JobData, worker: Worker, revoked: AbortSignal): Promise<void> {
-    const ran = await whileLocked(this.#locks, keyOf(job), async (lost) => {
+    const overtaken = new AbortController();
+    async function lookForEvent(client: pg.PoolClient): Promise<void> {
+      if (await eventWaits(client, keyOf(job))) overtaken.abort();
+    }
+    const ran = await whileLocked(this.#locks, keyOf(job), lookForEvent, async (lost) => {
       const signal = AbortSignal.any([lost, revoked, this.#stopping.signal]);
-      const rerun = await worker(job, { setbacks, signal });
+      const rerun = await worker(job, { setbacks, signal, overtaken: overtaken.signal });
       // A job that fails is queued again.
       lost.throwIfAborted();
       const next = signal.aborted ? { job, afterMs: 0, setbacks } : rerun;
