@@ -63,14 +63,14 @@ function prepare(hub: FakeGitHub, { gitDir, later }: ReturnType<typeof buildTemp
 /** The last pushes show in the checks, and both sides of the conflict have been told exactly once. */
 function hasConverged({ repo }: Story): boolean {
   const checkNames = (pull: number, path: string) => JSON.stringify(repo.checkOf(pull)?.output ?? '').includes(path);
-  const toldOnce = (pull: number, other: number) =>
-    repo.state.issue(pull).comments.filter(({ body }) => body.includes(`conflicts with #${other}`)).length === 1;
+  const news = new RegExp(`#${UI_PULL} .*conflicts with #${API_PULL}`);
+  const toldOnce = (pull: number) => repo.state.issue(pull).comments.filter(({ body }) => news.test(body)).length === 1;
   return (
     checkNames(UI_PULL, 'shared/types.ts') &&
     checkNames(API_PULL, 'shared/types.ts') &&
     checkNames(STRAYING_PULL, 'api/orders.ts') &&
-    toldOnce(UI_PULL, API_PULL) &&
-    toldOnce(API_PULL, UI_PULL)
+    toldOnce(UI_PULL) &&
+    toldOnce(API_PULL)
   );
 }
 

@@ -46,7 +46,7 @@ export function buildMonorepo(folder: string, branches: number, seed = 1): void 
     const files = edit(edited[step] ?? new Map(), index % TEAMS, `branch ${index}`);
     stream.push(commit(`t${index % TEAMS}/issue-${index + 1}`, 100 + index, step + 1, files));
   }
-  execFileSync('git', ['init', '--quiet', '--bare', '--initial-branch=main', folder]);
+  execFileSync('git', ['-c', 'init.defaultBranch=main', 'init', '--quiet', '--bare', folder]);
   execFileSync('git', ['-C', folder, 'fast-import', '--quiet'], { input: stream.join('') });
 }
 
