@@ -103,7 +103,8 @@ async function flood(stage: Stage, stories: readonly Story[], replicas: readonly
   for (const turn of stories[0]?.steps.keys() ?? []) {
     for (const { steps } of stories) {
       const early = started + (sent.ours * 1000) / WEBHOOKS_PER_SECOND - Date.now();
-      if (early > 0) await sleep(early);
+      // Even when it is late, or the fake would answer no call until the flood had ended.
+      await sleep(Math.max(early, 0));
       echo = false;
       steps[turn]?.();
       echo = true;
@@ -136,8 +137,7 @@ async function measure(stage: Stage, { count, heavyPulls, postgres, seconds }: S
   show('Set up in', `${(process.uptime() - began).toFixed(0)} s`);
   showEndings(replicas);
   heavy.state.archived = false;
-  const wakeHeavy = () =>
-    Promise.all(replicas.map(({ webhookUrl }) => hub.deliver(webhookUrl, 'push', heavyPush)));
+  const wakeHeavy = () => Promise.all(replicas.map(({ webhookUrl }) => hub.deliver(webhookUrl, 'push', heavyPush)));
   const total = async (name: string) => sum(await Promise.all(replicas.map((replica) => replica.metric(name))));
   const cpuBefore = await total('process_cpu_seconds_total');
   for (const { logs } of replicas) logs.length = 0;
@@ -180,14 +180,14 @@ async function measure(stage: Stage, { count, heavyPulls, postgres, seconds }: S
   show('Half converged, from the first webhook', after(percentile([...times.values()], 0.5)));
   show('All converged', after(converged));
   show('The heavy repository by then', `${heavyChecks} of ${heavyPulls} checks`);
-
-  await drained(replicas, count, secondsLeft());
-  memory = Math.max(memory, await total('process_resident_memory_bytes'));
-  const runs = replicas.map((replica) => replica.runs().length);
   const ended = replicas.flatMap((replica) => replica.runs());
   const secondsOf = (some: typeof ended) => sum(some.map(({ seconds = 0 }) => seconds));
   const ofHeavy = secondsOf(ended.filter(({ repository }) => repository === heavy.fullName));
   show("Its share of the workers' time", `${ofHeavy.toFixed(0)} of ${secondsOf(ended).toFixed(0)} s`);
+
+  await drained(replicas, count, secondsLeft());
+  memory = Math.max(memory, await total('process_resident_memory_bytes'));
+  const runs = replicas.map((replica) => replica.runs().length);
   show('Queue empty, later looks included', after(Date.now()));
   show('Runs per repository', `${each(sum(runs))} (${runs.join(' + ')} in all)`);
   show('Counted calls per repository', `${each(hub.countedCalls())}, of which ${each(hub.writes().length)} writes`);
