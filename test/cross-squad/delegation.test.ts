@@ -70,6 +70,22 @@ test('edits survive a failure, a stop and a kill, and no edit leaves no branch',
   expect([stopped.state, git(path, 'show', `${stopped.branch}:quota.txt`)]).toEqual(['cancelled', 'ten\nmore']);
 });
 
+test('a commit that the agent has left is delivered, and its ignored files are kept', async () => {
+  const files = { 'quota.txt': 'ten\n', '.gitignore': 'inbox/\npackages/\n' };
+  const { path, send } = localSquad(committed(scratchFolder(files)));
+  const said: string[] = [];
+  const agent = scriptedAgent(`${EDIT}
+    const git = (args) => process.getBuiltinModule('child_process').execSync('git -c user.name=a -c user.email=a@example.com ' + args);
+    git('checkout -q --detach'); git('commit -qam Mine'); git('checkout -q -');
+    fs.mkdirSync('inbox'); fs.writeFileSync('inbox/decision.md', 'kept');
+    fs.mkdirSync('packages'); for (let n = 0; n <= 100; n++) fs.writeFileSync('packages/' + n, '');`);
+  const { branch, reason } = await send(agent, { onProgress: (line) => said.push(line) });
+  expect(git(path, 'log', '--format=%s', branch), reason).toBe('Mine\nStart');
+  const kept = /are kept in (.*): inbox/.exec(said.join('\n'))[1];
+  expect([readdirSync(kept), readFileSync(join(kept, 'inbox/decision.md'), 'utf8')]).toEqual([['inbox'], 'kept']);
+  expect(git(path, 'worktree', 'list').split('\n')).toHaveLength(1);
+});
+
 test('a follow-up gets the earlier answers and goes on in the same branch', async () => {
   const { squad, path, homeWith, send } = localSquad();
   const agent = scriptedAgent(EDIT);
@@ -160,10 +176,11 @@ test.each(['file', 'issue'])("by %s, the sender's issue waits for the pull reque
   shop.openIssue({ title: 'More quota' });
   const args = ['ask', 'acme/infra', 'Raise it', '--type', 'task_delegation', '--origin', 'acme/shop#1', '--json'];
   const { id } = JSON.parse((await sender.run([...args, '--via', via])).stdout);
-  const worked = await worker.run(WORK, scriptedAgent(EDIT).env);
+  const worked = await worker.run(WORK, scriptedAgent(`${EDIT} console.log('ghp_${'a1'.repeat(18)}')`).env);
   const { branch, pullRequest } = JSON.parse((await sender.run(['requests', 'show', id, '--json'])).stdout);
   expect(pullRequest, worked.stderr).toMatch(/acme\/infra\/pull\/\d$/);
   expect(git(infra.gitDir, 'log', '--format=%s', `main..${branch}`)).toBe('Raise it');
+  expect(JSON.stringify(hub.writes())).toMatch(/Its report:[^"]*\[redacted\]/);
   await run('shop');
   expect(shop.labelsOf(1)).toContain('tower:delegated');
   infra.mergePull(Number(pullRequest.at(-1)));

@@ -6,6 +6,7 @@ import type { Home } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { code, GITHUB_TEXT_BYTES, paragraphs } from '../../util/text/markdown.js';
 import { defuseLine, quote } from '../../util/text/quote.js';
+import { redact, secretsOf } from '../../util/text/redact.js';
 import { repositoryAt } from '../squads/address.js';
 import type { SquadRequest } from '../types.js';
 
@@ -30,7 +31,8 @@ export async function openPullRequest(proposal: Proposal, home: Home): Promise<s
   const forge = await forgeNamed(home.env, name);
   const sources = sourcesOf({ forge, mirror: { git: new Git(home.cwd) } });
   const asked = `An agent did this for ${code(request.from)}${request.issue ? `, as asked in #${request.issue}` : ''}. Its report:`;
-  const body = paragraphs(asked, quote(answer, GITHUB_TEXT_BYTES - Buffer.byteLength(asked) - 2));
+  const report = redact(answer, secretsOf(home.env));
+  const body = paragraphs(asked, quote(report, GITHUB_TEXT_BYTES - Buffer.byteLength(asked) - 2));
   const base = (await forge.repository()).defaultBranch;
   await executeOrThrow(
     { kind: 'create-pull', head: branch, base, title: defuseLine(title), body, updates: [] },

@@ -122,7 +122,7 @@ export async function doTask(task: Task, home: Home): Promise<AgentResult & Work
     }
     if (await isAncestor(git, tip, base)) {
       await git.run(['update-ref', '-d', ref, tip]);
-      if (isDone) note('the agent changed no file, so there is no branch; --allow-tool write lets it edit');
+      if (isDone) note('the agent left nothing to commit, so there is no branch; --allow-tool write lets it edit');
       return result;
     }
     let pullRequest: string | undefined;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, realpath, rm } from 'node:fs/promises';
+import { cp, mkdir, realpath, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { writeCommit } from '../../platform/git/commit.js';
 import { Git } from '../../platform/git/git.js';
@@ -10,10 +10,13 @@ import { type Home, stateFolder } from '../../util/environment.js';
 import { messageOf, TowerError } from '../../util/errors.js';
 import { entriesIn } from '../../util/files.js';
 import { takeLock, withLock } from '../../util/lock.js';
+import { listOf } from '../../util/text/words.js';
 
 /** Making and saving a worktree must set off nothing that the user has set up for their own. */
 const QUIET = ['hooksPath=/dev/null', 'fsmonitor=false'].flatMap((each) => ['-c', `core.${each}`]);
 const STALE_MS = 5000;
+/** An ignored folder with more than this holds installed packages or a build. */
+const MOST_IGNORED_FILES = 100;
 
 export interface Worktree {
   folder: string;
@@ -25,6 +28,16 @@ export function branchOf(name: string): string {
   return `squad-tower/task/${name}`;
 }
 
+/** An agent may commit on a branch of its own, or on none, and then go back to where it began. */
+async function returnToLeftCommit(git: Git): Promise<void> {
+  const [last = '', before = ''] = await git.lines(['log', '--walk-reflogs', '-2', '--format=%H %gs', 'HEAD', '--']);
+  const left = /^(\w+) commit/.exec(before)?.[1];
+  if (!left || !/^\w+ checkout:/.test(last) || !(await isAncestor(git, 'HEAD', left))) return;
+  // With later edits, the commit was an attempt that the agent gave up.
+  if (await git.text([...QUIET, 'status', '--porcelain', '--untracked-files=normal'])) return;
+  await git.run([...QUIET, 'checkout', '--quiet', '--detach', left]);
+}
+
 /** The agent may have made commits, left the branch, or been ended in the middle of a git command. */
 async function commitAll(folder: string, message: string): Promise<string> {
   const git = new Git(folder);
@@ -32,6 +45,7 @@ async function commitAll(folder: string, message: string): Promise<string> {
   // Without this file, git would take a repository around the state folder for ours.
   if (!existsSync(join(folder, '.git'))) throw new TowerError('it is no longer a git worktree');
   await rm(join(await git.text(['rev-parse', '--absolute-git-dir']), 'index.lock'), { force: true });
+  await returnToLeftCommit(git);
   await git.run([...QUIET, '-c', 'core.safecrlf=false', 'add', '--all', '--sparse']);
   const tree = await git.text([...QUIET, 'write-tree']);
   const [head = '', headTree] = await git.lines(['rev-parse', 'HEAD', 'HEAD^{tree}']);
@@ -43,14 +57,34 @@ async function commitAll(folder: string, message: string): Promise<string> {
   return tip;
 }
 
+/** Removing a worktree deletes what git ignores, and Squad has it ignore the inbox in which agents leave decisions. */
+async function keepIgnored(folder: string, note: (message: string) => void): Promise<void> {
+  async function ignored(...flags: string[]): Promise<string[]> {
+    const args = [...QUIET, 'ls-files', '-z', '--others', '--ignored', '--exclude-standard', ...flags];
+    return (await new Git(folder).text(args)).split('\0').filter(Boolean);
+  }
+  const files = await ignored();
+  if (files.length === 0) return;
+  const large = (await ignored('--directory')).filter(
+    (entry) => entry.endsWith('/') && files.filter((file) => file.startsWith(entry)).length > MOST_IGNORED_FILES,
+  );
+  const kept = files.filter((file) => !large.some((entry) => file.startsWith(entry)));
+  const target = `${folder}.ignored`;
+  for (const file of kept) {
+    await rm(join(target, file), { force: true, recursive: true });
+    await cp(join(folder, file), join(target, file), { recursive: true, verbatimSymlinks: true });
+  }
+  if (kept.length > 0) note(`files that git ignores are not committed, and are kept in ${target}: ${listOf(kept, 3)}`);
+}
+
 async function save(git: Git, folder: string, message: string, note: (message: string) => void): Promise<string> {
   const tip = await commitAll(folder, message).catch((error: unknown) => {
     throw new TowerError(`the agent's edits could not be committed, and are kept in ${folder}: ${messageOf(error)}`);
   });
   // Without `--force`, git keeps a folder that holds more than was committed, such as another repository.
-  await withLock(dirname(folder), () => git.run([...QUIET, 'worktree', 'remove', folder])).catch((error: unknown) =>
-    note(`${folder} is kept: ${messageOf(error)}`),
-  );
+  await keepIgnored(folder, note)
+    .then(() => withLock(dirname(folder), () => git.run([...QUIET, 'worktree', 'remove', folder])))
+    .catch((error: unknown) => note(`${folder} is kept: ${messageOf(error)}`));
   return tip;
 }
 
