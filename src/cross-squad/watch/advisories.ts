@@ -106,13 +106,18 @@ async function openLedger(watched: Watched, round: Round): Promise<Ledger> {
 }
 
 /** An advisory that the database merely lacks is not fixed: the versions must be gone too. */
-async function closeFixed({ squad, scan }: Watched, reported: readonly Reported[], round: Round): Promise<void> {
+async function closeFixed(watched: Watched, reported: readonly Reported[], round: Round): Promise<void> {
+  const { squad, scan, declared } = watched;
   if (scan.failures.length > 0) return;
   const installed = new Set(scan.installed.map(versionOf));
+  const locked = new Set(scan.installed.map((each) => each.package));
+  // Deleting a lock file hides a package's version, and fixes nothing.
+  const unlocked = new Set(declared.map((each) => each.package).filter((name) => !locked.has(name)));
   for (const each of reported) {
     const { id, fixed, packages } = each.advisory;
     if (fixed || packages.some((version) => installed.has(version))) continue;
     if (scan.exposures.some((exposure) => isSame(exposure, each.advisory))) continue;
+    if (packages.some((version) => unlocked.has(version.slice(0, version.indexOf('@', 1))))) continue;
     try {
       if (!round.dryRun) await each.settle();
       if (each.isOpen) round.report.fixed.push({ id, squad: squad.name, request: each.request });

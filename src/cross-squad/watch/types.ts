@@ -48,6 +48,8 @@ export interface WatchReport {
   problems: WatchProblem[];
   /** Squads that are left out of this report, because it goes to a log that is more public than they are. */
   withheld: string[];
+  /** Squads that have dependencies and no lock file, so that no advisory can be matched to them. */
+  unlocked: string[];
   read: { lockFiles: number; squads: number; feeds: number };
 }
 

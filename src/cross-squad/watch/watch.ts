@@ -51,6 +51,7 @@ function forLogOf(place: Repository | undefined, report: WatchReport, squads: re
     fixed: shown(report.fixed),
     standing: shown(report.standing),
     withheld: [...hidden],
+    unlocked: report.unlocked.filter((name) => !hidden.has(name)),
   };
 }
 
@@ -61,7 +62,16 @@ export async function watchOnce(home: Home, options: WatchOptions = {}): Promise
   refuseErrors(settings.problems);
   const config = settings.config.watch;
   const read = { lockFiles: 0, squads: 0, feeds: 0 };
-  const report: WatchReport = { dryRun, findings: [], fixed: [], standing: [], problems: [], withheld: [], read };
+  const report: WatchReport = {
+    dryRun,
+    findings: [],
+    fixed: [],
+    standing: [],
+    problems: [],
+    withheld: [],
+    unlocked: [],
+    read,
+  };
   const round = { ...options, home, report };
   const own = workflow?.own ?? (await ownSquad(home));
 
@@ -73,6 +83,8 @@ export async function watchOnce(home: Home, options: WatchOptions = {}): Promise
       report.problems.push(...watched.scan.failures.map((message) => ({ source: squad.name, message })));
       read.lockFiles += watched.scan.lockFiles;
       read.squads += 1;
+      const { declared, scan } = watched;
+      if (declared.length > 0 && scan.lockFiles + scan.failures.length === 0) report.unlocked.push(squad.name);
       return [watched];
     } catch (error) {
       report.problems.push({ source: squad.name, message: `It was not scanned: ${messageOf(error)}` });

@@ -33,7 +33,7 @@ export function linesOf({ findings, fixed, dryRun }: WatchReport): string[] {
   ];
 }
 
-export function headlineOf({ findings, standing, problems, withheld, read, dryRun }: WatchReport): string {
+export function headlineOf({ findings, standing, problems, withheld, unlocked, read, dryRun }: WatchReport): string {
   const advisories = findings.filter(({ kind }) => kind === 'advisory').length;
   const earlier = unique(standing.map(({ id }) => id)).length;
   const found = [
@@ -47,6 +47,8 @@ export function headlineOf({ findings, standing, problems, withheld, read, dryRu
     found.length === 0 && problems.length === 0 && withheld.length === 0 && 'Nothing is new.',
     earlier > 0 &&
       `${count(earlier, 'advisory that was reported before still applies', 'advisories that were reported before still apply')}.`,
+    unlocked.length > 0 &&
+      `The dependencies of ${listOf(unlocked, 5)} were not checked for advisories: commit a lock file there.`,
     withheld.length > 0 && `This log is too public for the results of ${listOf(withheld, 5)}.`,
     dryRun && 'This was a dry run, so nothing was sent.',
   ]

@@ -42,6 +42,23 @@ describe.skipIf(!hasScanner)('with the real osv-scanner', () => {
     expect(scan.failures.join()).toMatch(/\) b\/package-lock.json.*PyPI/);
   });
 
+  test('deleting the lock file is no fix, and the squad is named as not checked', async () => {
+    const cwd = scratchFolder({
+      ...config(),
+      'package.json': '{"dependencies":{"pad-it":"1"}}',
+      'package-lock.json': OLD,
+    });
+    const env = { ...gitEnvironment, ...database(), SQUAD_TOWER_STATE: scratchFolder() };
+    const round = () => watchOnce({ cwd, env, cacheFolder: scratchFolder() });
+    git(cwd, 'init', '-q', '-b', 'main');
+    git(cwd, 'add', '.');
+    git(cwd, 'commit', '-qm', 'Start');
+    expect(await round()).toMatchObject({ findings: [{ id: PAD }], unlocked: [] });
+    git(cwd, 'rm', '-q', 'package-lock.json');
+    git(cwd, 'commit', '-qm', 'Unlock');
+    expect(await round()).toMatchObject({ fixed: [], unlocked: [expect.any(String)] });
+  });
+
   /** The public `acme/shop` watches the private `acme/infra`. */
   async function useSquads(watch: object = {}, infraFiles: object = {}) {
     const hub = await useFakeGitHub();
