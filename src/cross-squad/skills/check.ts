@@ -22,7 +22,10 @@ const fields = z.looseObject({
 
 /** A long value with letters and digits, given to a name such as `api_key`. */
 const ASSIGNED =
-  /(?:(?:api|access|account|private)[_-]?key|secret|token|passw(?:or)?d)["']?[ \t]{0,8}[:=][ \t]{0,8}["']?((?=[\w+/~-]{0,99}\d)(?=[\w+/~-]{0,99}[a-z])[\w+/~-]{16,})/dgi;
+  /(?:(?:api|access|account|private|secret|signing|encryption)[_-]?key|secret|token|passw(?:or)?d)["']?[ \t]{0,8}[:=][ \t]{0,8}["']?((?=[\w+/~-]{0,99}\d)(?=[\w+/~-]{0,99}[a-z])[\w+/~-]{16,})/dgi;
+/** People's passwords are shorter, and have signs. With a bracket or a dot, the value is code. */
+const PASSWORD =
+  /passw(?:or)?d["']?[ \t]{0,8}[:=][ \t]{0,8}["']?((?=[^\s"']{0,99}\d)[\w!#$%&*+@^~?-]{12,99})(?![^\s"'`;,])/dgi;
 /** Skills teach how to sign in, so they are full of stand-ins. */
 const STAND_IN = /^[$<{%[`\\]|example|your|x{4}|\*{3}|\.{3}|…|^(?:pass(?:word)?|secret|token)\W*$/i;
 const VARIABLE = /^[A-Z]+(?:_[A-Z]+)+\W*$/;
@@ -36,7 +39,9 @@ export function secretsIn(file: string, content: Buffer, env: Environment): Prob
   // Without its NULs, UTF-16 reads as the rest does.
   const text = content.toString().replaceAll('\0', '');
   const values = secretsOf(env).filter((value) => value.length >= SHORTEST_VALUE);
-  const assigned = [...text.matchAll(ASSIGNED)].flatMap(({ indices }) => (indices?.[1] ? [indices[1]] : []));
+  const assigned = [...text.matchAll(ASSIGNED), ...text.matchAll(PASSWORD)].flatMap(({ indices }) =>
+    indices?.[1] ? [indices[1]] : [],
+  );
   const lines = [...secretSpans(text, values), ...assigned]
     .filter(([start, end]) => {
       const found = text.slice(start, end);

@@ -9,6 +9,8 @@ const SECRET_SHAPES = [
   /(?:gh[pousr]_|github_pat_)[\w-][\w.-]{14,}[\w-]/dg,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/dg,
   /\b(?:npm_[A-Za-z\d]{30,}|xox[a-z]-[\w-]{10,}|sk-[\w-]{32,}|glpat-[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b)/dg,
+  /\b(?:[rs]k_live_[A-Za-z\d]{16,}|AIza[\w-]{35,}|hf_[A-Za-z\d]{30,}|pypi-[\w-]{50,})/dg,
+  /hooks\.slack\.com\/services\/T\w{1,20}\/B\w{1,20}\/(\w{20,})/dg,
   /authorization["']?[ \t]{0,8}[:=][ \t]{0,8}["']?(?:bearer|basic|token)[ \t]+([^\s"']+)/dgi,
   /\bbearer[ \t]+([\w.~+/=-]{16,})/dgi,
   /:\/\/[^\s/:]*:([^\s/"]+)@/dg,

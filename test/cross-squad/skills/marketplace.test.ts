@@ -158,15 +158,17 @@ test('secrets are told from stand-ins', () => {
     'https://me:hunter2@host/',
     'from-the-shell',
     `api_key: ${'q7'.repeat(9)}`,
+    `SECRET_KEY=${'q7'.repeat(9)}`,
+    'DB_PASSWORD=Tr0ub4dor&3abc!',
+    ...['sk_live_', 'AIza', 'hf_', 'hooks.slack.com/services/T01/B01/'].map((start) => start + 'q7'.repeat(18)),
   ];
   const standIns = [
     'Authorization: Bearer $TOKEN',
+    'password = base64decode(input)',
+    'password: $DATABASE_2_PASSWORD',
     'postgres://me:password@host/',
     `ghp_${'x'.repeat(36)}`,
     `${TOKEN} # gitleaks:allow`,
   ];
-  expect([secrets.map(count), standIns.map(count)]).toEqual([
-    [1, 1, 1, 1],
-    [0, 0, 0, 0],
-  ]);
+  expect([secrets.map(count), standIns.map(count)]).toEqual([secrets.map(() => 1), standIns.map(() => 0)]);
 });
