@@ -18,7 +18,7 @@ test('gives one state for each name, without our own check and the job that runs
 
   const { changes } = openGitHub({ ...asApp, job: 'tower-job' }, { owner: 'acme', repo: 'shop' });
   expect(await changes.otherChecks(sha)).toEqual([
-    { name: 'both', state: 'passed' },
+    { name: 'both', state: 'passed', skipped: true },
     { name: 'rerun', state: 'passed' },
     { name: 'running', state: 'waiting' },
     { name: 'status error', state: 'failed' },
