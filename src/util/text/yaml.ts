@@ -17,7 +17,18 @@ export function* yamlDocuments(text: string, options: Options = {}): Generator<D
   tokens.push(...parser.end());
   // The library's own search for repeated keys takes quadratic time.
   const composer = new Composer({ logLevel: 'error', ...options, uniqueKeys: false });
-  yield* composer.compose(tokens, true, text.length);
+  yield* withoutStackTraces(() => [...composer.compose(tokens, true, text.length)]);
+}
+
+/** The library makes an Error of every fault, and a text can hold one for each character. */
+function withoutStackTraces<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** `parseDocument` for others' text. Only the first of `errors` is sure to be there. */
