@@ -5,6 +5,7 @@ import { DiskCache } from '../../util/disk-cache.js';
 import { MEGABYTE } from '../../util/limits.js';
 import { answered, inBatches } from '../forecast/batches.js';
 import { conflictLinesOfEach, locate } from '../forecast/conflict-lines.js';
+import { mergeBasesOfRanges } from '../forecast/history.js';
 import type { LineRange } from '../forecast/types.js';
 import { type Workspace, withWorkspace } from '../forecast/workspace.js';
 
@@ -25,20 +26,12 @@ export type Sides = [Side, Side];
 type Versions = [ancestor: string, first: string, second: string];
 
 const LARGEST_FILE = 2 * MEGABYTE;
-/** More would not fit on a command line in Windows. */
-const PAIRS_PER_PROCESS = 200;
 const FILES_PER_MERGE = 100;
 
 async function mergeBases(git: Git, questions: readonly FileQuestion[]): Promise<(string | undefined)[]> {
   const ranges = questions.map(({ commits }) => commits.join('...'));
-  const found = new Map(
-    await inBatches(unique(ranges), PAIRS_PER_PROCESS, async (batch) => {
-      // Each answer is the two commits, and then each of their merge bases after a caret.
-      const answers = (await git.text(['rev-parse', ...batch])).matchAll(/^\w+\n\w+(?:\n\^(\w+))*/gm);
-      return Array.from(answers, ([, base]) => base);
-    }),
-  );
-  return ranges.map((range) => found.get(range));
+  const found = await mergeBasesOfRanges(git, ranges);
+  return ranges.map((range) => found.get(range)?.at(-1));
 }
 
 /** The blob of each `COMMIT:PATH` that is a file of a size that people edit. */

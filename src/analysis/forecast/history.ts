@@ -1,22 +1,31 @@
+import type { Git } from '../../platform/git/git.js';
 import { readParents } from '../../platform/git/objects.js';
-import { inBatches } from './batches.js';
+import { unique } from '../../util/collections.js';
+import { answered, inBatches } from './batches.js';
 import type { Workspace } from './workspace.js';
 
 /** Keeps the command line under the 32,767 characters that Windows allows. */
 const RANGES_PER_PROCESS = 200;
 
-/** Each head's merge bases with the base. The first is the one that `git diff base...head` takes; none means unrelated. */
+/** The merge bases of each range `A...B`. The first is the one that `git diff` takes; none means unrelated. */
+export async function mergeBasesOfRanges(git: Git, ranges: readonly string[]): Promise<Map<string, string[]>> {
+  const answers = await inBatches(unique(ranges), RANGES_PER_PROCESS, async (batch) => {
+    // A range is printed as its two ends, then each merge base after a caret.
+    const printed = await git.text(['rev-parse', ...batch, '--']);
+    return [...printed.matchAll(/^\w+\n\w+\n((?:\^\w+\n)*)/gm)].map(([, bases]) => bases?.match(/\w+/g) ?? []);
+  });
+  return new Map(answers);
+}
+
+/** Each head's merge bases with the base. */
 export async function mergeBases(
   workspace: Workspace,
   base: string,
   heads: readonly string[],
 ): Promise<Map<string, string[]>> {
-  const answers = await inBatches(heads, RANGES_PER_PROCESS, async (batch) => {
-    // A range is printed as its two ends, then each merge base after a caret.
-    const printed = await workspace.git.text(['rev-parse', ...batch.map((head) => `${base}...${head}`), '--']);
-    return [...printed.matchAll(/^\w+\n\w+\n((?:\^\w+\n)*)/gm)].map(([, bases]) => bases?.match(/\w+/g) ?? []);
-  });
-  return new Map(answers);
+  const rangeOf = (head: string): string => `${base}...${head}`;
+  const found = await mergeBasesOfRanges(workspace.git, heads.map(rangeOf));
+  return new Map(heads.map((head) => [head, answered(found.get(rangeOf(head)))]));
 }
 
 export interface Lineage {
